@@ -1,0 +1,34 @@
+"""Runs a daemon on this machine, or makes one call to the master. State is kept in the working folder."""
+
+import asyncio
+import logging
+import os
+import socket
+import sqlite3
+import sys
+from functools import partial
+
+from .daemons import run_daemon
+from .linux.processes import ProcessLauncher
+from .linux.transport import GrpcTransport
+from .machine import Machine
+from .settings import MASTER_PORT, read_settings
+
+
+async def main(arguments: list[str]) -> None:
+    transport = GrpcTransport()
+    match arguments:
+        case ["call", method, *request]:
+            master = f"{read_settings(os.environ).master}:{MASTER_PORT}"
+            answer = await transport.call(master, method, (" ".join(request) or "{}").encode(), timeout_s=10)
+            print(answer.decode())
+        case _:
+            logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
+            open_database = partial(sqlite3.connect, "state.sqlite")
+            launcher = ProcessLauncher()
+            machine = Machine(socket.gethostname(), os.environ, transport, launcher, open_database, logging.info)
+            await run_daemon(machine, arguments)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1:]))

@@ -1,0 +1,136 @@
+"""Runs jobs on one host, for as long as it holds a lease from the master.
+
+A submit host runs the same daemon, and is only given its own local jobs.
+"""
+
+import asyncio
+import re
+from contextlib import suppress
+from signal import SIGCONT, SIGKILL, SIGSTOP
+
+from . import api
+from .machine import Machine, Process
+from .rpc import Refused
+from .settings import AGENT_PORT, MASTER_PORT, Settings
+from .store import Store
+
+_VALID_NAME = re.compile(r"(?!localhost$)[a-z0-9][a-z0-9.-]*", re.IGNORECASE)
+_SIGNALS = {"run": SIGCONT, "stop": SIGSTOP}
+
+
+class Agent:
+    def __init__(self, machine: Machine, settings: Settings, *, local: bool) -> None:
+        self._machine = machine
+        self._settings = settings
+        self._local = local
+        self._tasks = asyncio.TaskGroup()
+        self._boot = Store(machine.open_database()).count_start()
+        self._orders = api.Orders(self._boot, (0, 0), [], shut_down=False)
+        self._running: dict[str, Process] = {}
+        self._killed_as: dict[str, api.Outcome] = {}
+        self._ended: dict[str, api.Outcome] = {}
+        self._has_news = asyncio.Event()
+        # None while there is no lease.
+        self._fence: asyncio.TimerHandle | None = None
+
+    async def run(self) -> None:
+        handlers = dict([api.DISPATCH.served_by(self._dispatched, self._tasks)])
+        async with self._tasks, self._machine.transport.serve(AGENT_PORT, handlers):
+            while True:
+                self._has_news.clear()
+                leaving = self._orders.shut_down
+                if await self._beat(leaving) and leaving:
+                    self._machine.log("shutting down peacefully")
+                    return
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._settings.heartbeat_s):
+                        await self._has_news.wait()
+
+    async def _beat(self, leaving: bool) -> bool:
+        loop, transport, settings = asyncio.get_running_loop(), self._machine.transport, self._settings
+        sent_at = loop.time()
+        try:
+            heartbeat = api.Heartbeat(
+                address=f"{transport.own_ip(settings.master)}:{AGENT_PORT}",
+                name=self._machine.hostname if _VALID_NAME.fullmatch(self._machine.hostname) else None,
+                boot=self._boot,
+                slots=settings.slots,
+                local=self._local,
+                ended=self._ended,
+                leaving=leaving,
+            )
+            master = f"{settings.master}:{MASTER_PORT}"
+            orders = await api.HEARTBEAT.call(transport, master, heartbeat, settings.lease_s / 2)
+        except (OSError, Refused) as error:
+            self._machine.log(f"heartbeat failed: {error!r}")
+            return False
+        if self._fence:
+            self._fence.cancel()
+        # Counted from the send, so that the lease ends before the master's own count does.
+        self._fence = loop.call_at(sent_at + settings.lease_s, self._lose_lease)
+        self._obey(orders)
+        return True
+
+    def _lose_lease(self) -> None:
+        self._machine.log("lease expired")
+        self._fence = None
+        for attempt in self._running:
+            self._kill(attempt, "lost")
+
+    async def _dispatched(self, orders: api.Orders) -> api.Empty:
+        if self._fence:
+            self._obey(orders)
+        return api.Empty()
+
+    def _obey(self, orders: api.Orders) -> None:
+        if orders.boot != self._boot or orders.revision <= self._orders.revision:
+            return
+        before = {assignment.attempt: assignment.should for assignment in self._orders.assignments}
+        self._orders = orders
+        listed = {assignment.attempt for assignment in orders.assignments}
+        self._ended = {attempt: outcome for attempt, outcome in self._ended.items() if attempt in listed}
+        for attempt in self._running:
+            if attempt not in listed:
+                self._kill(attempt, "lost")
+        for assignment in orders.assignments:
+            self._carry_out(assignment, before.get(assignment.attempt))
+        if orders.shut_down:
+            self._has_news.set()
+
+    def _carry_out(self, assignment: api.Assignment, before: str | None) -> None:
+        attempt, should = assignment.attempt, assignment.should
+        if before is None and should == "die":
+            self._report(attempt, "evicted")
+        elif before is None:
+            self._launch(assignment)
+        if attempt not in self._running or should == (before or "run"):
+            return
+        if should == "die":
+            self._kill(attempt, "evicted")
+        else:
+            self._running[attempt].signal_group(_SIGNALS[should])
+
+    def _launch(self, assignment: api.Assignment) -> None:
+        try:
+            self._running[assignment.attempt] = self._machine.launcher.start_job(assignment.argv)
+        except OSError as error:
+            self._machine.log(f"cannot launch {assignment.attempt}: {error}")
+            self._report(assignment.attempt, "launch-failed")
+        else:
+            self._tasks.create_task(self._reap(assignment.attempt))
+
+    def _kill(self, attempt: str, outcome: api.Outcome) -> None:
+        self._killed_as.setdefault(attempt, outcome)
+        self._running[attempt].signal_group(SIGKILL)
+
+    async def _reap(self, attempt: str) -> None:
+        status = await self._running[attempt].wait()
+        # Nothing of a job may outlive its runner.
+        self._running.pop(attempt).signal_group(SIGKILL)
+        killed_as = self._killed_as.pop(attempt, "runner-crashed")
+        self._report(attempt, killed_as if status < 0 else "failed" if status else "succeeded")
+
+    def _report(self, attempt: str, outcome: api.Outcome) -> None:
+        self._machine.log(f"attempt {attempt} ended: {outcome}")
+        self._ended[attempt] = outcome
+        self._has_news.set()

@@ -1,0 +1,139 @@
+"""The public API: every message that users, agents and the master exchange."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from .rpc import Method
+from .settings import Settings
+
+JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
+Outcome = Literal["succeeded", "failed", "runner-crashed", "launch-failed", "lost", "evicted", "preempted"]
+JobAction = Literal["suspend", "continue", "hold", "release", "cancel"]
+# The master's start count, then a counter: it only ever grows, even across a crash.
+Revision = tuple[int, int]
+
+# Stands for a job's index within its cluster, in a name or an argument.
+INDEX = "{index}"
+
+
+class Empty(Struct):
+    pass
+
+
+class Submit(Struct, omit_defaults=True):
+    """A cluster of like jobs."""
+
+    user: str
+    argv: Annotated[list[str], Meta(min_length=1)]
+    name: str = ""
+    count: Annotated[int, Meta(ge=1, le=100_000)] = 1
+    # Ids of the jobs that must succeed first.
+    after: list[str] = []
+    # A name or an address. For a local job, the submit host that it runs on.
+    host: str | None = None
+    local: bool = False
+    # A higher rank takes a slot from a lower one. Rank 0 is backfill, which idle agents fetch.
+    rank: Annotated[int, Meta(ge=0)] = 1
+    rerun: bool = True
+    keep_claim: bool = False
+
+
+class Submitted(Struct):
+    cluster: str
+    jobs: list[str]
+
+
+class ControlJobs(Struct):
+    action: JobAction
+    by: Literal["job", "cluster", "user"]
+    target: str
+
+
+class ControlHost(Struct):
+    action: Literal["drain", "undrain", "shutdown"]
+    by: Literal["name", "address"]
+    target: str
+
+
+class Done(Struct):
+    message: str
+
+
+class Announce(Struct):
+    """Sets the message of the day."""
+
+    text: str
+
+
+class StatusQuery(Struct):
+    changed_since: Revision = (0, 0)
+
+
+class Attempt(Struct):
+    host: str
+    outcome: Outcome | None = None
+
+
+class JobView(Struct):
+    id: str
+    name: str
+    state: JobState
+    attempts: list[Attempt]
+
+
+class ClaimView(Struct):
+    id: str
+    user: str
+    busy: bool
+    uses: int
+
+
+class HostView(Struct):
+    address: str
+    name: str | None
+    state: Literal["up", "lost", "drained", "stopping", "off"]
+    claims: list[ClaimView]
+
+
+class Status(Struct):
+    revision: Revision
+    announcement: str
+    jobs: list[JobView]
+    hosts: list[HostView]
+
+
+class Assignment(Struct):
+    attempt: str
+    argv: list[str]
+    should: Literal["run", "stop", "die"]
+
+
+class Orders(Struct):
+    """All that one boot of one agent should be doing."""
+
+    boot: int
+    revision: Revision
+    assignments: list[Assignment]
+    shut_down: bool
+
+
+class Heartbeat(Struct):
+    address: str
+    name: str | None
+    boot: int
+    slots: int
+    local: bool
+    # Repeated until the orders no longer list the attempt.
+    ended: dict[str, Outcome]
+    leaving: bool
+
+
+SUBMIT = Method("Submit", Submit, Submitted)
+CONTROL_JOBS = Method("ControlJobs", ControlJobs, Done)
+CONTROL_HOST = Method("ControlHost", ControlHost, Done)
+ANNOUNCE = Method("Announce", Announce, Empty)
+STATUS = Method("Status", StatusQuery, Status)
+GET_SETTINGS = Method("GetSettings", Empty, Settings)
+HEARTBEAT = Method("Heartbeat", Heartbeat, Orders)
+DISPATCH = Method("Dispatch", Orders, Empty)

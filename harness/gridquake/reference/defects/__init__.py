@@ -1,0 +1,63 @@
+"""Real bugs' mechanisms, each as a replacement for one policy of the clean scheduler."""
+
+from dataclasses import dataclass
+
+from ..master.policies import Policies
+from . import claims, dependencies, dispatch, drain, retries, suspend
+
+
+@dataclass(frozen=True)
+class Defect:
+    description: str
+    policies: Policies
+    scenario: str
+    invariants: tuple[str, ...]
+    # Whether any one of the invariants is enough to call it caught.
+    any_suffices: bool = False
+
+
+DEFECTS = {
+    "requeue-without-backoff": Defect(
+        "A job whose runner dies is requeued at once, however often it has failed.",
+        Policies(retry_delay=retries.requeue_at_once),
+        "retry-loop",
+        ("no-retry-loop",),
+    ),
+    "keep-idle-claim": Defect(
+        "A claim that waits for its user's next job is kept until its work life ends.",
+        Policies(idle_time=claims.wait_out_the_work_life),
+        "stale-claim",
+        ("no-stale-claim",),
+    ),
+    "crash-on-suspend": Defect(
+        "Suspending a local job reaches a branch that knows no such action, and the master exits.",
+        Policies(control_job=suspend.fail_on_unknown_action),
+        "suspend-local-job",
+        ("no-daemon-crash",),
+    ),
+    "ack-without-suspend": Defect(
+        "Suspending a local job is ignored: acknowledged by job, refused by cluster or user.",
+        Policies(control_job=suspend.ignore_unknown_action),
+        "suspend-local-job",
+        ("honest-ack", "selectors-agree"),
+    ),
+    "drain-ignores-address": Defect(
+        "A drain or shutdown by address is applied to a fresh record, not to the registered host.",
+        Policies(find_host=drain.make_up_a_record_for_an_address),
+        "drain-by-address",
+        ("drain-by-address",),
+    ),
+    "blocking-dispatch": Defect(
+        "The listener waits for each dispatch to be delivered before it takes another request.",
+        Policies(dispatch=dispatch.wait_for_delivery),
+        "unreachable-hosts",
+        ("no-hung-listener",),
+    ),
+    "dependency-blowup": Defect(
+        "Each job that ends leaves a new copy of every list of dependencies that held it.",
+        Policies(dependencies=dependencies.VersionedDependencies),
+        "huge-dependency-list",
+        ("bounded-resources", "no-hung-listener"),
+        any_suffices=True,
+    ),
+}

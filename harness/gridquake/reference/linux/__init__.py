@@ -1,0 +1,1 @@
+"""A real machine: gRPC, child processes and a database file."""

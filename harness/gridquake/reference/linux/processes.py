@@ -1,0 +1,52 @@
+"""Daemons and jobs as child processes."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from signal import SIGKILL
+
+# The `exit` keeps the shell from replacing itself with the job.
+_RUNNER = ["sh", "-c", '"$@"; exit', "runner"]
+
+
+class ChildProcess:
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        self._child = child
+
+    def signal_group(self, signal: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._child.pid, signal)
+
+    def kill_session(self) -> None:
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(ProcessLookupError):
+                if os.getsid(pid := int(entry.name)) == self._child.pid:
+                    os.killpg(os.getpgid(pid), SIGKILL)
+
+    async def wait(self) -> int:
+        loop, exited = asyncio.get_running_loop(), asyncio.Event()
+        handle = os.pidfd_open(self._child.pid)
+        loop.add_reader(handle, exited.set)
+        try:
+            await exited.wait()
+        finally:
+            loop.remove_reader(handle)
+            os.close(handle)
+        return self._child.wait()
+
+
+class ProcessLauncher:
+    def start_daemon(self, name: str) -> ChildProcess:
+        # This very program, with another daemon's name in place of the arguments.
+        program = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
+        return ChildProcess(subprocess.Popen([*program, name], start_new_session=True))
+
+    def start_job(self, argv: Sequence[str]) -> ChildProcess:
+        if not shutil.which(argv[0]) or any("\0" in argument for argument in argv):
+            raise FileNotFoundError(f"{argv[0]!r} cannot be run")
+        return ChildProcess(subprocess.Popen([*_RUNNER, *argv], stdin=subprocess.DEVNULL, process_group=0))

@@ -1,0 +1,72 @@
+"""The transport over gRPC. Messages are JSON, so there is no generated code."""
+
+import socket
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+import grpc
+
+from ..machine import Handler
+
+SERVICE = "gridquake.reference.Scheduler"
+_MESSAGE_SIZES = [("grpc.max_send_message_length", 2**27), ("grpc.max_receive_message_length", 2**27)]
+_CHANNEL_OPTIONS = [
+    *_MESSAGE_SIZES,
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+    # By default a reconnect takes longer than a lease lasts.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 300),
+    # Despite its name, this one limits how long a connection may take to open.
+    ("grpc.min_reconnect_backoff_ms", 2000),
+    ("grpc.dns_min_time_between_resolutions_ms", 100),
+]
+
+
+class GrpcTransport:
+    def __init__(self) -> None:
+        self._channels: dict[str, grpc.aio.Channel] = {}
+        self._own_ip = ""
+
+    @asynccontextmanager
+    async def serve(self, port: int, handlers: Mapping[str, Handler]) -> AsyncIterator[None]:
+        methods = {name: _unary(handler) for name, handler in handlers.items()}
+        server = grpc.aio.server(options=_MESSAGE_SIZES)
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, methods)])
+        server.add_insecure_port(f"0.0.0.0:{port}")
+        await server.start()
+        try:
+            yield
+        finally:
+            await server.stop(grace=None)
+
+    async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
+        if address not in self._channels:
+            self._channels[address] = grpc.aio.insecure_channel(address, options=_CHANNEL_OPTIONS)
+        channel = self._channels[address]
+        try:
+            reply: bytes = await channel.unary_unary(f"/{SERVICE}/{method}")(request, timeout=timeout_s)
+        except grpc.aio.AioRpcError as error:
+            if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise TimeoutError(f"no answer from {address} in {timeout_s:g} s") from None
+            raise ConnectionError(error.details()) from None
+        return reply
+
+    def own_ip(self, towards: str) -> str:
+        if not self._own_ip:
+            # Connecting a UDP socket picks a route and sends nothing.
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+                probe.connect((towards, 1))
+                self._own_ip = probe.getsockname()[0]
+        return self._own_ip
+
+    async def close(self) -> None:
+        for channel in self._channels.values():
+            await channel.close()
+
+
+def _unary(handler: Handler) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    async def behaviour(request: bytes, context: object) -> bytes:
+        return await handler(request)
+
+    return grpc.unary_unary_rpc_method_handler(behaviour)

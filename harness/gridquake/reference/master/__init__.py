@@ -1,0 +1,1 @@
+"""The master: the queue, the hosts, and the decisions that join them."""

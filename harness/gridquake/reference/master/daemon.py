@@ -1,0 +1,127 @@
+"""The master's listener. Requests take turns, and each change is on disk before anyone hears of it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from itertools import count
+
+from .. import api
+from ..machine import Machine
+from ..rpc import Refused
+from ..settings import MASTER_PORT, Settings
+from ..store import Store
+from .hosts import Host
+from .jobs import JobTable
+from .placement import Placement
+from .policies import Policies
+from .pool import Pool
+from .queue import Queue
+
+
+class Master:
+    def __init__(self, machine: Machine, settings: Settings, policies: Policies) -> None:
+        self._machine = machine
+        self._settings = settings
+        self._policies = policies
+        self._now = asyncio.get_running_loop().time
+        self._tasks = asyncio.TaskGroup()
+        self._turn = asyncio.Lock()
+        self._store = store = Store(machine.open_database())
+        start_count, now = store.count_start(), self._now()
+        self._order_revisions = ((start_count, number) for number in count(1))
+        self._queue = Queue(JobTable(store, start_count), settings, policies, now)
+        self._pool = Pool(store, self._queue, settings, policies, machine.log, now)
+        self._placement = Placement(self._queue, self._pool, settings, policies, now)
+        self._announcement = dict(store.load("text", str)).get("announcement", "")
+
+    async def run(self) -> None:
+        handlers = [
+            api.SUBMIT.served_by(self._submit, self._tasks),
+            api.CONTROL_JOBS.served_by(self._control_jobs, self._tasks),
+            api.CONTROL_HOST.served_by(self._control_host, self._tasks),
+            api.ANNOUNCE.served_by(self._announce, self._tasks),
+            api.STATUS.served_by(self._status, self._tasks),
+            api.GET_SETTINGS.served_by(self._get_settings, self._tasks),
+            api.HEARTBEAT.served_by(self._heartbeat, self._tasks),
+        ]
+        async with self._tasks, self._machine.transport.serve(MASTER_PORT, dict(handlers)):
+            self._machine.log("listening")
+            while True:
+                await asyncio.sleep(self._settings.heartbeat_s / 4)
+                async with self._change():
+                    self._pool.give_up_on_silent_hosts(self._now())
+                    self._queue.end_backoffs(self._now())
+
+    @asynccontextmanager
+    async def _change(self, caller: str = "") -> AsyncIterator[None]:
+        """One turn: the change itself, placement, the commit, then orders to the hosts concerned."""
+        async with self._turn:
+            yield
+            fetching = self._pool.hosts.get(caller)
+            self._placement.place(self._now(), fetching)
+            self._store.commit()
+            hosts, self._pool.with_new_orders = self._pool.with_new_orders, {}
+            for host in hosts:
+                # The caller's orders go in the reply. A lost host will ask for its own.
+                if host is not fetching and not host.lost:
+                    await self._policies.dispatch(partial(self._deliver, host), self._tasks)
+
+    async def _deliver(self, host: Host) -> None:
+        # A dispatch only saves time: the reply to the next heartbeat carries the same orders.
+        with suppress(OSError):
+            await api.DISPATCH.call(
+                self._machine.transport,
+                host.registration.address,
+                host.orders(next(self._order_revisions)),
+                self._settings.dispatch_timeout_s,
+            )
+
+    async def _heartbeat(self, beat: api.Heartbeat) -> api.Orders:
+        async with self._change(caller=beat.address):
+            host = self._pool.hear(beat, self._now())
+        return host.orders(next(self._order_revisions))
+
+    async def _submit(self, spec: api.Submit) -> api.Submitted:
+        async with self._change():
+            if spec.host:
+                spec.host = self._pool.address_of(spec.host, local=spec.local)
+            elif spec.local:
+                raise Refused("a local job must name its submit host")
+            submitted = self._queue.submit(spec, self._now())
+            self._machine.log(f"cluster {submitted.cluster}: {spec.count} job(s) of {spec.user}")
+        return submitted
+
+    async def _control_jobs(self, command: api.ControlJobs) -> api.Done:
+        async with self._change():
+            self._machine.log(f"{command.action} by {command.by} {command.target}")
+            jobs = self._queue.control(command)
+            for job in jobs:
+                if attempt := job.live_attempt:
+                    self._pool.with_new_orders[self._pool.hosts[attempt.host]] = None
+        return api.Done(f"{command.action}: done for {len(jobs)} job(s)")
+
+    async def _control_host(self, command: api.ControlHost) -> api.Done:
+        async with self._change():
+            self._machine.log(f"{command.action} by {command.by} {command.target}")
+            self._pool.control(command)
+        return api.Done(f"{command.action}: done for {command.target}")
+
+    async def _announce(self, announcement: api.Announce) -> api.Empty:
+        async with self._change():
+            self._announcement = announcement.text
+            self._store.save("text", "announcement", announcement.text)
+        return api.Empty()
+
+    async def _status(self, query: api.StatusQuery) -> api.Status:
+        async with self._turn:
+            jobs = self._queue.jobs
+            return api.Status(
+                jobs.revision,
+                self._announcement,
+                [job.view() for job in jobs.changed_since(query.changed_since)],
+                [host.view() for host in self._pool.hosts.values()],
+            )
+
+    async def _get_settings(self, _: api.Empty) -> Settings:
+        return self._settings

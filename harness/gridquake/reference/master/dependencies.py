@@ -1,0 +1,34 @@
+"""Which jobs wait for which. Each edge is stored once and visited once."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from .jobs import Job
+
+
+class Dependencies:
+    def __init__(self) -> None:
+        self._waiters: defaultdict[str, list[Job]] = defaultdict(list)
+        self._unmet: dict[Job, int] = {}
+
+    def add(self, job: Job, unfinished: Collection[str]) -> None:
+        self._unmet[job] = len(unfinished)
+        for predecessor in unfinished:
+            self._waiters[predecessor].append(job)
+
+    def blocks(self, job: Job) -> bool:
+        return job in self._unmet
+
+    def meet(self, predecessor: Job) -> list[Job]:
+        """Records a success, and returns the jobs that waited for nothing else."""
+        freed = []
+        for job in self._waiters.pop(predecessor.id, ()):
+            self._unmet[job] -= 1
+            if not self._unmet[job]:
+                del self._unmet[job]
+                freed.append(job)
+        return freed
+
+    def doom(self, predecessor: Job) -> list[Job]:
+        """Records a failure, and returns the jobs that can now never run."""
+        return self._waiters.pop(predecessor.id, [])

@@ -1,0 +1,66 @@
+"""The master's small decisions, each replaceable on its own."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .. import api
+from ..settings import Settings
+from .dependencies import Dependencies
+from .hosts import Claim, Host
+from .jobs import Job
+
+Delivery = Callable[[], Coroutine[Any, Any, None]]
+
+_TRANSITIONS: dict[api.JobAction, tuple[tuple[api.JobState, ...], api.JobState]] = {
+    "suspend": (("running",), "suspended"),
+    "continue": (("suspended",), "running"),
+    "hold": (("queued", "running", "suspended"), "held"),
+    "release": (("held",), "queued"),
+    "cancel": (("queued", "running", "suspended", "held"), "cancelled"),
+}
+
+
+def retry_delay(failures: int, settings: Settings) -> float | None:
+    """The pause before a job that has failed this many times in a row runs again; None gives up."""
+    return settings.retry_delay_s * 2.0 ** (failures - 1) if failures <= settings.retry_cap else None
+
+
+def idle_time(claim: Claim, settings: Settings) -> float:
+    """How long a claim may wait for its user's next job."""
+    return settings.keep_claim_s if claim.job.spec.keep_claim else 0.0
+
+
+def control_job(job: Job, command: api.ControlJobs) -> bool:
+    """Applies a user's command to one job, and says whether its state allowed that."""
+    allowed_from, state = _TRANSITIONS[command.action]
+    if job.progress.state not in allowed_from:
+        return False
+    job.progress.state = state
+    if state in ("held", "cancelled") and job.live_attempt:
+        job.progress.ending_as = "evicted"
+    if command.action == "release":
+        job.progress.failures_in_a_row = 0
+    return True
+
+
+def find_host(hosts: Mapping[str, Host], command: api.ControlHost) -> Host | None:
+    if command.by == "address":
+        return hosts.get(command.target)
+    return next((host for host in hosts.values() if host.registration.name == command.target), None)
+
+
+async def dispatch(deliver: Delivery, tasks: asyncio.TaskGroup) -> None:
+    """Sends a host its orders in the background: an unreachable one must hold up nobody else."""
+    tasks.create_task(deliver())
+
+
+@dataclass(frozen=True)
+class Policies:
+    retry_delay: Callable[[int, Settings], float | None] = retry_delay
+    idle_time: Callable[[Claim, Settings], float] = idle_time
+    control_job: Callable[[Job, api.ControlJobs], bool] = control_job
+    find_host: Callable[[Mapping[str, Host], api.ControlHost], Host | None] = find_host
+    dispatch: Callable[[Delivery, asyncio.TaskGroup], Awaitable[None]] = dispatch
+    dependencies: Callable[[], Dependencies] = Dependencies

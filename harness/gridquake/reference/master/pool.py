@@ -1,0 +1,102 @@
+"""The hosts as the master knows them: who is alive, who is in service, and what has ended where."""
+
+from collections.abc import Callable
+
+from .. import api
+from ..rpc import Refused
+from ..settings import Settings
+from ..store import Store
+from .hosts import Claim, Host, Registration
+from .policies import Policies
+from .queue import Queue
+
+
+class Pool:
+    def __init__(
+        self,
+        store: Store,
+        queue: Queue,
+        settings: Settings,
+        policies: Policies,
+        log: Callable[[str], None],
+        now: float,
+    ) -> None:
+        self._store = store
+        self._queue = queue
+        self._settings = settings
+        self._policies = policies
+        self._log = log
+        # After a restart every host gets a full time-out: its lease may have just been renewed.
+        self.hosts = {address: Host(saved, now) for address, saved in store.load("host", Registration)}
+        # Ordered sets.
+        self.idle_claims: dict[Claim, None] = {}
+        self.with_new_orders: dict[Host, None] = {}
+
+    def address_of(self, name_or_address: str, *, local: bool) -> str:
+        for address, host in self.hosts.items():
+            if name_or_address in (address, host.registration.name) and host.registration.local == local:
+                return address
+        raise Refused(f"there is no {'submit host' if local else 'agent'} {name_or_address}")
+
+    def control(self, command: api.ControlHost) -> None:
+        host = self._policies.find_host(self.hosts, command)
+        if not host:
+            raise Refused(f"no host has the {command.by} {command.target}")
+        registration = host.registration
+        if command.action != "shutdown":
+            registration.drained = command.action == "drain"
+        elif registration.power == "on":
+            registration.power = "stopping"
+            self.with_new_orders[host] = None
+        self._save(host)
+
+    def hear(self, beat: api.Heartbeat, now: float) -> Host:
+        host = self.hosts.setdefault(beat.address, Host(Registration(beat.address), now))
+        registration = host.registration
+        # A lower count from a lost host is a reinstalled agent; from a live one, a late message.
+        if beat.boot < registration.boot and not host.lost:
+            raise Refused("this agent has been replaced")
+        if beat.boot != registration.boot:
+            self._log(f"host {beat.name or beat.address} has booted")
+            self._lose_attempts(host, now)
+            registration.name, registration.boot = beat.name, beat.boot
+            registration.slots, registration.local = beat.slots, beat.local
+            if registration.power == "off":
+                registration.power = "on"
+            self._save(host)
+        if beat.leaving and registration.power == "stopping":
+            registration.power = "off"
+            self._save(host)
+        host.heard_at, host.lost = now, False
+        for claim in host.busy_claims():
+            if outcome := beat.ended.get(claim.job.attempt_id):
+                self._end_attempt(claim, outcome, now)
+        return host
+
+    def give_up_on_silent_hosts(self, now: float) -> None:
+        for address, host in self.hosts.items():
+            if not host.lost and now - host.heard_at > self._settings.host_timeout_s:
+                self._log(f"host {host.registration.name or address} is lost")
+                host.lost = True
+                self._lose_attempts(host, now)
+
+    def _lose_attempts(self, host: Host, now: float) -> None:
+        for claim in host.busy_claims():
+            self._end_attempt(claim, "lost", now)
+
+    def _end_attempt(self, claim: Claim, outcome: api.Outcome, now: float) -> None:
+        self._log(f"attempt {claim.job.attempt_id} ended: {outcome}")
+        claim.idle_since = now
+        self.idle_claims[claim] = None
+        self._queue.end_attempt(claim.job, outcome, now)
+        # Only a failure to launch is the host's fault; a job that crashes would crash anywhere.
+        host = claim.host
+        if outcome == "launch-failed":
+            host.launch_failures_in_a_row += 1
+            if (excess := host.launch_failures_in_a_row - self._settings.host_failure_cap) > 0:
+                host.resting_until = now + self._settings.host_rest_s * excess
+        elif outcome in ("succeeded", "failed", "runner-crashed"):
+            host.launch_failures_in_a_row = 0
+
+    def _save(self, host: Host) -> None:
+        self._store.save("host", host.registration.address, host.registration)

@@ -1,0 +1,130 @@
+"""A job's life, from submission to its end, and which jobs are ready to run."""
+
+from collections import OrderedDict
+from typing import NamedTuple
+
+from .. import api
+from ..rpc import Refused
+from ..settings import Settings
+from .jobs import FINISHED, Job, JobTable
+from .policies import Policies
+
+
+class Shape(NamedTuple):
+    """Jobs of one shape fit the same slots, so placement looks only at the first of each."""
+
+    rank: int
+    user: str
+    host: str | None
+    local: bool
+
+
+class Queue:
+    def __init__(self, jobs: JobTable, settings: Settings, policies: Policies, now: float) -> None:
+        self.jobs = jobs
+        self._settings = settings
+        self._policies = policies
+        self._dependencies = policies.dependencies()
+        self._ready: dict[Shape, OrderedDict[Job, None]] = {}
+        self._backing_off: dict[Job, float] = {}
+        for job in jobs:
+            if job.progress.state not in FINISHED:
+                self._admit(job, now)
+
+    def submit(self, spec: api.Submit, now: float) -> api.Submitted:
+        for predecessor in spec.after:
+            found = self.jobs.get(predecessor)
+            if not found:
+                raise Refused(f"there is no job {predecessor} to wait for")
+            if found.progress.state in ("failed", "cancelled"):
+                raise Refused(f"job {predecessor} can no longer succeed")
+        cluster, jobs = self.jobs.add_cluster(spec)
+        for job in jobs:
+            self._admit(job, now)
+        return api.Submitted(cluster, [job.id for job in jobs])
+
+    def control(self, command: api.ControlJobs) -> list[Job]:
+        changed = [job for job in self.jobs.select(command) if self._policies.control_job(job, command)]
+        if not changed:
+            raise Refused(f"{command.by} {command.target} has no job to {command.action}")
+        for job in changed:
+            self._backing_off.pop(job, None)
+            self._changed(job)
+        return changed
+
+    def ready_by_rank(self) -> list[tuple[Shape, OrderedDict[Job, None]]]:
+        return sorted(self._ready.items(), key=lambda entry: -entry[0].rank)
+
+    def start(self, job: Job, host: str) -> None:
+        job.progress.state = "running"
+        job.progress.attempts.append(api.Attempt(host))
+        self._changed(job)
+
+    def preempt(self, job: Job) -> None:
+        job.progress.state, job.progress.ending_as = "queued", "preempted"
+        self._changed(job)
+
+    def end_attempt(self, job: Job, outcome: api.Outcome, now: float) -> None:
+        progress = job.progress
+        if outcome == "succeeded" or outcome == "failed":
+            if progress.state != "cancelled":
+                progress.state = outcome
+        elif progress.ending_as:
+            outcome = progress.ending_as
+        else:
+            progress.failures_in_a_row += 1
+            may_rerun = job.spec.rerun or outcome == "launch-failed"
+            if not (may_rerun and self._back_off(job, now)):
+                progress.state = "failed"
+            else:
+                # Its user stopped it, so it must not start again by itself.
+                progress.state = "held" if progress.state == "suspended" else "queued"
+        progress.attempts[-1].outcome = outcome
+        progress.ending_as = None
+        self._changed(job)
+
+    def end_backoffs(self, now: float) -> None:
+        for job in [job for job, until in self._backing_off.items() if until <= now]:
+            del self._backing_off[job]
+            self._refile(job)
+
+    def _admit(self, job: Job, now: float) -> None:
+        predecessors = (self.jobs.get(job_id) for job_id in dict.fromkeys(job.spec.after))
+        if unmet := [found.id for found in predecessors if found and found.progress.state != "succeeded"]:
+            self._dependencies.add(job, unmet)
+        if job.progress.failures_in_a_row:
+            # No clock survives a restart, so a backoff starts over.
+            self._back_off(job, now)
+        self._refile(job)
+
+    def _back_off(self, job: Job, now: float) -> bool:
+        delay = self._policies.retry_delay(job.progress.failures_in_a_row, self._settings)
+        if delay:
+            self._backing_off[job] = now + delay
+        return delay is not None
+
+    def _changed(self, job: Job) -> None:
+        """Saves the job, and passes its end on to all that wait for it."""
+        changed = [job]
+        while changed:
+            job = changed.pop()
+            self.jobs.save(job)
+            self._refile(job)
+            if job.progress.state == "succeeded":
+                for freed in self._dependencies.meet(job):
+                    self._refile(freed)
+            elif job.progress.state in FINISHED:
+                for doomed in self._dependencies.doom(job):
+                    if doomed.progress.state not in FINISHED:
+                        doomed.progress.state = "cancelled"
+                        changed.append(doomed)
+
+    def _refile(self, job: Job) -> None:
+        shape = Shape(job.spec.rank, job.spec.user, job.spec.host, job.spec.local)
+        waits = job.live_attempt or job in self._backing_off or self._dependencies.blocks(job)
+        if job.progress.state == "queued" and not waits:
+            self._ready.setdefault(shape, OrderedDict())[job] = None
+        elif shape in self._ready:
+            self._ready[shape].pop(job, None)
+            if not self._ready[shape]:
+                del self._ready[shape]

@@ -1,0 +1,54 @@
+"""Typed calls over a transport that only carries bytes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import json
+
+from .machine import Handler, Transport
+
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
+
+
+class Refused(Exception):
+    """The request was understood and changed nothing."""
+
+
+class _Answer(msgspec.Struct, omit_defaults=True):
+    reply: msgspec.Raw = msgspec.Raw(b"null")
+    refusal: str | None = None
+
+
+class Method(Generic[Request, Reply]):
+    def __init__(self, name: str, request: type[Request], reply: type[Reply]) -> None:
+        self.name = name
+        self._requests = json.Decoder(request)
+        self._replies = json.Decoder(reply)
+
+    async def call(self, transport: Transport, address: str, request: Request, timeout_s: float) -> Reply:
+        encoded = await transport.call(address, self.name, json.encode(request), timeout_s)
+        answer = json.decode(encoded, type=_Answer)
+        if answer.refusal is not None:
+            raise Refused(answer.refusal)
+        return self._replies.decode(answer.reply)
+
+    def served_by(
+        self, handle: Callable[[Request], Awaitable[Reply]], tasks: asyncio.TaskGroup
+    ) -> tuple[str, Handler]:
+        """Requests run in the daemon's own task group.
+
+        So a caller that hangs up cannot interrupt one, and a bug ends the daemon rather than leaving
+        it running on half-changed state.
+        """
+
+        async def answer(encoded: bytes) -> bytes:
+            try:
+                reply = await handle(self._requests.decode(encoded))
+            except (Refused, msgspec.DecodeError) as refusal:
+                return json.encode(_Answer(refusal=str(refusal)))
+            return json.encode(_Answer(msgspec.Raw(json.encode(reply))))
+
+        return self.name, lambda encoded: asyncio.shield(tasks.create_task(answer(encoded)))

@@ -1,0 +1,41 @@
+"""What an admin can configure, read from REFERENCE_* environment variables."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+PREFIX = "REFERENCE_"
+MASTER_PORT = 7000
+AGENT_PORT = 7001
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    master: str = "master"
+    slots: int = 2
+    heartbeat_s: float = 0.5
+    # An agent that has had no answer for this long kills its jobs.
+    lease_s: float = 4.0
+    # The master waits this much longer than the lease before it reruns them, so the two never overlap.
+    fencing_margin_s: float = 1.0
+    dispatch_timeout_s: float = 10.0
+    restart_delay_s: float = 0.2
+    retry_cap: int = 3
+    retry_delay_s: float = 0.2
+    host_failure_cap: int = 3
+    host_rest_s: float = 5.0
+    claim_work_life_s: float = 3600.0
+    # How long a claim waits for its user's next job, when the last one asked for that.
+    keep_claim_s: float = 1.0
+
+    @property
+    def host_timeout_s(self) -> float:
+        return self.lease_s + self.fencing_margin_s
+
+
+def read_settings(environment: Mapping[str, str]) -> Settings:
+    given = {
+        name.removeprefix(PREFIX).lower(): value
+        for name, value in environment.items()
+        if name.startswith(PREFIX)
+    }
+    return msgspec.convert(given, Settings, strict=False)

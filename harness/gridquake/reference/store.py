@@ -1,0 +1,47 @@
+"""Durable records in SQLite. A crash loses all that `commit` has not yet returned for."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import TypeVar
+
+from msgspec import json
+
+Record = TypeVar("Record")
+
+
+class Store:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._unsaved: dict[tuple[str, str], object] = {}
+        database.executescript("""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = FULL;
+            CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, body BLOB, UNIQUE (kind, key));
+        """)
+
+    def load(self, kind: str, record_type: type[Record]) -> Iterator[tuple[str, Record]]:
+        """Keys and records, oldest first."""
+        query = "SELECT key, body FROM records WHERE kind = ? ORDER BY rowid"
+        for key, body in self._database.execute(query, (kind,)).fetchall():
+            yield key, json.decode(body, type=record_type)
+
+    def save(self, kind: str, key: str, record: object) -> None:
+        """The record is written as it stands at the next commit."""
+        self._unsaved[kind, key] = record
+
+    def commit(self) -> None:
+        if not self._unsaved:
+            return
+        with self._database:
+            self._database.executemany(
+                "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body",
+                ((kind, key, json.encode(record)) for (kind, key), record in self._unsaved.items()),
+            )
+        self._unsaved.clear()
+
+    def count_start(self) -> int:
+        """A number that is higher for each start of this daemon."""
+        starts = dict(self.load("counter", int)).get("starts", 0) + 1
+        self.save("counter", "starts", starts)
+        self.commit()
+        return starts
