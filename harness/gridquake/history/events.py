@@ -1,0 +1,294 @@
+"""The events of a history.
+
+Each happened at some moment from `earliest` to `latest`, in seconds on the history's one clock.
+A history is ordered by `latest`.
+"""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+# What a source can see.
+Aspect = Literal[
+    "commands", "faults", "jobs", "attempts", "claims", "witnesses", "processes", "daemons", "resources", "replies"
+]
+JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
+ProcessState = Literal["running", "stopped", "gone"]
+Outcome = Literal["succeeded", "failed", "launch-failed", "interrupted"]
+JobVerb = Literal["suspend", "continue", "hold", "release", "cancel"]
+HostVerb = Literal["drain", "undrain", "shutdown", "start"]
+JobSelector = Literal["job", "cluster", "user"]
+HostSelector = Literal["name", "address"]
+Reply = Literal["acknowledged", "refused", "unanswered"]
+ProbeResult = Literal["answered", "timed-out", "failed"]
+
+FINISHED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
+
+
+def _kebab_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "-", name).lower()
+
+
+class Event(Struct, kw_only=True, tag=_kebab_case, tag_field="type", omit_defaults=True, gc=False):
+    source: str = ""
+    earliest: float = 0.0
+    latest: float = 0.0
+    # For an event read from a log: the line that it came from.
+    line: int = 0
+
+
+class Watching(Event):
+    """The source has reported everything of these aspects from `since` until `earliest`."""
+
+    sees: tuple[Aspect, ...]
+    since: float
+
+    def __str__(self) -> str:
+        return f"the {self.source} sees no change"
+
+
+class MachineStalled(Event):
+    """The test machine itself stood still for the whole interval."""
+
+    def __str__(self) -> str:
+        return "the test machine stalls"
+
+
+class Submission(Event):
+    """A submit is sent. Jobs go by the names that the harness gave them."""
+
+    command: int
+    jobs: list[str]
+    user: str
+    host: str | None = None
+    traits: list[str] = []
+    after: list[str] = []
+    rerun: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.user} submits {_some(self.jobs)}" + (f" to {self.host}" if self.host else "")
+
+
+class JobCommand(Event):
+    command: int
+    verb: JobVerb
+    by: JobSelector
+    target: str
+    # All the jobs that the selector matches.
+    jobs: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.verb} is sent by {self.by} {self.target}, for {_some(self.jobs)}"
+
+
+class HostCommand(Event):
+    command: int
+    verb: HostVerb
+    by: HostSelector
+    host: str
+
+    def __str__(self) -> str:
+        return f"{self.verb} is sent for {self.host}, by {self.by}"
+
+
+class Answer(Event):
+    command: int
+    reply: Reply
+    text: str = ""
+    # For a submit: the scheduler's id for each job.
+    ids: list[str] = []
+
+    def __str__(self) -> str:
+        return f"the command is {self.reply}" + (f": {self.text!r}" if self.text else "")
+
+
+class JobSeen(Event):
+    """The scheduler's own view of a job has changed."""
+
+    job: str
+    state: JobState
+    host: str | None = None
+
+    def __str__(self) -> str:
+        return f"the scheduler shows job {self.job} as {self.state}"
+
+
+class AttemptStarted(Event):
+    """By the scheduler's own account."""
+
+    job: str
+    host: str
+
+    def __str__(self) -> str:
+        return f"the scheduler starts job {self.job} on {self.host}"
+
+
+class AttemptEnded(Event):
+    """By the scheduler's own account. An attempt that a command or a policy ended is `interrupted`."""
+
+    job: str
+    host: str
+    outcome: Outcome
+
+    def __str__(self) -> str:
+        return f"an attempt of job {self.job} on {self.host} ends: {self.outcome}"
+
+
+class ClaimSeen(Event):
+    """Also recorded when a claim is idle again, having been used between two looks."""
+
+    claim: str
+    host: str
+    state: Literal["busy", "idle", "released"]
+
+    def __str__(self) -> str:
+        return f"claim {self.claim} on {self.host} is {self.state}"
+
+
+class Witnessed(Event):
+    """A payload's own record of itself."""
+
+    job: str
+    attempt: str
+    host: str
+    did: Literal["start", "beat", "exit"]
+    exit_code: int | None = None
+
+    def __str__(self) -> str:
+        status = "" if self.exit_code is None else f" with status {self.exit_code}"
+        return f"job {self.job} {self.did}s{status} on {self.host}, says its witness"
+
+
+class ProcessSeen(Event):
+    """A payload's process, as a watcher outside the job sees it."""
+
+    job: str
+    attempt: str
+    host: str
+    state: ProcessState
+
+    def __str__(self) -> str:
+        return f"the process of job {self.job} on {self.host} is {self.state}"
+
+
+class DaemonStarted(Event):
+    daemon: str
+    host: str
+
+    def __str__(self) -> str:
+        return f"the {self.daemon} daemon on {self.host} is up"
+
+
+class DaemonExited(Event):
+    daemon: str
+    host: str
+    # A watcher cannot know it; a log may.
+    exit_code: int | None = None
+
+    def __str__(self) -> str:
+        status = "" if self.exit_code is None else f" with status {self.exit_code}"
+        return f"the {self.daemon} daemon on {self.host} exits{status}"
+
+
+class ResourcesSeen(Event):
+    daemon: str
+    host: str
+    memory_bytes: int
+    descriptors: int
+    threads: int
+
+    def __str__(self) -> str:
+        usage = f"{self.memory_bytes / 2**20:.0f} MiB, {self.descriptors} descriptors and {self.threads} threads"
+        return f"the {self.daemon} daemon on {self.host} has {usage}"
+
+
+class Probed(Event):
+    """A request that was sent at `earliest`, and was answered or given up at `latest`."""
+
+    daemon: str
+    host: str
+    request: str
+    result: ProbeResult
+
+    def __str__(self) -> str:
+        took = f"{self.latest - self.earliest:.2f} s"
+        return f"a {self.request} to the {self.daemon} daemon on {self.host}: {self.result} after {took}"
+
+
+class FaultOrdered(Event):
+    """Recorded before anything is touched. Without peers, a network fault is between the hosts and all others."""
+
+    fault: int
+    name: str
+    primitive: str
+    hosts: list[str]
+    peers: list[str] = []
+    daemon: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} strikes {_some(self.hosts)}" + (f" and {_some(self.peers)}" if self.peers else "")
+
+
+class FaultChecked(Event):
+    fault: int
+    took_effect: bool
+
+    def __str__(self) -> str:
+        return "the fault is confirmed" if self.took_effect else "the fault has no effect"
+
+
+class FaultHealed(Event):
+    fault: int
+
+    def __str__(self) -> str:
+        return "the fault is healed"
+
+
+class ExpectationBroken(Event):
+    """Something that the test itself asserted turned out false."""
+
+    subject: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Ended(Event):
+    """The last event of a whole history."""
+
+    how: Literal["completed", "abandoned", "error"]
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"the run ends: {self.reason or self.how}"
+
+
+AnyEvent = (
+    Watching
+    | MachineStalled
+    | Submission
+    | JobCommand
+    | HostCommand
+    | Answer
+    | JobSeen
+    | AttemptStarted
+    | AttemptEnded
+    | ClaimSeen
+    | Witnessed
+    | ProcessSeen
+    | DaemonStarted
+    | DaemonExited
+    | ResourcesSeen
+    | Probed
+    | FaultOrdered
+    | FaultChecked
+    | FaultHealed
+    | ExpectationBroken
+    | Ended
+)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"

@@ -1,0 +1,65 @@
+"""A history on disk: a header line, then one event a line."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec import Struct, json
+
+from gridquake.history.errors import InputError
+from gridquake.history.events import AnyEvent, Event
+from gridquake.history.promises import Promise
+
+FORMAT_VERSION = 1
+
+
+class _Stamp(Struct):
+    gridquake_history: int
+
+
+class Header(Struct, kw_only=True):
+    gridquake_history: int = FORMAT_VERSION
+    name: str
+    # The invariants that the run is about: it is inconclusive unless each is put to the test.
+    tests: list[str] = []
+    roles: dict[str, list[str]] = {}
+    promises: dict[str, Promise] = {}
+    # The Unix time of the clock's zero; virtual time has none.
+    started_at: float | None = None
+
+
+def encode_line(record: Header | Event) -> bytes:
+    return json.encode(record) + b"\n"
+
+
+def is_header(line: str) -> bool:
+    return '"gridquake_history"' in line
+
+
+def read_history(name: str, lines: Iterable[tuple[int, str]]) -> tuple[Header, Iterator[Event]]:
+    """Takes numbered lines, the header first."""
+    lines = iter(lines)
+    number, line = next(lines)
+    try:
+        version = json.decode(line, type=_Stamp).gridquake_history
+        if version > FORMAT_VERSION:
+            raise InputError(f"{name}:{number}: history format {version} needs a newer gridquake")
+        return json.decode(line, type=Header), _read_events(name, lines)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{name}:{number}: damaged header: {error}") from None
+
+
+def _read_events(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[Event]:
+    decode = json.Decoder(AnyEvent).decode
+    previous = -float("inf")
+    for number, line in lines:
+        try:
+            event = decode(line)
+        except msgspec.DecodeError as error:
+            # A run that was killed may leave half a line. What came before it still counts.
+            if not line.endswith("\n"):
+                return
+            raise InputError(f"{name}:{number}: damaged event: {error}") from None
+        if event.latest < previous:
+            raise InputError(f"{name}:{number}: events are out of order; a history is ordered by `latest`")
+        previous = event.latest
+        yield event

@@ -1,0 +1,49 @@
+"""The limits that a scheduler can promise, and gridquake's defaults for those that it does not."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Unit = Literal["seconds", "count", "bytes"]
+
+
+class Limit(NamedTuple):
+    unit: Unit
+    default: float
+    meaning: str
+
+
+LIMITS = {
+    "reply_time": Limit("seconds", 10, "a daemon answers a request"),
+    "effect_time": Limit("seconds", 60, "an acknowledged command takes effect"),
+    "start_time": Limit("seconds", 120, "an eligible job starts, once there is room"),
+    "recovery_time": Limit("seconds", 120, "the cluster works again after a fault is healed"),
+    "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
+    "retry_cap": Limit("count", 5, "prompt retries of a job that keeps failing"),
+    "host_failure_cap": Limit("count", 10, "prompt retries on a host where no job will launch"),
+    "retry_backoff": Limit("seconds", 300, "the least pause before any retry past those caps"),
+    "memory_growth": Limit("bytes", 256 * 2**20, "a daemon's growth in memory, whatever the workload"),
+    "memory_per_job": Limit("bytes", 64 * 2**10, "its further growth for each job submitted"),
+    "descriptor_growth": Limit("count", 512, "a daemon's growth in open descriptors"),
+    "thread_growth": Limit("count", 128, "a daemon's growth in threads"),
+}
+
+
+class Promise(Struct, frozen=True):
+    # None: the scheduler says outright that it promises nothing here.
+    value: float | None
+    basis: str
+
+
+def with_defaults(promises: dict[str, Promise]) -> dict[str, Promise]:
+    return {
+        name: promises.get(name) or Promise(limit.default, "gridquake's default") for name, limit in LIMITS.items()
+    }
+
+
+def show_amount(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return "none"
+    if unit == "bytes":
+        return f"{value / 2**20:.0f} MiB" if value >= 2**20 else f"{value / 2**10:.0f} KiB"
+    return f"{round(value, 2):g} s" if unit == "seconds" else f"{value:g}"

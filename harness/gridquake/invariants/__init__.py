@@ -1,0 +1,25 @@
+"""One module a promise. Each is a fold over a history, and knows nothing else."""
+
+from gridquake.invariants.base import Invariant
+from gridquake.invariants.bounded_resources import BoundedResources
+from gridquake.invariants.drain_by_address import DrainByAddress
+from gridquake.invariants.honest_ack import HonestAck
+from gridquake.invariants.no_daemon_crash import NoDaemonCrash
+from gridquake.invariants.no_hung_listener import NoHungListener
+from gridquake.invariants.no_retry_loop import NoRetryLoop
+from gridquake.invariants.no_stale_claim import NoStaleClaim
+from gridquake.invariants.selectors_agree import SelectorsAgree
+
+INVARIANTS: dict[str, type[Invariant]] = {
+    invariant.name: invariant
+    for invariant in (
+        NoRetryLoop,
+        NoStaleClaim,
+        NoDaemonCrash,
+        NoHungListener,
+        HonestAck,
+        SelectorsAgree,
+        DrainByAddress,
+        BoundedResources,
+    )
+}

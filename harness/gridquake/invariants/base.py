@@ -1,0 +1,72 @@
+"""What every invariant has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from gridquake.history.events import Aspect, Event
+from gridquake.invariants.world import World
+
+Subscriptions = dict[type[Event], Callable[[Any], None]]
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """A promise that is broken, provided that the evidence for its period turns out whole."""
+
+    subject: str
+    message: str
+    # In order. The period runs from the first event to the last.
+    evidence: list[Event]
+    # The aspects whose silence during the period the case rests on.
+    needs: tuple[Aspect, ...]
+    # By how many seconds a deadline was missed: a stall of the test machine could explain that many.
+    overrun_s: float | None
+
+
+class Invariant(ABC):
+    name: ClassVar[str]
+    promise: ClassVar[str]
+    # What must be observed to test it. Any one of the alternatives will do.
+    needs: ClassVar[tuple[tuple[Aspect, ...], ...]]
+    # The limits without which there is no promise to test.
+    limits: ClassVar[tuple[str, ...]] = ()
+    # The situation that puts it to the test.
+    trigger: ClassVar[str]
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.triggered = 0
+        self.suspicions: dict[str, list[Suspicion]] = {}
+
+    @abstractmethod
+    def subscriptions(self) -> Subscriptions:
+        """The handler for each type of event. The world has already seen the event."""
+
+    def deadlines(self) -> Iterable[float]:
+        """The moments at which promises that are running now will be kept or broken."""
+        return ()
+
+    def times_triggered(self) -> int:
+        return self.triggered
+
+    def suspect(
+        self,
+        subject: str,
+        message: str,
+        evidence: Iterable[Event],
+        needs: tuple[Aspect, ...],
+        overrun_s: float | None = None,
+    ) -> None:
+        """Keeps two cases a subject: the first, and the strongest since."""
+        ordered = sorted(evidence, key=lambda event: event.latest)
+        kept = self.suspicions.setdefault(subject, [])
+        if len(kept) < 2 or (overrun_s or 0) >= (kept[1].overrun_s or 0):
+            kept[1:] = [Suspicion(subject, message, ordered, needs, overrun_s)]
+
+    @classmethod
+    def lacking(cls, seen: Iterable[Aspect]) -> list[Aspect]:
+        """The least that would have to be observed as well."""
+        have = set(seen)
+        return min(([aspect for aspect in needs if aspect not in have] for needs in cls.needs), key=len)

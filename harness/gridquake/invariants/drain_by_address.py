@@ -1,0 +1,174 @@
+"""Holds every acknowledged drain and peaceful shutdown to one standard, however its host was named."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+_LIFTED_BY = {"drain": ("undrain", "start"), "shutdown": ("start",)}
+
+
+@dataclass(slots=True)
+class _Order:
+    command: events.HostCommand
+    # The attempts that must be left to finish, with their jobs.
+    protected: dict[str, str]
+    busy_at: float
+    ack: events.Answer | None = None
+    exited: dict[str, events.DaemonExited] = field(default_factory=dict)
+    # Since when a job has been asking for this very host.
+    wanted_since: float | None = None
+    put_to_the_test: bool = False
+
+
+class DrainByAddress(Invariant):
+    name = "drain-by-address"
+    promise = (
+        "Drain or peaceful shutdown by address does what it does by name: "
+        "running jobs finish, none start, the agent stays down."
+    )
+    needs = (("commands", "faults", "jobs", "witnesses", "processes", "daemons"),)
+    limits = ("effect_time", "start_time")
+    trigger = "a job that waits for a drained host, or an agent that shuts down"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._orders: dict[str, dict[str, _Order]] = {}
+        # Attempts that a user has asked to end.
+        self._doomed: set[str] = set()
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            events.HostCommand: self._sent,
+            events.JobCommand: self._job_command,
+            events.Submission: self._submission,
+            events.Answer: self._answered,
+            events.Witnessed: self._witnessed,
+            events.ProcessSeen: self._process_seen,
+            events.DaemonExited: self._daemon_exited,
+            events.DaemonStarted: self._daemon_started,
+            events.Watching: self._watching,
+        }
+
+    def deadlines(self) -> Iterator[float]:
+        for host in self._orders:
+            for order in self._in_force(host):
+                if order.wanted_since is not None and not order.put_to_the_test:
+                    yield self.world.deadline("start_time", order.wanted_since, host)
+                if order.command.verb == "shutdown" and not order.exited and not self._is_busy(host):
+                    yield self.world.deadline("effect_time", order.busy_at, host)
+
+    def _in_force(self, host: str) -> list[_Order]:
+        return [order for order in self._orders.get(host, {}).values() if order.ack]
+
+    def _sent(self, event: events.HostCommand) -> None:
+        orders = self._orders.get(event.host, {})
+        orders = {verb: order for verb, order in orders.items() if event.verb not in _LIFTED_BY[verb]}
+        self._orders[event.host] = orders
+        if event.verb not in _LIFTED_BY or self.world.may_yet_happen(_LIFTED_BY[event.verb], event.host):
+            return
+        if event.verb not in orders or not orders[event.verb].ack:
+            protected = {
+                attempt: job.name
+                for job in self.world.jobs.values()
+                # Backfill may be evicted at any time.
+                if job.state in ("running", "suspended") and "fetched-work" not in job.traits
+                for attempt, process in job.processes.items()
+                if process.host == event.host and not process.exited
+            }
+            orders[event.verb] = _Order(event, protected, event.latest)
+
+    def _job_command(self, event: events.JobCommand) -> None:
+        if event.verb in ("hold", "cancel"):
+            self._doomed.update(attempt for name in event.jobs for attempt in self.world.job(name).processes)
+
+    def _answered(self, event: events.Answer) -> None:
+        command = self.world.answered
+        if isinstance(command, events.HostCommand) and event.reply == "acknowledged":
+            order = self._orders[command.host].get(command.verb)
+            if order and order.command is command:
+                order.ack, order.busy_at = event, event.latest
+
+    def _submission(self, event: events.Submission) -> None:
+        for order in self._in_force(event.host or ""):
+            if order.wanted_since is None:
+                order.wanted_since = event.latest
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if event.did == "exit":
+            for order in self._orders.get(event.host, {}).values():
+                order.protected.pop(event.attempt, None)
+        if event.did != "start":
+            return
+        submission = self.world.job(event.job).submission
+        for order in self._in_force(event.host):
+            assert order.ack
+            # A job that was dispatched before the acknowledgement may still start just after it.
+            overrun_s = event.earliest - self.world.deadline("start_time", order.ack.latest, event.host)
+            if submission and submission.command > order.command.command and submission.earliest >= order.ack.latest:
+                self._accuse(order, f"started job {event.job}", [submission, event], ())
+            elif overrun_s > 0:
+                self._accuse(order, f"started job {event.job}", [event], ("faults",), overrun_s)
+
+    def _process_seen(self, event: events.ProcessSeen) -> None:
+        if event.state != "gone":
+            return
+        doomed = event.attempt in self._doomed
+        self._doomed.discard(event.attempt)
+        for order in self._in_force(event.host):
+            order.busy_at = event.latest
+            undisturbed = self.world.calm_at(event.host) < order.command.earliest
+            if order.protected.pop(event.attempt, None) and undisturbed and not doomed:
+                self._accuse(order, f"killed job {event.job}", [event], ("faults", "witnesses"))
+
+    def _daemon_exited(self, event: events.DaemonExited) -> None:
+        order = self._orders.get(event.host, {}).get("shutdown")
+        # A daemon that a fault killed has not shut down, and its supervisor is right to restart it.
+        if order and self.world.calm_at(event.host) < event.earliest:
+            order.exited[event.daemon] = event
+            self.triggered += 1
+
+    def _daemon_started(self, event: events.DaemonStarted) -> None:
+        for order in self._in_force(event.host):
+            if exited := order.exited.get(event.daemon):
+                self._accuse(order, f"started its {event.daemon} daemon again", [exited, event], ("faults",))
+
+    def _watching(self, event: events.Watching) -> None:
+        for host in self._orders:
+            for order in self._in_force(host):
+                if "witnesses" in event.sees and order.wanted_since is not None and not order.put_to_the_test:
+                    order.put_to_the_test = event.earliest > self.world.deadline("start_time", order.wanted_since, host)
+                    self.triggered += order.put_to_the_test
+                if "daemons" in event.sees and order.command.verb == "shutdown" and not order.exited:
+                    self._check_shutdown(order, event)
+
+    def _check_shutdown(self, order: _Order, event: events.Watching) -> None:
+        host = order.command.host
+        if self._is_busy(host) or not any(up == host for up, _ in self.world.daemons_up):
+            order.busy_at = event.latest
+        elif (overrun_s := event.earliest - self.world.deadline("effect_time", order.busy_at, host)) > 0:
+            what = f"stayed up for {show_amount(event.earliest - order.busy_at, 'seconds')} with nothing to run"
+            self._accuse(order, what, [event], ("faults", "jobs", "witnesses", "daemons"), overrun_s)
+
+    def _is_busy(self, host: str) -> bool:
+        return any(
+            (job.host == host and job.state in ("running", "suspended"))
+            or any(process.host == host for process in job.processes.values())
+            for job in self.world.jobs.values()
+        )
+
+    def _accuse(
+        self,
+        order: _Order,
+        what: str,
+        evidence: list[events.Event],
+        needs: tuple[events.Aspect, ...],
+        overrun_s: float | None = None,
+    ) -> None:
+        assert order.ack
+        command = order.command
+        message = f"{what}, after its {command.verb} by {command.by} was acknowledged"
+        self.suspect(f"host {command.host}", message, [command, order.ack, *evidence], ("commands", *needs), overrun_s)

@@ -1,0 +1,39 @@
+"""What each command on a job is meant to do, as the witnesses and the scheduler's view would show it."""
+
+from gridquake.history.events import FINISHED, JobVerb
+from gridquake.invariants.world import Job
+
+# The commands that rightly undo or overtake each one.
+OVERTAKEN_BY: dict[JobVerb, tuple[JobVerb, ...]] = {
+    "suspend": ("continue", "hold", "cancel"),
+    "continue": ("suspend", "hold", "cancel"),
+    "hold": ("release", "cancel"),
+    "release": ("hold", "cancel"),
+    "cancel": (),
+}
+
+
+def applies_to(verb: JobVerb, job: Job) -> bool:
+    """Whether the command has anything to do. One for a whole user also matches jobs that it has not."""
+    match verb:
+        case "suspend" | "continue":
+            return bool(job.processes) and job.state in ("running", "suspended")
+        case "release":
+            return job.state == "held"
+        case "hold" | "cancel":
+            return job.state not in FINISHED
+
+
+def in_effect(verb: JobVerb, job: Job) -> bool:
+    match verb:
+        case "suspend":
+            return job.process_state == "stopped"
+        case "continue":
+            return job.process_state == "running"
+        case "hold":
+            # Schedulers differ on whether a hold ends a running attempt.
+            return job.state == "held"
+        case "release":
+            return job.state != "held"
+        case "cancel":
+            return job.state in FINISHED and not job.processes

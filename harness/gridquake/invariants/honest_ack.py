@@ -1,0 +1,127 @@
+"""The scheduler's word against its jobs'. Commands on hosts are judged by `drain-by-address`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.effects import OVERTAKEN_BY, applies_to, in_effect
+from gridquake.invariants.world import Job, World
+
+
+@dataclass(slots=True)
+class _Duty:
+    """What one command owes one job."""
+
+    command: events.JobCommand
+    job: Job
+    host: str | None
+    processes: tuple[str, ...]
+    # Starts and attempts so far, to notice one that came and went between two looks.
+    activity: int
+    ack: events.Answer | None = None
+    kept: bool = False
+
+
+class HonestAck(Invariant):
+    name = "honest-ack"
+    promise = "An acknowledged command takes effect, and stays in effect across restarts."
+    needs = (("commands", "faults", "jobs", "witnesses", "processes"),)
+    limits = ("effect_time",)
+    trigger = "an acknowledged command on a job"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._duties: dict[str, dict[events.JobVerb, _Duty]] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            events.JobCommand: self._sent,
+            events.Answer: self._answered,
+            events.Witnessed: self._witnessed,
+            events.JobSeen: self._job_changed,
+            events.ProcessSeen: self._job_changed,
+            events.Watching: self._watching,
+        }
+
+    def deadlines(self) -> Iterator[float]:
+        for duty, ack in self._acknowledged():
+            # A fault since the acknowledgement may have undone the effect.
+            if not duty.kept or self.world.calm_at(duty.host) > ack.latest:
+                yield self.world.deadline("effect_time", ack.latest, duty.host)
+
+    def _acknowledged(self) -> Iterator[tuple[_Duty, events.Answer]]:
+        return ((duty, duty.ack) for duties in self._duties.values() for duty in duties.values() if duty.ack)
+
+    def _sent(self, event: events.JobCommand) -> None:
+        for job in map(self.world.job, event.jobs):
+            # Whatever the reply will be: even a refused command may have done something.
+            duties = self._duties.get(job.name, {})
+            duties = {verb: duty for verb, duty in duties.items() if event.verb not in OVERTAKEN_BY[verb]}
+            contested = self.world.may_yet_happen(OVERTAKEN_BY[event.verb], job.name)
+            if applies_to(event.verb, job) and not contested:
+                # A job that is not running may yet be sent to any host.
+                host = job.host if job.processes else None
+                duty = _Duty(event, job, host, tuple(job.processes), job.starts + job.attempts)
+                if event.verb not in duties or not duties[event.verb].ack:
+                    duties[event.verb] = duty
+            self._duties[job.name] = duties
+
+    def _answered(self, event: events.Answer) -> None:
+        command = self.world.answered
+        if not isinstance(command, events.JobCommand) or event.reply != "acknowledged":
+            return
+        for name in command.jobs:
+            duty = self._duties[name].get(command.verb)
+            if duty and duty.command is command:
+                duty.ack = event
+                self._review(name)
+
+    def _job_changed(self, event: events.JobSeen | events.ProcessSeen) -> None:
+        self._review(event.job)
+
+    def _review(self, name: str) -> None:
+        duties = self._duties.get(name, {})
+        for verb, duty in list(duties.items()):
+            job = duty.job
+            moved_on = verb == "release" and job.starts + job.attempts > duty.activity
+            if duty.ack and not duty.kept and (in_effect(verb, job) or moved_on):
+                duty.kept = True
+                self.triggered += 1
+            process_ended = verb in ("suspend", "continue") and job.processes.keys().isdisjoint(duty.processes)
+            # A released job may be held again for a reason of the scheduler's own.
+            if process_ended or (verb == "release" and duty.kept) or (verb == "hold" and job.state in events.FINISHED):
+                del duties[verb]
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        for verb, duty in self._duties.get(event.job, {}).items():
+            if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
+                self._check(duty, event, "its witness shows it running")
+            elif verb == "hold" and event.did == "start":
+                self._check(duty, event, "it started")
+
+    def _watching(self, event: events.Watching) -> None:
+        for name in self._duties:
+            self._review(name)
+        for duty, _ in self._acknowledged():
+            verb, job = duty.command.verb, duty.job
+            if "processes" in event.sees and verb in ("continue", "cancel") and job.process_state == "stopped":
+                self._check(duty, event, "its process is still there, stopped", "processes")
+            if "jobs" in event.sees and verb in ("hold", "release", "cancel") and not in_effect(verb, job):
+                # A hold on a running job may only bar its next attempt; a cancelled process has its own check.
+                if job.state == "queued" or (verb != "hold" and job.state not in events.FINISHED):
+                    self._check(duty, event, f"the scheduler shows it as {job.state}", "jobs")
+
+    def _check(self, duty: _Duty, event: events.Event, what: str, *also_needs: events.Aspect) -> None:
+        if not duty.ack:
+            return
+        overrun_s = event.earliest - self.world.deadline("effect_time", duty.ack.latest, duty.host)
+        if overrun_s > 0:
+            message = (
+                f"had its {duty.command.verb} acknowledged, but "
+                f"{show_amount(event.earliest - duty.ack.latest, 'seconds')} later {what}; "
+                f"effect_time is {show_amount(self.world.limits['effect_time'], 'seconds')}"
+            )
+            evidence = [duty.command, duty.ack, event]
+            self.suspect(f"job {duty.job.name}", message, evidence, ("commands", "faults", *also_needs), overrun_s)

@@ -1,0 +1,101 @@
+"""Feeds a history to every invariant, and decides which suspicions the evidence bears out."""
+
+from collections.abc import Callable, Iterator, Mapping
+from math import inf
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from gridquake.history.events import Event
+from gridquake.history.promises import Promise
+from gridquake.invariants import INVARIANTS
+from gridquake.invariants.base import Invariant, Suspicion
+from gridquake.invariants.world import World
+
+
+class Violation(Struct):
+    invariant: str
+    promise: str
+    subject: str
+    message: str
+    evidence: list[Event]
+
+
+class Finding(Struct, omit_defaults=True):
+    """One invariant's answer. `doubtful` is a broken promise that the evidence cannot pin on the scheduler."""
+
+    invariant: str
+    status: Literal["violated", "doubtful", "held", "untested"]
+    triggered: int = 0
+    reason: str = ""
+
+
+class Judge:
+    def __init__(self, roles: Mapping[str, list[str]], promises: dict[str, Promise]) -> None:
+        self.world = World(roles, promises)
+        self._invariants = {
+            name: invariant(self.world) for name, invariant in INVARIANTS.items() if not self._unpromised(invariant)
+        }
+        self._handlers: dict[type[Event], list[Callable[[Any], None]]] = {}
+        folds: list[World | Invariant] = [self.world, *self._invariants.values()]
+        for fold in folds:
+            for event_type, handler in fold.subscriptions().items():
+                self._handlers.setdefault(event_type, []).append(handler)
+
+    def observe(self, event: Event) -> None:
+        for handler in self._handlers.get(type(event), ()):
+            handler(event)
+
+    def last_deadline(self) -> float:
+        """How long to go on watching, for every promise that is running now to be kept or broken."""
+        deadlines = (deadline for invariant in self._invariants.values() for deadline in invariant.deadlines())
+        return max((deadline for deadline in deadlines if deadline < inf), default=-inf)
+
+    def violations(self) -> list[Violation]:
+        return [
+            Violation(invariant.name, invariant.promise, case.subject, case.message, case.evidence)
+            for invariant in self._invariants.values()
+            for case, doubt in self._cases(invariant)
+            if not doubt
+        ]
+
+    def findings(self) -> list[Finding]:
+        return [self._finding(name) for name in INVARIANTS]
+
+    def _finding(self, name: str) -> Finding:
+        if unpromised := self._unpromised(INVARIANTS[name]):
+            return Finding(name, "untested", reason=f"the scheduler promises no {unpromised}")
+        invariant = self._invariants[name]
+        triggered, cases = invariant.times_triggered(), list(self._cases(invariant))
+        if any(not doubt for _, doubt in cases):
+            return Finding(name, "violated", triggered)
+        if cases:
+            case, doubt = cases[0]
+            return Finding(name, "doubtful", triggered, f"{case.subject} {case.message}, but {doubt}")
+        if lacking := invariant.lacking(self.world.coverage.aspects()):
+            return Finding(name, "untested", reason=f"there is no record of {' or '.join(lacking)}")
+        if not triggered:
+            return Finding(name, "untested", reason=f"it needs {invariant.trigger}")
+        return Finding(name, "held", triggered)
+
+    def _cases(self, invariant: Invariant) -> Iterator[tuple[Suspicion, str]]:
+        """For each subject, its best case and what is doubtful about it, if anything."""
+        for suspicions in invariant.suspicions.values():
+            weighed = [(suspicion, self._doubt(suspicion)) for suspicion in reversed(suspicions)]
+            yield min(weighed, key=lambda case: bool(case[1]))
+
+    def _doubt(self, suspicion: Suspicion) -> str:
+        coverage = self.world.coverage
+        since = suspicion.evidence[0].latest
+        until = max(since, *(event.earliest for event in suspicion.evidence))
+        for aspect in suspicion.needs:
+            if not coverage.covers(aspect, since, until):
+                return f"the record of {aspect} does not cover that time"
+        if suspicion.overrun_s is not None:
+            stalled_s = coverage.stalled_s(suspicion.evidence[0].earliest, suspicion.evidence[-1].latest)
+            if stalled_s >= suspicion.overrun_s:
+                return f"the test machine itself stalled for {stalled_s:.2f} s"
+        return ""
+
+    def _unpromised(self, invariant: type[Invariant]) -> str | None:
+        return next((limit for limit in invariant.limits if self.world.limits[limit] == inf), None)

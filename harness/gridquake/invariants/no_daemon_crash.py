@@ -1,0 +1,58 @@
+"""An exit counts even when a supervisor hides it by starting the daemon again at once."""
+
+from math import inf
+
+from gridquake.history.events import Answer, DaemonExited, Event, HostCommand, JobCommand, Submission
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+
+class NoDaemonCrash(Invariant):
+    name = "no-daemon-crash"
+    promise = "A daemon exits only when told to, even if a supervisor restarts it at once."
+    needs = (("daemons", "commands", "faults"),)
+    trigger = "a command to a running daemon"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        # For each host, the shutdowns that were not refused, and until when each excuses an exit.
+        self._shutdowns: dict[str, dict[int, float]] = {}
+        self._last_command: list[Event] = []
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            Submission: self._command,
+            JobCommand: self._command,
+            HostCommand: self._host_command,
+            Answer: self._answer,
+            DaemonExited: self._exited,
+        }
+
+    def _command(self, event: Event) -> None:
+        self._last_command = [event]
+        self.triggered += bool(self.world.daemons_up)
+
+    def _host_command(self, event: HostCommand) -> None:
+        self._command(event)
+        if event.verb == "shutdown":
+            self._shutdowns.setdefault(event.host, {})[event.command] = inf
+
+    def _answer(self, event: Answer) -> None:
+        command = self.world.answered
+        if not isinstance(command, HostCommand) or command.host not in self._shutdowns:
+            return
+        shutdowns = self._shutdowns[command.host]
+        if event.reply == "refused":
+            shutdowns.pop(command.command, None)
+        elif command.verb == "start" and event.reply == "acknowledged":
+            self._shutdowns[command.host] = {command.command: event.latest}
+
+    def _exited(self, event: DaemonExited) -> None:
+        told_to = any(event.earliest <= until for until in self._shutdowns.get(event.host, {}).values())
+        killed = any(
+            fault.primitive == "kill" and event.host in fault.hosts and fault.daemon in (None, event.daemon)
+            for fault in self.world.faults.values()
+        )
+        if not (told_to or killed or event.exit_code == 0):
+            subject = f"the {event.daemon} daemon on {event.host}"
+            self.suspect(subject, "exited, and nobody told it to", [*self._last_command, event], ("commands", "faults"))

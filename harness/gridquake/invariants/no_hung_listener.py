@@ -1,0 +1,62 @@
+"""Judged on real requests, reads and writes apart: a hung daemon may still accept connections."""
+
+from math import inf
+
+from gridquake.history.events import Event, FaultHealed, FaultOrdered, Probed
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+
+class NoHungListener(Invariant):
+    name = "no-hung-listener"
+    promise = "A daemon that is not itself under a fault answers in time, to writes as well as pings."
+    needs = (("replies", "faults", "daemons"),)
+    limits = ("reply_time",)
+    trigger = "a probe that is answered"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._direct_faults: dict[int, FaultOrdered] = {}
+        self._recovered_at: dict[str, float] = {}
+        # The first of an unbroken run of requests that were turned away.
+        self._failing_since: dict[tuple[str, str, str], Probed] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        return {Probed: self._probed, FaultOrdered: self._fault_ordered, FaultHealed: self._fault_healed}
+
+    def _fault_ordered(self, event: FaultOrdered) -> None:
+        # A bad link to some peers is no excuse for ignoring everyone else.
+        if not event.peers:
+            self._direct_faults[event.fault] = event
+
+    def _fault_healed(self, event: FaultHealed) -> None:
+        if fault := self._direct_faults.pop(event.fault, None):
+            self._recovered_at.update(dict.fromkeys(fault.hosts, event.latest + self.world.limits["recovery_time"]))
+
+    def _probed(self, event: Probed) -> None:
+        key = (event.host, event.daemon, event.request)
+        if event.result != "failed" or event.earliest < self._excused_until(event):
+            self._failing_since.pop(key, None)
+        if event.earliest < self._excused_until(event):
+            return
+        first = self._failing_since.setdefault(key, event) if event.result == "failed" else event
+        self.triggered += event.result == "answered"
+        # Between two failed requests the daemon was not asked, so count only to the last one's start.
+        waited_s = max(event.latest - event.earliest, event.earliest - first.earliest)
+        if (overrun_s := waited_s - self.world.limits["reply_time"]) > 0:
+            message = (
+                f"gave no answer to a {event.request} for {show_amount(waited_s, 'seconds')}; "
+                f"reply_time is {show_amount(self.world.limits['reply_time'], 'seconds')}"
+            )
+            evidence: list[Event] = [*self.world.faults.values(), *([first] if first is not event else []), event]
+            subject = f"the {event.daemon} daemon on {event.host}"
+            self.suspect(subject, message, evidence, ("faults", "daemons"), overrun_s)
+
+    def _excused_until(self, probe: Probed) -> float:
+        started = self.world.daemons_up.get((probe.host, probe.daemon))
+        if not started or any(probe.host in fault.hosts for fault in self._direct_faults.values()):
+            return inf
+        # Those that were up when the history began were ready; a later one needs time to open its port.
+        ready_at = started.latest + (self.world.limits["recovery_time"] if started.earliest > 0 else 0)
+        return max(ready_at, self._recovered_at.get(probe.host, -inf))

@@ -1,0 +1,125 @@
+"""Failures are counted, not timed: the founding loop's attempts took over a minute each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+Start = events.AttemptStarted | events.Witnessed
+Failure = events.AttemptEnded | events.Witnessed
+
+
+@dataclass(slots=True)
+class _Streak:
+    first: Failure
+    last: Failure
+    failures: int = 1
+    retried: bool = False
+
+
+class NoRetryLoop(Invariant):
+    name = "no-retry-loop"
+    promise = "Failed attempts in a row are capped or backed off, per job and per host."
+    needs = (("attempts", "commands"), ("witnesses", "commands"))
+    limits = ("retry_cap",)
+    trigger = "a failed attempt, and what came of it"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        # The scheduler and the witnesses describe the same attempts, so each source is counted apart.
+        self._jobs: dict[str, dict[str, _Streak]] = {}
+        self._hosts: dict[str, dict[str, _Streak]] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            events.AttemptStarted: self._started,
+            events.AttemptEnded: self._attempt_ended,
+            events.Witnessed: self._witnessed,
+            events.JobCommand: self._job_command,
+            events.HostCommand: self._host_command,
+        }
+
+    def deadlines(self) -> Iterator[float]:
+        for job, streaks in self._jobs.items():
+            if f"job {job}" not in self.suspicions and not self._concluded(job):
+                for streak in streaks.values():
+                    # Once a retry is under way, wait no longer for it to fail than for it to start.
+                    limit = "start_time" if streak.retried else "retry_backoff"
+                    yield streak.last.latest + self.world.limits[limit]
+
+    def times_triggered(self) -> int:
+        return self.triggered + sum(map(self._concluded, self._jobs))
+
+    def _concluded(self, job: str) -> bool:
+        """Whether the scheduler has given up on a failing job, or has paused for as long as it must."""
+        if self.world.job(job).state in (*events.FINISHED, "held"):
+            return True
+        watched_until = max(map(self.world.coverage.watched_until, ("attempts", "witnesses")))
+        return all(
+            not streak.retried and watched_until - streak.last.latest >= self.world.limits["retry_backoff"]
+            for streak in self._jobs[job].values()
+        )
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if event.did == "start":
+            self._started(event)
+        elif event.did == "exit":
+            self._ended(event, failed=event.exit_code != 0)
+
+    def _attempt_ended(self, event: events.AttemptEnded) -> None:
+        if event.outcome == "interrupted":
+            return
+        self._ended(event, failed=event.outcome != "succeeded")
+        # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
+        if event.outcome == "launch-failed":
+            _extend(self._hosts.setdefault(event.host, {}), event)
+        else:
+            self._hosts.pop(event.host, None)
+
+    def _ended(self, event: Failure, *, failed: bool) -> None:
+        if failed:
+            _extend(self._jobs.setdefault(event.job, {}), event)
+        elif self._jobs.pop(event.job, None):
+            self.triggered += 1
+
+    def _started(self, event: Start) -> None:
+        if isinstance(event, events.Witnessed):
+            self._hosts.pop(event.host, None)
+        if streak := self._jobs.get(event.job, {}).get(event.source):
+            streak.retried = True
+            self._check(f"job {event.job}", streak, event, "retry_cap", "failed attempts")
+        streak = self._hosts.get(event.host, {}).get(event.source)
+        # With several slots, a job may have been on its way before the last failure was known.
+        if streak and event.earliest > streak.last.latest:
+            self._check(f"host {event.host}", streak, event, "host_failure_cap", "failures to launch")
+
+    def _check(self, subject: str, streak: _Streak, start: Start, cap: str, what: str) -> None:
+        limits = self.world.limits
+        longest_pause = start.latest - streak.last.earliest
+        if streak.failures > limits[cap] and longest_pause < limits["retry_backoff"]:
+            message = (
+                f"was tried again within {show_amount(longest_pause, 'seconds')}, after {streak.failures} {what} "
+                f"in a row; {cap} is {limits[cap]:g}, and retry_backoff is "
+                f"{show_amount(limits['retry_backoff'], 'seconds')}"
+            )
+            self.suspect(subject, message, [streak.first, streak.last, start], needs=("commands",))
+
+    def _job_command(self, event: events.JobCommand) -> None:
+        # A person who releases a job has asked for a fresh round of attempts.
+        if event.verb == "release":
+            for job in event.jobs:
+                self.triggered += self._jobs.pop(job, None) is not None
+
+    def _host_command(self, event: events.HostCommand) -> None:
+        if event.verb in ("undrain", "start"):
+            self._hosts.pop(event.host, None)
+
+
+def _extend(streaks: dict[str, _Streak], failure: Failure) -> None:
+    if streak := streaks.get(failure.source):
+        streak.last, streak.failures, streak.retried = failure, streak.failures + 1, False
+    else:
+        streaks[failure.source] = _Streak(failure, failure)

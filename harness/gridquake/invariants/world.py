@@ -1,0 +1,162 @@
+"""The state of things so far, folded once for all the invariants and the runner."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+from gridquake.history import events
+from gridquake.history.promises import Promise, with_defaults
+from gridquake.invariants.coverage import Coverage
+
+Command = events.Submission | events.JobCommand | events.HostCommand
+_EVERY_HOST = "*"
+
+
+@dataclass(slots=True)
+class Process:
+    host: str
+    state: events.ProcessState = "running"
+    exited: bool = False
+
+
+@dataclass(slots=True)
+class Job:
+    name: str
+    submission: events.Submission | None = None
+    # By the scheduler's account.
+    state: events.JobState | None = None
+    host: str | None = None
+    attempts: int = 0
+    # By the witnesses'.
+    starts: int = 0
+    processes: dict[str, Process] = field(default_factory=dict)
+
+    @property
+    def traits(self) -> list[str]:
+        return self.submission.traits if self.submission else []
+
+    @property
+    def process_state(self) -> events.ProcessState | None:
+        """Of the newest attempt that is still there; None if the job has never started."""
+        if self.processes:
+            return next(reversed(self.processes.values())).state
+        return "gone" if self.starts else None
+
+
+class World:
+    def __init__(self, roles: Mapping[str, list[str]], promises: dict[str, Promise]) -> None:
+        self.limits = {name: inf if p.value is None else p.value for name, p in with_defaults(promises).items()}
+        self.coverage = Coverage()
+        self.jobs: dict[str, Job] = {}
+        self.submitted = 0
+        self.daemons_up: dict[tuple[str, str], events.DaemonStarted] = {}
+        self.faults: dict[int, events.FaultOrdered] = {}
+        # Sent and not yet answered, or never answered: any of these may still take effect.
+        self.open_commands: dict[int, Command] = {}
+        # While an answer is being handled: the command that it answers.
+        self.answered: Command | None = None
+        self._agents = {host for host, its_roles in roles.items() if "agent" in its_roles}
+        self._healed_at: dict[str, float] = {}
+
+    def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
+        return {
+            events.Watching: self.coverage.watching,
+            events.MachineStalled: self.coverage.stalled,
+            events.Submission: self._submission,
+            events.JobCommand: self._command,
+            events.HostCommand: self._command,
+            events.Answer: self._answer,
+            events.JobSeen: self._job_seen,
+            events.AttemptStarted: self._attempt_started,
+            events.Witnessed: self._witnessed,
+            events.ProcessSeen: self._process_seen,
+            events.DaemonStarted: self._daemon_started,
+            events.DaemonExited: self._daemon_exited,
+            events.FaultOrdered: self._fault_ordered,
+            events.FaultHealed: self._fault_healed,
+        }
+
+    def job(self, name: str) -> Job:
+        job = self.jobs.get(name)
+        if job is None:
+            job = self.jobs[name] = Job(name)
+        return job
+
+    def deadline(self, limit: str, since: float, host: str | None) -> float:
+        """When a limit runs out for work on a host (None: on any). Its clock waits out faults and recovery."""
+        return max(since, self.calm_at(host)) + self.limits[limit]
+
+    def calm_at(self, host: str | None) -> float:
+        def concerns(hosts: Collection[str]) -> bool:
+            return host is None or host in hosts or _EVERY_HOST in hosts
+
+        if any(concerns(self._disturbed_by(fault)) for fault in self.faults.values()):
+            return inf
+        healed = [at for disturbed, at in self._healed_at.items() if concerns([disturbed])]
+        return max(healed) + self.limits["recovery_time"] if healed else -inf
+
+    def may_yet_happen(self, verbs: Collection[str], name: str) -> bool:
+        """Whether an unanswered command with one of these verbs names this job or host."""
+        return any(
+            command.verb in verbs
+            and name in (command.jobs if isinstance(command, events.JobCommand) else [command.host])
+            for command in self.open_commands.values()
+            if not isinstance(command, events.Submission)
+        )
+
+    def _disturbed_by(self, fault: events.FaultOrdered) -> list[str]:
+        """A fault on agents, or on their links, excuses only their own work. Any other excuses all."""
+        for side in (fault.hosts, fault.peers):
+            if side and self._agents.issuperset(side):
+                return side
+        return [_EVERY_HOST]
+
+    def _submission(self, event: events.Submission) -> None:
+        self._command(event)
+        self.submitted += len(event.jobs)
+        for name in event.jobs:
+            self.job(name).submission = event
+
+    def _command(self, event: Command) -> None:
+        self.open_commands[event.command] = event
+
+    def _answer(self, event: events.Answer) -> None:
+        self.answered = self.open_commands.get(event.command)
+        if event.reply != "unanswered":
+            self.open_commands.pop(event.command, None)
+
+    def _job_seen(self, event: events.JobSeen) -> None:
+        job = self.job(event.job)
+        job.state, job.host = event.state, event.host
+
+    def _attempt_started(self, event: events.AttemptStarted) -> None:
+        self.job(event.job).attempts += 1
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        job = self.job(event.job)
+        if event.did == "start":
+            job.starts += 1
+            job.processes[event.attempt] = Process(event.host)
+        elif event.did == "exit" and event.attempt in job.processes:
+            job.processes[event.attempt].exited = True
+
+    def _process_seen(self, event: events.ProcessSeen) -> None:
+        processes = self.job(event.job).processes
+        if event.attempt in processes:
+            processes[event.attempt].state = event.state
+            if event.state == "gone":
+                del processes[event.attempt]
+
+    def _daemon_started(self, event: events.DaemonStarted) -> None:
+        self.daemons_up[event.host, event.daemon] = event
+
+    def _daemon_exited(self, event: events.DaemonExited) -> None:
+        self.daemons_up.pop((event.host, event.daemon), None)
+
+    def _fault_ordered(self, event: events.FaultOrdered) -> None:
+        self.faults[event.fault] = event
+
+    def _fault_healed(self, event: events.FaultHealed) -> None:
+        if fault := self.faults.pop(event.fault, None):
+            self._healed_at.update(dict.fromkeys(self._disturbed_by(fault), event.latest))
