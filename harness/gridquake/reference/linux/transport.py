@@ -1,6 +1,7 @@
 """The transport over gRPC. Messages are JSON, so there is no generated code."""
 
 import socket
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
@@ -26,6 +27,7 @@ _CHANNEL_OPTIONS = [
 class GrpcTransport:
     def __init__(self) -> None:
         self._channels: dict[str, grpc.aio.Channel] = {}
+        self._users: Counter[grpc.aio.Channel] = Counter()
         self._own_ip = ""
 
     @asynccontextmanager
@@ -44,13 +46,22 @@ class GrpcTransport:
         if address not in self._channels:
             self._channels[address] = grpc.aio.insecure_channel(address, options=_CHANNEL_OPTIONS)
         channel = self._channels[address]
+        self._users[channel] += 1
         try:
             reply: bytes = await channel.unary_unary(f"/{SERVICE}/{method}")(request, timeout=timeout_s)
+            return reply
         except grpc.aio.AioRpcError as error:
-            if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
-                raise TimeoutError(f"no answer from {address} in {timeout_s:g} s") from None
-            raise ConnectionError(error.details()) from None
-        return reply
+            if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise ConnectionError(error.details()) from None
+            # After an outage, TCP's backoff would keep the old connection silent for as long again.
+            if self._channels.get(address) is channel:
+                del self._channels[address]
+            raise TimeoutError(f"no answer from {address} in {timeout_s:g} s") from None
+        finally:
+            self._users[channel] -= 1
+            if not self._users[channel] and self._channels.get(address) is not channel:
+                del self._users[channel]
+                await channel.close()
 
     def own_ip(self, towards: str) -> str:
         if not self._own_ip:

@@ -1,0 +1,2 @@
+description: Names a program that no host has.
+unwitnessed: [/no/such/program]

@@ -1,0 +1,2 @@
+description: Exits with status 1 at once.
+ending: 1

@@ -1,0 +1,2 @@
+description: Kills the process that the scheduler started it from.
+ending: kill-runner

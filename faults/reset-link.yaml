@@ -1,0 +1,2 @@
+description: Resets open connections, and new ones until healed.
+primitive: reset

@@ -1,0 +1,2 @@
+description: Keeps connections open but holds their data, and delivers it when healed.
+primitive: stall

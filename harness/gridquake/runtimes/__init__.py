@@ -1,0 +1,1 @@
+"""Where a cluster's hosts live, and how they are watched and broken."""

@@ -1,0 +1,74 @@
+"""Talks to one sidecar, in JSON Lines over a long-lived exec. It needs no open port."""
+
+import asyncio
+import json
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from docker.models.containers import Container
+from docker.utils.socket import STDOUT, SocketError, frames_iter
+
+from gridquake.runtimes.protocol import HarnessError
+
+Message = dict[str, Any]
+_REQUEST_TIMEOUT_S = 30
+
+
+class Channel:
+    def __init__(self, host: str, container: Container, loop: asyncio.AbstractEventLoop) -> None:
+        """Blocks until the exec has started."""
+        self._host = host
+        self._loop = loop
+        self._ids = count()
+        self._waiting: dict[int, asyncio.Future[Message]] = {}
+        self.on_report: Callable[[Message], None] = lambda report: None
+        # Gets the cause, when the sidecar ends.
+        self.lost: asyncio.Future[str] = loop.create_future()
+        self._stream: Any = container.exec_run(["python3", "-m", "sidecar"], stdin=True, socket=True).output
+        self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
+        self._reader = threading.Thread(target=self._read, name=f"sidecar-{host}", daemon=True)
+        self._reader.start()
+
+    async def ask(self, request: str, **arguments: Any) -> Any:
+        number = next(self._ids)
+        answer = self._waiting[number] = self._loop.create_future()
+        # If the sidecar has gone, the reader knows why.
+        with suppress(OSError):
+            self._socket.sendall(json.dumps({"id": number, "do": request, "with": arguments}).encode() + b"\n")
+        either: list[asyncio.Future[Any]] = [answer, self.lost]
+        await asyncio.wait(either, timeout=_REQUEST_TIMEOUT_S, return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise HarnessError(self.lost.result() if self.lost.done() else f"{self._host}'s sidecar does not answer")
+        if "error" in answer.result():
+            raise HarnessError(f"{self._host}'s sidecar could not {request}: {answer.result()['error']}")
+        return answer.result()["result"]
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._reader.join(_REQUEST_TIMEOUT_S)
+        self._stream.close()
+        self._socket.close()
+
+    def _read(self) -> None:
+        unfinished, errors = b"", b""
+        with suppress(OSError, SocketError):
+            for stream, data in frames_iter(self._stream, tty=False):
+                if stream != STDOUT:
+                    errors = (errors + data)[-2000:]
+                    continue
+                *lines, unfinished = (unfinished + data).split(b"\n")
+                for line in lines:
+                    self._loop.call_soon_threadsafe(self._received, json.loads(line))
+        cause = f"{self._host}'s sidecar has ended. {errors.decode(errors='replace')}".strip()
+        self._loop.call_soon_threadsafe(self.lost.set_result, cause)
+
+    def _received(self, message: Message) -> None:
+        if "id" in message:
+            self._waiting.pop(message["id"]).set_result(message)
+        else:
+            self.on_report(message)

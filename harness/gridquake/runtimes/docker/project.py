@@ -1,0 +1,138 @@
+"""Turns a plain Compose file into one run's project: each service behind a sidecar, capped and closed in."""
+
+import json
+import re
+import secrets
+import subprocess
+import tempfile
+from copy import deepcopy
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from docker.models.containers import Container
+from testcontainers.compose import DockerCompose
+
+from gridquake.runtimes.docker.engine import connect, docker_command
+from gridquake.runtimes.docker.images import ensure_image
+from gridquake.runtimes.protocol import Deployment, HarnessError, Progress
+from gridquake.scenario.catalogue import PACKAGE, WITNESS_FOLDER
+
+Service = dict[str, Any]
+
+_SIDECAR = Path(__file__).with_name("sidecar")
+# These belong to whoever owns the network namespace.
+_NETWORK_KEYS = ("dns", "dns_opt", "dns_search", "domainname", "expose", "extra_hosts", "sysctls")
+_CAPS = {"mem_limit": "1g", "pids_limit": 2048}
+
+
+def sidecar_of(host: str) -> str:
+    return f"{host}-sidecar"
+
+
+class Project:
+    """All its methods block."""
+
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        self._deployment = deployment
+        self._progress = progress
+        self._name = f"gridquake-{secrets.token_hex(4)}"
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def write(self) -> None:
+        """Builds the images that are missing, and writes the project's Compose file."""
+        topology = self._deployment.topology
+        variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRPCIO_VERSION": version("grpcio")}
+        variables["MSGSPEC_VERSION"] = version("msgspec")
+        file = str(topology.compose_file)
+        plain = json.loads(docker_command("compose", "-f", file, "config", "--format=json", environment=variables))
+        arguments = {"CLIENT_VERSION": version("toxiproxy-python")}
+        sidecar_image = ensure_image("sidecar", _SIDECAR, _SIDECAR / "Dockerfile", arguments, self._progress)
+        services: dict[str, Service] = {}
+        images: dict[str, str] = {}
+        for name, host in topology.hosts.items():
+            service = deepcopy(plain["services"][host.service])
+            if build := service.pop("build", None):
+                key = json.dumps(build)
+                service["image"] = images[key] = images.get(key) or self._image(build)
+            services[sidecar_of(name)] = _sidecar(name, host.hostname, service, sidecar_image)
+            services[name] = self._hosted(name, service)
+        # Without their names, volumes and networks are this project's alone.
+        volumes = {name: _unnamed(volume) for name, volume in plain.get("volumes", {}).items()}
+        volumes |= {_volume_of(name): {} for name in topology.hosts}
+        project = {"name": self._name, "services": services, "volumes": volumes}
+        self._folder = tempfile.TemporaryDirectory(prefix="gridquake-")
+        Path(self._folder.name, "compose.json").write_text(json.dumps(project), encoding="utf-8")
+
+    def up(self, services: list[str]) -> dict[str, Container]:
+        assert self._folder
+        try:
+            DockerCompose(self._folder.name, "compose.json", services=services, wait=False).start()
+        except subprocess.CalledProcessError as error:
+            cause = error.stderr.decode(errors="replace").strip().splitlines()[-1:]
+            raise HarnessError(f"Compose could not start the cluster: {''.join(cause)}") from None
+        found = connect().containers.list(all=True, filters={"label": f"com.docker.compose.project={self._name}"})
+        return {container.labels["com.docker.compose.service"]: container for container in found}
+
+    def down(self) -> None:
+        if not self._folder:
+            return
+        with self._folder:
+            compose = DockerCompose(self._folder.name, "compose.json")
+            try:
+                compose.stop()
+            except subprocess.CalledProcessError:
+                # The engine may still count a removed container among its network's endpoints.
+                compose.stop()
+
+    def _image(self, build: Service) -> str:
+        context = Path(build["context"])
+        dockerfile = (context / build.get("dockerfile", "Dockerfile")).resolve()
+        folder = self._deployment.topology.compose_file.parent.name
+        name = "-".join(re.findall("[a-z0-9]+", folder.lower())) or "scheduler"
+        return ensure_image(name, context, dockerfile, build.get("args", {}), self._progress)
+
+    def _hosted(self, name: str, service: Service) -> Service:
+        owner = f"service:{sidecar_of(name)}"
+        # The sidecar's init reaps for the whole namespace.
+        dropped = ("container_name", "hostname", "init", "networks", "ports", "restart", *_NETWORK_KEYS)
+        hosted = _CAPS | {key: value for key, value in service.items() if key not in dropped}
+        hosted.setdefault("memswap_limit", hosted["mem_limit"])
+        # Compose would take a `$` for one of its own variables.
+        given = {key: value.replace("$", "$$") for key, value in self._deployment.environment.items()}
+        hosts = self._deployment.topology.hosts
+        return hosted | {
+            "network_mode": owner,
+            "pid": owner,
+            "stop_grace_period": "0s",
+            "environment": service.get("environment", {}) | given,
+            "volumes": [*service.get("volumes", []), f"{_volume_of(name)}:{WITNESS_FOLDER}"],
+            "depends_on": {other: how for other, how in service.get("depends_on", {}).items() if other in hosts},
+        }
+
+
+def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
+    return {
+        "image": image,
+        "init": True,
+        "hostname": hostname,
+        "networks": {"default": {"aliases": list(dict.fromkeys([host, hostname]))}},
+        "ports": [f"127.0.0.1::{port['target']}/{port.get('protocol', 'tcp')}" for port in service.get("ports", [])],
+        # Unknown names fail here, quickly, and are not forwarded.
+        "dns": ["127.0.0.1"],
+        "dns_opt": ["timeout:1", "attempts:1"],
+        "cap_drop": ["ALL"],
+        "cap_add": ["NET_ADMIN", "KILL"],
+        "mem_limit": "256m",
+        "pids_limit": 256,
+        "stop_grace_period": "0s",
+        "volumes": [f"{_volume_of(host)}:{WITNESS_FOLDER}"],
+    } | {key: service[key] for key in _NETWORK_KEYS if key in service}
+
+
+def _volume_of(host: str) -> str:
+    return f"{host}-witnesses"
+
+
+def _unnamed(volume: Service) -> Service:
+    return volume if volume.get("external") else {key: value for key, value in volume.items() if key != "name"}

@@ -1,0 +1,157 @@
+"""A cluster of containers, started with Compose and driven through the Docker SDK."""
+
+import asyncio
+import io
+import tarfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from docker.errors import APIError, NotFound
+from docker.models.containers import Container
+
+from gridquake.history.events import Aspect
+from gridquake.history.recorder import Recorder
+from gridquake.runtimes.docker.channel import Channel
+from gridquake.runtimes.docker.engine import MAX_CONNECTIONS, connect
+from gridquake.runtimes.docker.observer import Observer
+from gridquake.runtimes.docker.project import Project, sidecar_of
+from gridquake.runtimes.protocol import Deployment, Fault, HarnessError, Output, Progress
+from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
+
+T = TypeVar("T")
+
+
+class DockerRuntime:
+    sees: ClassVar[tuple[Aspect, ...]] = ("witnesses", "processes", "daemons", "resources")
+    max_hosts: ClassVar[int] = 50
+    is_real: ClassVar[bool] = True
+
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        self._deployment = deployment
+        self._hosts = list(deployment.topology.hosts)
+        self._project = Project(deployment, progress)
+        self._threads = ThreadPoolExecutor(MAX_CONNECTIONS)
+        self._creating: list[Future[Any]] = []
+        self._containers: dict[str, Container] = {}
+        self._channels: dict[str, Channel] = {}
+
+    @staticmethod
+    def new_event_loop() -> asyncio.AbstractEventLoop:
+        return asyncio.new_event_loop()
+
+    @staticmethod
+    def check_available() -> None:
+        connect()
+
+    async def start(self) -> None:
+        await self._create(self._project.write)
+        # Sidecars first: every name must resolve, and every proxy listen, before a daemon dials.
+        self._containers = await self._create(lambda: self._project.up([*map(sidecar_of, self._hosts)]))
+        await asyncio.gather(*map(self._prepare, self._hosts))
+        self._containers = await self._create(lambda: self._project.up(self._hosts))
+
+    async def _prepare(self, host: str) -> None:
+        loop, container = asyncio.get_running_loop(), self._containers[sidecar_of(host)]
+        self._channels[host] = channel = await self._create(lambda: Channel(host, container, loop))
+        await channel.ask("install", folder=WITNESS_FOLDER, script=WITNESS_SCRIPT.read_text(encoding="utf-8"))
+        routes = self._deployment.topology.routes()
+        if destinations := [(self.ip(to), port) for source, to, port in routes if source == host]:
+            await channel.ask("proxy", destinations=destinations)
+
+    async def watch(self, recorder: Recorder, tick_s: float) -> None:
+        await Observer(self._channels, recorder).run(self._deployment.daemons, tick_s)
+
+    async def stop(self, logs: Path | None) -> None:
+        # An interrupted start may still be making containers.
+        await self._in_thread(lambda: wait(self._creating))
+        try:
+            if logs:
+                started = [host for host in self._hosts if host in self._containers]
+                await asyncio.gather(*(self._in_thread(self._save_logs, host, logs) for host in started))
+        finally:
+            await asyncio.gather(*(self._in_thread(channel.close) for channel in self._channels.values()))
+            await self._in_thread(self._project.down)
+            self._threads.shutdown(wait=False)
+
+    def ip(self, host: str) -> str:
+        (network,) = self._containers[sidecar_of(host)].attrs["NetworkSettings"]["Networks"].values()
+        return str(network["IPAddress"])
+
+    def endpoint(self, host: str, port: int) -> str:
+        published = self._containers[sidecar_of(host)].ports.get(f"{port}/tcp")
+        if not published:
+            raise HarnessError(f"the Compose file does not publish port {port} of {host}")
+        return f"127.0.0.1:{published[0]['HostPort']}"
+
+    async def execute(self, host: str, argv: Sequence[str], environment: Mapping[str, str], user: str) -> Output:
+        def run() -> Output:
+            try:
+                result: Any = self._containers[host].exec_run(
+                    list(argv), environment=dict(environment), user=user, demux=True
+                )
+            except APIError as error:
+                if error.status_code == 409:
+                    raise ConnectionError(f"{host} is not running") from None
+                raise HarnessError(f"the engine could not run a command on {host}: {error}") from None
+            stdout, stderr = ((stream or b"").decode(errors="replace") for stream in result.output)
+            return Output(result.exit_code, stdout, stderr)
+
+        return await self._in_thread(run)
+
+    async def boot(self, host: str) -> None:
+        await self._in_thread(self._containers[host].wait)
+        await self._in_thread(self._containers[host].start)
+
+    async def tell(self, jobs: Iterable[str]) -> None:
+        names = list(jobs)
+        await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self._channels.values()))
+
+    async def inject(self, fault: Fault) -> bool:
+        if fault.primitive == "kill":
+            return all(await self._ask_each("kill", {host: {"daemon": fault.daemon} for host in fault.hosts}))
+        if fault.primitive == "drop":
+            await self._ask_each("drop", self._peers(fault), fault=fault.id)
+            return bool(fault.pairs()) and not any(await self._ask_each("reaches", self._peers(fault)))
+        toxic = {"fault": fault.id, "primitive": fault.primitive, "delay_s": fault.delay_s}
+        return any(await self._ask_each("poison", self._proxies(fault), **toxic))
+
+    async def heal(self, fault: Fault) -> None:
+        if fault.primitive == "drop":
+            await self._ask_each("undrop", {host: {} for host in self._peers(fault)}, fault=fault.id)
+        elif fault.primitive != "kill":
+            await self._ask_each("cure", self._proxies(fault), fault=fault.id)
+
+    def _peers(self, fault: Fault) -> dict[str, dict[str, Any]]:
+        peers = defaultdict(list)
+        for host, peer in fault.pairs():
+            peers[host].append(self.ip(peer))
+        return {host: {"ips": ips} for host, ips in peers.items()}
+
+    def _proxies(self, fault: Fault) -> dict[str, dict[str, Any]]:
+        proxies = defaultdict(list)
+        for source, destination, port in fault.routes(self._deployment.topology):
+            proxies[source].append((self.ip(destination), port))
+        return {host: {"destinations": destinations} for host, destinations in proxies.items()}
+
+    async def _ask_each(self, request: str, hosts: Mapping[str, dict[str, Any]], **shared: Any) -> list[Any]:
+        return await asyncio.gather(*(self._channels[host].ask(request, **own, **shared) for host, own in hosts.items()))
+
+    def _save_logs(self, host: str, logs: Path) -> None:
+        container = self._containers[host]
+        (logs / f"{host}.log").write_bytes(container.logs())
+        for path in self._deployment.log_paths:
+            with suppress(NotFound), tarfile.open(fileobj=io.BytesIO(b"".join(container.get_archive(path)[0]))) as tar:
+                for member in tar:
+                    if member.isfile() and (file := tar.extractfile(member)):
+                        (logs / f"{host}.{Path(member.name).name}").write_bytes(file.read())
+
+    async def _create(self, work: Callable[[], T]) -> T:
+        self._creating.append(future := self._threads.submit(work))
+        return await asyncio.wrap_future(future)
+
+    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.wrap_future(self._threads.submit(work, *arguments))

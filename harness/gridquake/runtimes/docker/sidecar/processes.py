@@ -1,0 +1,48 @@
+"""The host's processes, as /proc shows them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_TICKS_PER_S = os.sysconf("SC_CLK_TCK")
+_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+
+
+class Process(NamedTuple):
+    pid: int
+    stopped: bool
+    # With the pid, this identifies it.
+    started_at: float
+    threads: int
+    memory_bytes: int
+
+
+def look_at(pid: int) -> Process | None:
+    """None if it has ended, reaped or not."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    if not fields or fields[0] in (b"Z", b"X"):
+        return None
+    started_at = int(fields[19]) / _TICKS_PER_S
+    return Process(pid, fields[0] in (b"T", b"t"), started_at, int(fields[17]), int(fields[21]) * _PAGE_BYTES)
+
+
+def matching(pattern: str) -> Iterator[Process]:
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            command = (folder / "cmdline").read_bytes().replace(b"\0", b" ").decode(errors="replace").strip()
+            if re.search(pattern, command) and (process := look_at(int(folder.name))):
+                yield process
+
+
+def count_descriptors(pid: int) -> int:
+    # Since Linux 6.2 the folder's size is the count. Before, we may list only our own user's.
+    folder = Path(f"/proc/{pid}/fd")
+    with suppress(OSError):
+        return folder.stat().st_size or len(list(folder.iterdir()))
+    return 0

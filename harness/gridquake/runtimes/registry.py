@@ -1,0 +1,18 @@
+"""Runtimes by name. Each is imported only when asked for: Docker's libraries are slow to load."""
+
+from gridquake.history.errors import InputError, unknown
+from gridquake.runtimes.protocol import Runtime
+
+RUNTIMES = ("sim", "docker")
+
+
+def runtime_named(name: str) -> type[Runtime]:
+    if name == "sim":
+        from gridquake.runtimes.sim.runtime import SimRuntime
+
+        return SimRuntime
+    if name == "docker":
+        from gridquake.runtimes.docker.runtime import DockerRuntime
+
+        return DockerRuntime
+    raise InputError(unknown("runtime", name, RUNTIMES))

@@ -1,0 +1,134 @@
+"""A cluster of virtual hosts, running whatever program it is handed."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from ipaddress import IPv4Address
+from pathlib import Path
+from random import Random
+from signal import SIGKILL
+from typing import ClassVar
+
+from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen
+from gridquake.history.recorder import Recorder
+from gridquake.runtimes.protocol import Deployment, Fault, HarnessError, Output, Progress
+from gridquake.runtimes.sim.host import Process, VirtualHost
+from gridquake.runtimes.sim.loop import VirtualLoop
+from gridquake.runtimes.sim.network import Network
+from gridquake.runtimes.sim.programs import Programs
+from gridquake.scenario.catalogue import PROXY_PRIMITIVES
+
+# Only labels: no packet is ever sent.
+_FIRST_ADDRESS = IPv4Address("198.18.0.1")
+_BOOT_S = 0.5
+
+
+class SimRuntime:
+    # Memory, descriptors and threads cannot honestly be modelled.
+    sees: ClassVar[tuple[Aspect, ...]] = ("witnesses", "processes", "daemons")
+    max_hosts: ClassVar[int] = 5000
+    is_real: ClassVar[bool] = False
+
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        self._deployment = deployment
+        self._random = Random(deployment.seed)
+        self._recorder: Recorder | None = None
+        self._programs = Programs(self._random, self._record)
+        self._daemons: dict[Process, str] = {}
+        self._first_processes: dict[str, Process] = {}
+        self.network = Network(self._random, rough=deployment.rough_network)
+        self._hosts: dict[str, VirtualHost] = {}
+        for index, (name, host) in enumerate(deployment.topology.hosts.items()):
+            ip, environment = str(_FIRST_ADDRESS + index), host.environment | deployment.environment
+            self._hosts[name] = VirtualHost(host, ip, environment, self.network, self._programs.which, self._changed)
+            self.network.directory |= {name: name, ip: name}
+
+    @staticmethod
+    def new_event_loop() -> asyncio.AbstractEventLoop:
+        return VirtualLoop()
+
+    @staticmethod
+    def check_available() -> None:
+        """It needs nothing."""
+
+    async def start(self) -> None:
+        hosts = list(self._hosts)
+        self._random.shuffle(hosts)
+        for host in hosts:
+            await asyncio.sleep(self._random.uniform(0, _BOOT_S / len(hosts)))
+            await self.boot(host)
+
+    async def watch(self, recorder: Recorder, tick_s: float) -> None:
+        self._recorder = recorder
+        for process, daemon in self._daemons.items():
+            recorder.record("watcher", DaemonStarted(daemon, process.host.name), earliest=0)
+        try:
+            while True:
+                recorder.vouch("witness", ("witnesses",), 0, recorder.now())
+                recorder.vouch("watcher", ("processes", "daemons"), 0, recorder.now())
+                await asyncio.sleep(tick_s)
+        finally:
+            self._recorder = None
+
+    async def stop(self, logs: Path | None) -> None:
+        for name, host in self._hosts.items():
+            host.power_off()
+            if logs:
+                (logs / f"{name}.log").write_text("".join(host.log_lines), encoding="utf-8")
+
+    def ip(self, host: str) -> str:
+        return self._hosts[host].ip
+
+    def endpoint(self, host: str, port: int) -> str:
+        return f"{self.ip(host)}:{port}"
+
+    async def execute(self, host: str, argv: Sequence[str], environment: Mapping[str, str], user: str) -> Output:
+        raise HarnessError("a virtual host has no shell")
+
+    async def boot(self, host: str) -> None:
+        assert self._deployment.boot
+        if first := self._first_processes.get(host):
+            await first.wait()
+        virtual = self._hosts[host]
+        self._first_processes[host] = Process(virtual, virtual.definition.command, self._deployment.boot)
+
+    async def tell(self, jobs: Iterable[str]) -> None:
+        self._programs.told.update(jobs)
+
+    async def inject(self, fault: Fault) -> bool:
+        if fault.primitive != "kill":
+            self.network.inject(fault)
+            topology = self._deployment.topology
+            return bool(fault.routes(topology) if fault.primitive in PROXY_PRIMITIVES else fault.pairs())
+        victims = [
+            process
+            for process, daemon in self._daemons.items()
+            if process.host.name in fault.hosts and fault.daemon in (None, daemon)
+        ]
+        for victim in victims:
+            victim.signal(SIGKILL)
+        return {victim.host.name for victim in victims} == set(fault.hosts)
+
+    async def heal(self, fault: Fault) -> None:
+        if fault.primitive != "kill":
+            self.network.heal(fault)
+
+    def _record(self, source: str, event: Event) -> None:
+        if self._recorder:
+            self._recorder.record(source, event)
+
+    def _changed(self, process: Process) -> None:
+        host = process.host.name
+        if process in self._programs.witnesses:
+            job, attempt = self._programs.witnesses[process]
+            self._record("watcher", ProcessSeen(job, attempt, host, process.state))
+            if process.state == "gone":
+                del self._programs.witnesses[process]
+        elif process in self._daemons:
+            if process.state == "gone":
+                self._record("watcher", DaemonExited(self._daemons.pop(process), host))
+        else:
+            for daemon, pattern in self._deployment.daemons[host].items():
+                if re.search(pattern, " ".join(process.argv)):
+                    self._daemons[process] = daemon
+                    self._record("watcher", DaemonStarted(daemon, host))

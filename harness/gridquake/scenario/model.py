@@ -1,0 +1,83 @@
+"""A scenario file, expanded into one scenario for each case of its matrix."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from gridquake.scenario.steps import Step, decode_step
+from gridquake.scenario.yaml_file import Model, Node, decode, read_nodes
+
+FORMAT_VERSION = 1
+MAX_CASES = 1000
+
+
+@dataclass(kw_only=True)
+class Versioned(Model):
+    format: int = FORMAT_VERSION
+
+
+def refuse_newer_format(root: Node) -> None:
+    """Comes before all else, because a newer file's unknown keys are not the user's mistake."""
+    if (entry := root.entries().get("format")) and decode(entry[1], int) > FORMAT_VERSION:
+        entry[1].fail(f"format {entry[1].text()} needs a newer gridquake")
+
+
+@dataclass(kw_only=True)
+class Needs(Versioned):
+    """What a test asks of its cluster, in a scenario file or in a `chaos` mark."""
+
+    description: str = ""
+    tests: list[str] = field(default_factory=list)
+    # The least number of agents.
+    agents: int = 1
+    config: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class _File(Needs):
+    matrix: Node | None = None
+    steps: list[Node]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    needs: Needs
+    steps: list[Step] = field(default_factory=list)
+    case: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.case)
+
+
+def label(name: str, case: dict[str, str]) -> str:
+    return f"{name}[{','.join(case.values())}]" if case else name
+
+
+def load_scenarios(path: Path) -> list[Scenario]:
+    root = read_nodes(path)
+    refuse_newer_format(root)
+    matrix = root.entries().get("matrix")
+    scenarios = []
+    for case in _cases(matrix[1]) if matrix else [{}]:
+        file = decode(root.substituted(case), _File)
+        if not file.steps:
+            file.fail("steps", "a scenario needs at least one step")
+        scenarios.append(Scenario(path.stem, file, [decode_step(step) for step in file.steps], case))
+    return scenarios
+
+
+def _cases(matrix: Node) -> list[dict[str, str]]:
+    """A mapping gives every combination of its values; a list gives the cases one by one."""
+    if matrix.kind == "list":
+        cases = [decode(case, dict[str, str]) for case in matrix.items()]
+    else:
+        axes = decode(matrix, dict[str, list[str]])
+        if prod(map(len, axes.values())) > MAX_CASES:
+            matrix.fail(f"the matrix has more than {MAX_CASES} cases")
+        cases = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    if not cases:
+        matrix.fail("the matrix has no cases")
+    return cases

@@ -1,0 +1,144 @@
+"""The steps of a scenario. Python tests build the same objects."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from gridquake.history.errors import unknown
+from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobState, JobVerb
+from gridquake.scenario.amounts import Count, Duration
+from gridquake.scenario.yaml_file import Model, Node, decode
+
+WitnessState = Literal["unstarted", "running", "stopped", "gone"]
+HostState = Literal["up", "down"]
+
+
+@dataclass(kw_only=True)
+class Submit(Model):
+    shorthand = "as"
+    as_: str
+    payload: str = "run-until-told"
+    user: str = "alice"
+    host: str | None = None
+    count: Count = field(default_factory=Count)
+    after: list[str] = field(default_factory=list)
+    traits: list[str] = field(default_factory=list)
+    rerun: bool = True
+    # In the scheduler's own syntax.
+    options: list[str] = field(default_factory=list)
+    may_fail: bool = False
+
+
+@dataclass(kw_only=True)
+class Watch(Model):
+    """Names jobs as the scheduler sees them, jobs as their witnesses do, or hosts."""
+
+    job: list[str] = field(default_factory=list)
+    witness: list[str] = field(default_factory=list)
+    host: list[str] = field(default_factory=list)
+
+    def check_states(self, key: str, states: list[str]) -> None:
+        if sum(map(bool, (self.job, self.witness, self.host))) != 1:
+            self.fail("", "give exactly one of `job`, `witness` and `host`")
+        known = get_args(JobState if self.job else WitnessState if self.witness else HostState)
+        for state in states or [""]:
+            if state not in known:
+                self.fail(key, unknown("state", state, known))
+
+
+@dataclass(kw_only=True)
+class Wait(Watch):
+    is_: list[str]
+    within: Duration | None = None
+
+    def __post_init__(self) -> None:
+        self.check_states("is", self.is_)
+
+
+@dataclass(kw_only=True)
+class Expect(Watch):
+    stays: list[str]
+    for_: Duration
+
+    def __post_init__(self) -> None:
+        self.check_states("stays", self.stays)
+
+
+@dataclass(kw_only=True)
+class Finish(Model):
+    shorthand = "job"
+    job: list[str]
+
+
+@dataclass(kw_only=True)
+class ControlJob(Model):
+    shorthand = "job"
+    job: str
+    by: JobSelector = "job"
+    may_fail: bool = False
+    verb: JobVerb = field(init=False)
+
+
+@dataclass(kw_only=True)
+class ControlHost(Model):
+    shorthand = "host"
+    host: str
+    by: HostSelector = "name"
+    may_fail: bool = False
+    verb: HostVerb = field(init=False)
+
+
+@dataclass(kw_only=True)
+class Inject(Model):
+    name: str
+    on: list[str]
+    peers: list[str] = field(default_factory=list)
+    daemon: str | None = None
+    as_: str | None = None
+
+
+@dataclass(kw_only=True)
+class Heal(Model):
+    shorthand = "fault"
+    fault: str = "all"
+
+
+@dataclass(kw_only=True)
+class Settle(Model):
+    """Watches until every promise that is now running has been kept or broken."""
+
+
+@dataclass(kw_only=True)
+class Run(Model):
+    host: str
+    command: str
+    user: str = "root"
+
+
+Step = Submit | Wait | Expect | Finish | ControlJob | ControlHost | Inject | Heal | Settle | Run
+
+_STEPS: dict[str, type[Step]] = {
+    "submit": Submit,
+    "wait": Wait,
+    "expect": Expect,
+    "finish": Finish,
+    **dict.fromkeys(get_args(JobVerb), ControlJob),
+    **dict.fromkeys(get_args(HostVerb), ControlHost),
+    "fault": Inject,
+    "heal": Heal,
+    "settle": Settle,
+    "run": Run,
+}
+
+
+def decode_step(node: Node) -> Step:
+    entries = [(node, Node(None, "nothing", node.place))] if node.kind == "text" else list(node.entries().values())
+    if len(entries) != 1:
+        node.fail("a step is one verb with its arguments; indent the arguments, or start a new step with `-`")
+    key, arguments = entries[0]
+    if key.text() not in _STEPS:
+        key.fail(unknown("step", key.text(), _STEPS))
+    step: Step = decode(arguments, _STEPS[key.text()])  # type: ignore[assignment]
+    step.places[""] = key.place
+    if isinstance(step, ControlJob | ControlHost):
+        step.verb = key.text()  # type: ignore[assignment]
+    return step

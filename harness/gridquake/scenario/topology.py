@@ -1,0 +1,97 @@
+"""The hosts of a Compose file, and the roles that its `x-gridquake` section gives them."""
+
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
+from pathlib import Path
+
+import yaml
+
+from gridquake.history.errors import unknown
+from gridquake.scenario.yaml_file import Model, decode, read_nodes, read_text
+
+
+@dataclass(kw_only=True)
+class Link(Model):
+    """Connections from one role to a port of another. In containers they pass through Toxiproxy."""
+
+    from_: str
+    to: str
+    port: int
+
+
+@dataclass(kw_only=True)
+class _Section(Model):
+    roles: dict[str, list[str]]
+    links: list[Link] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    roles: list[str]
+    hostname: str
+    # The Compose service that defines it; a host added by `--hosts` is a copy of the first agent's.
+    service: str
+    command: list[str]
+    environment: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Topology:
+    compose_file: Path
+    hosts: dict[str, Host]
+    links: list[Link]
+
+    def with_role(self, role: str) -> list[str]:
+        return [name for name, host in self.hosts.items() if role in host.roles]
+
+    def select(self, name_or_role: str) -> list[str]:
+        return [name_or_role] if name_or_role in self.hosts else self.with_role(name_or_role)
+
+    def routes(self) -> list[tuple[str, str, int]]:
+        """Each link, as a source host, a destination host and a port."""
+        return [
+            (source, destination, link.port)
+            for link in self.links
+            for source in self.with_role(link.from_)
+            for destination in self.with_role(link.to)
+            if source != destination
+        ]
+
+    def with_agents(self, number: int) -> "Topology":
+        agents = self.with_role("agent")
+        hosts = {name: host for name, host in self.hosts.items() if name not in agents[number:]}
+        first = self.hosts[agents[0]]
+        free_names = (name for index in count(1) if (name := f"agent-{index}") not in self.hosts)
+        for name in islice(free_names, max(0, number - len(agents))):
+            domain = first.hostname.partition(".")[2]
+            hosts[name] = replace(first, name=name, hostname=f"{name}.{domain}" if domain else name)
+        return replace(self, hosts=hosts)
+
+
+def load_topology(compose_file: Path) -> Topology:
+    root = read_nodes(compose_file)
+    for key in ("x-gridquake", "services"):
+        if key not in root.entries():
+            root.fail(f"the key {key!r} is missing")
+    section = decode(root.entries()["x-gridquake"][1], _Section)
+    services = yaml.safe_load(read_text(compose_file))["services"] or {}
+    for role, names in section.roles.items():
+        for name in names:
+            if name not in services:
+                section.fail("roles", f"role {role}: {unknown('service', name, services)}")
+    if not section.roles.get("agent"):
+        section.fail("roles", "no service has the role `agent`")
+    for link in section.links:
+        for key, role in (("from", link.from_), ("to", link.to)):
+            if role not in section.roles:
+                link.fail(key, unknown("role", role, section.roles))
+    hosts = {}
+    for name, service in services.items():
+        roles = [role for role, names in section.roles.items() if name in names]
+        # Only `sim` reads these two here, and only from the reference's file. Containers get Compose's reading.
+        command, environment = service.get("command"), service.get("environment")
+        command = command if isinstance(command, list) else []
+        environment = {k: str(v) for k, v in environment.items()} if isinstance(environment, dict) else {}
+        hosts[name] = Host(name, roles, service.get("hostname", name), name, command, environment)
+    return Topology(compose_file, hosts, section.links)

@@ -1,0 +1,40 @@
+# HTCondor from Debian: a central manager, a submit host and two execute hosts.
+x-gridquake:
+  roles:
+    master: master
+    submit: submit-1
+    agent: [agent-1, agent-2]
+
+x-host: &host
+  build: .
+  init: true
+  mem_limit: 1g
+  # So that a lost peer is noticed in seconds, not in a quarter of an hour.
+  sysctls:
+    net.ipv4.tcp_keepalive_time: 2
+    net.ipv4.tcp_keepalive_intvl: 1
+    net.ipv4.tcp_keepalive_probes: 3
+    net.ipv4.tcp_retries2: 5
+
+x-agent: &agent
+  <<: *host
+  environment: {_CONDOR_DAEMON_LIST: MASTER STARTD}
+  depends_on: [master]
+
+services:
+  master:
+    <<: *host
+    hostname: master.pool.test
+    networks: {default: {aliases: [master.pool.test]}}
+    environment: {_CONDOR_DAEMON_LIST: MASTER COLLECTOR NEGOTIATOR}
+  submit-1:
+    <<: *host
+    hostname: submit-1.pool.test
+    environment: {_CONDOR_DAEMON_LIST: MASTER SCHEDD}
+    depends_on: [master]
+  agent-1:
+    <<: *agent
+    hostname: agent-1.pool.test
+  agent-2:
+    <<: *agent
+    hostname: agent-2.pool.test

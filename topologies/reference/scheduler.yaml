@@ -1,0 +1,30 @@
+description: gridquake's own small scheduler, with defects that can be switched on.
+adapter: reference
+config_prefix: REFERENCE_
+
+daemons:
+  master: {role: master, process: "-m reference master$"}
+  agent: {role: agent, process: "-m reference agent$"}
+  submit: {role: submit, process: "-m reference submit$"}
+
+traits:
+  local: local=true
+  keeps-claim: keep_claim=true
+  fetched-work: rank=0
+
+sizes:
+  slots: 2
+  huge-list: 12100
+  huge-list-waiters: 21
+
+promises:
+  reply_time: {value: 2s, basis: no request waits for another host}
+  effect_time: {setting: heartbeat_s, plus: 1.5s, basis: orders arrive with the next heartbeat at the latest}
+  start_time: {setting: heartbeat_s, plus: 1.5s, basis: orders arrive with the next heartbeat at the latest}
+  recovery_time: {setting: lease_s, plus: 1s, basis: an agent tries again twice in each lease}
+  idle_claim_time: {setting: keep_claim_s, plus: 1s, basis: an idle claim is released at the next tick}
+  retry_cap: {setting: retry_cap, basis: the job then fails}
+  host_failure_cap: {setting: host_failure_cap, basis: the host then rests}
+  retry_backoff: {setting: host_rest_s, basis: the shortest rest}
+  memory_growth: {value: 64MiB, basis: buffers and SQLite's cache}
+  memory_per_job: {value: 8KiB, basis: a job's records and its edges in the dependency graph}
