@@ -11,7 +11,16 @@ from msgspec import Struct
 
 # What a source can see.
 Aspect = Literal[
-    "commands", "faults", "jobs", "attempts", "claims", "witnesses", "processes", "daemons", "resources", "replies"
+    "commands",
+    "faults",
+    "jobs",
+    "attempts",
+    "claims",
+    "witnesses",
+    "processes",
+    "daemons",
+    "resources",
+    "replies",
 ]
 JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
 ProcessState = Literal["running", "stopped", "gone"]

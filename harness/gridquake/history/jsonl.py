@@ -19,6 +19,7 @@ class _Stamp(Struct):
 class Header(Struct, kw_only=True):
     gridquake_history: int = FORMAT_VERSION
     name: str
+    case: dict[str, str] = {}
     # The invariants that the run is about: it is inconclusive unless each is put to the test.
     tests: list[str] = []
     roles: dict[str, list[str]] = {}

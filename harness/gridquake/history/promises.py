@@ -36,9 +36,7 @@ class Promise(Struct, frozen=True):
 
 
 def with_defaults(promises: dict[str, Promise]) -> dict[str, Promise]:
-    return {
-        name: promises.get(name) or Promise(limit.default, "gridquake's default") for name, limit in LIMITS.items()
-    }
+    return {name: promises.get(name) or Promise(limit.default, "gridquake's default") for name, limit in LIMITS.items()}
 
 
 def show_amount(value: float | None, unit: Unit) -> str:

@@ -32,6 +32,8 @@ class BoundedResources(Invariant):
         ]
         for resource, growth, limit, unit in growths:
             if growth > limit:
-                message = f"grew by {show_amount(growth, unit)}; for {jobs} jobs the limit is {show_amount(limit, unit)}"
+                message = (
+                    f"grew by {show_amount(growth, unit)}; for {jobs} jobs the limit is {show_amount(limit, unit)}"
+                )
                 subject = f"the {resource} of the {event.daemon} daemon on {event.host}"
                 self.suspect(subject, message, [baseline, event], needs=("commands",))

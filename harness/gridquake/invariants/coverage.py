@@ -26,8 +26,9 @@ class Coverage:
     def covers(self, aspect: Aspect, since: float, until: float) -> bool:
         return any(start <= since and until <= end for (_, start), end in self._spans.get(aspect, {}).items())
 
-    def watched_until(self, aspect: Aspect) -> float:
-        return max(self._spans.get(aspect, {}).values(), default=-float("inf"))
+    def watched_until(self, *aspects: Aspect) -> float:
+        """How far the record of all of these reaches."""
+        return min(max(self._spans.get(aspect, {}).values(), default=-float("inf")) for aspect in aspects)
 
     def stalled_s(self, since: float, until: float) -> float:
         return sum(max(0.0, min(end, until) - max(start, since)) for start, end in self._stalls)

@@ -108,10 +108,10 @@ class HonestAck(Invariant):
             verb, job = duty.command.verb, duty.job
             if "processes" in event.sees and verb in ("continue", "cancel") and job.process_state == "stopped":
                 self._check(duty, event, "its process is still there, stopped", "processes")
-            if "jobs" in event.sees and verb in ("hold", "release", "cancel") and not in_effect(verb, job):
-                # A hold on a running job may only bar its next attempt; a cancelled process has its own check.
-                if job.state == "queued" or (verb != "hold" and job.state not in events.FINISHED):
-                    self._check(duty, event, f"the scheduler shows it as {job.state}", "jobs")
+            # A hold on a running job may only bar its next attempt; a cancelled process has its own check.
+            telling = job.state == "queued" or (verb != "hold" and job.state not in events.FINISHED)
+            if "jobs" in event.sees and verb in ("hold", "release", "cancel") and telling and not in_effect(verb, job):
+                self._check(duty, event, f"the scheduler shows it as {job.state}", "jobs")
 
     def _check(self, duty: _Duty, event: events.Event, what: str, *also_needs: events.Aspect) -> None:
         if not duty.ack:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from gridquake.history.events import Event
 from gridquake.history.promises import Promise
 from gridquake.invariants import INVARIANTS
-from gridquake.invariants.base import Invariant, Suspicion
+from gridquake.invariants.base import Invariant, Subscriptions, Suspicion
 from gridquake.invariants.world import World
 
 
@@ -39,8 +39,11 @@ class Judge:
         self._handlers: dict[type[Event], list[Callable[[Any], None]]] = {}
         folds: list[World | Invariant] = [self.world, *self._invariants.values()]
         for fold in folds:
-            for event_type, handler in fold.subscriptions().items():
-                self._handlers.setdefault(event_type, []).append(handler)
+            self.subscribe(fold.subscriptions())
+
+    def subscribe(self, subscriptions: Subscriptions) -> None:
+        for event_type, handler in subscriptions.items():
+            self._handlers.setdefault(event_type, []).append(handler)
 
     def observe(self, event: Event) -> None:
         for handler in self._handlers.get(type(event), ()):

@@ -49,7 +49,11 @@ class NoHungListener(Invariant):
                 f"gave no answer to a {event.request} for {show_amount(waited_s, 'seconds')}; "
                 f"reply_time is {show_amount(self.world.limits['reply_time'], 'seconds')}"
             )
-            evidence: list[Event] = [*self.world.faults.values(), *([first] if first is not event else []), event]
+            evidence: list[Event] = [
+                *self.world.faults.values(),
+                *([first] if first is not event else []),
+                event,
+            ]
             subject = f"the {event.daemon} daemon on {event.host}"
             self.suspect(subject, message, evidence, ("faults", "daemons"), overrun_s)
 

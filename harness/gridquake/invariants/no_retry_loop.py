@@ -57,7 +57,8 @@ class NoRetryLoop(Invariant):
         """Whether the scheduler has given up on a failing job, or has paused for as long as it must."""
         if self.world.job(job).state in (*events.FINISHED, "held"):
             return True
-        watched_until = max(map(self.world.coverage.watched_until, ("attempts", "witnesses")))
+        coverage = self.world.coverage
+        watched_until = max(coverage.watched_until("attempts"), coverage.watched_until("witnesses"))
         return all(
             not streak.retried and watched_until - streak.last.latest >= self.world.limits["retry_backoff"]
             for streak in self._jobs[job].values()

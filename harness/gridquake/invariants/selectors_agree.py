@@ -69,7 +69,7 @@ class SelectorsAgree(Invariant):
             trial.answer = event
 
     def _watching(self, event: events.Watching) -> None:
-        seen_until = min(map(self.world.coverage.watched_until, ("jobs", "processes")))
+        seen_until = self.world.coverage.watched_until("jobs", "processes")
         for key, trial in list(self._open.items()):
             if not trial.answer or seen_until <= trial.answer.latest:
                 continue

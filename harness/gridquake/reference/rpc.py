@@ -35,9 +35,7 @@ class Method(Generic[Request, Reply]):
             raise Refused(answer.refusal)
         return self._replies.decode(answer.reply)
 
-    def served_by(
-        self, handle: Callable[[Request], Awaitable[Reply]], tasks: asyncio.TaskGroup
-    ) -> tuple[str, Handler]:
+    def served_by(self, handle: Callable[[Request], Awaitable[Reply]], tasks: asyncio.TaskGroup) -> tuple[str, Handler]:
         """Requests run in the daemon's own task group.
 
         So a caller that hangs up cannot interrupt one, and a bug ends the daemon rather than leaving

@@ -12,6 +12,8 @@ from gridquake.scenario.catalogue import Primitive
 from gridquake.scenario.topology import Topology
 
 Progress = Callable[[str], None]
+# What `sim` runs as a host's first process.
+Boot = Callable[[Any], Coroutine[Any, Any, int]]
 
 
 class HarnessError(Exception):
@@ -30,8 +32,7 @@ class Deployment:
     # Set on every host.
     environment: dict[str, str]
     log_paths: list[str] = field(default_factory=list)
-    # What `sim` runs as each host's first process.
-    boot: Callable[[Any], Coroutine[Any, Any, int]] | None = None
+    boot: Boot | None = None
     seed: int = 0
     # In `sim`: messages between hosts come late, twice and out of order.
     rough_network: bool = False

@@ -11,7 +11,11 @@ _UNITS: dict[Unit, dict[str, float]] = {
     "bytes": {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
     "count": {"": 1},
 }
-_EXAMPLES = {"seconds": "a duration such as 500ms, 2s or 5m", "bytes": "a size such as 64MiB", "count": "a number"}
+_EXAMPLES = {
+    "seconds": "a duration such as 500ms, 2s or 5m",
+    "bytes": "a size such as 64MiB",
+    "count": "a number",
+}
 
 
 def parse_amount(text: str, unit: Unit) -> float:

@@ -112,6 +112,7 @@ class Run(Model):
     host: str
     command: str
     user: str = "root"
+    may_fail: bool = False
 
 
 Step = Submit | Wait | Expect | Finish | ControlJob | ControlHost | Inject | Heal | Settle | Run
@@ -137,7 +138,7 @@ def decode_step(node: Node) -> Step:
     key, arguments = entries[0]
     if key.text() not in _STEPS:
         key.fail(unknown("step", key.text(), _STEPS))
-    step: Step = decode(arguments, _STEPS[key.text()])  # type: ignore[assignment]
+    step: Step = decode(arguments, _STEPS[key.text()])
     step.places[""] = key.place
     if isinstance(step, ControlJob | ControlHost):
         step.verb = key.text()  # type: ignore[assignment]

@@ -42,6 +42,14 @@ class Topology:
     hosts: dict[str, Host]
     links: list[Link]
 
+    @property
+    def submit_host(self) -> str:
+        """Where users' commands are typed."""
+        return (self.with_role("submit") or self.with_role("master") or self.with_role("agent"))[0]
+
+    def roles(self) -> list[str]:
+        return list(dict.fromkeys(role for host in self.hosts.values() for role in host.roles))
+
     def with_role(self, role: str) -> list[str]:
         return [name for name, host in self.hosts.items() if role in host.roles]
 

@@ -31,7 +31,7 @@ class Node:
     place: str
 
     def fail(self, message: str) -> NoReturn:
-        raise InputError(f"{self.place}: {message}")
+        raise InputError(f"{self.place}: {message}" if self.place else message)
 
     def text(self) -> str:
         if not isinstance(self.value, str):
@@ -123,6 +123,15 @@ def read_nodes(path: Path) -> Node:
     return copy(root, 0)
 
 
+def node_of(value: object) -> Node:
+    """For a value that was written in Python. A key may end in `_`, as `is_` must."""
+    if isinstance(value, Mapping):
+        return Node([(node_of(str(k).rstrip("_")), node_of(v)) for k, v in value.items()], "mapping", "")
+    if isinstance(value, list | tuple):
+        return Node([node_of(item) for item in value], "list", "")
+    return Node(None, "nothing", "") if value is None else Node(str(value), "text", "")
+
+
 def decode(node: Node, wanted: type[T]) -> T:
     value: T = _decode(node, wanted)
     return value
@@ -164,7 +173,7 @@ def parse_text(text: str, wanted: Any) -> Any:
 
 
 @cache
-def _fields(model: type[Model]) -> dict[str, tuple["dataclasses.Field[Any]", Any]]:
+def _fields(model: type) -> dict[str, tuple["dataclasses.Field[Any]", Any]]:
     hints = get_type_hints(model)
     return {f.name.rstrip("_"): (f, hints[f.name]) for f in dataclasses.fields(model) if f.init and f.name != "places"}
 

@@ -48,8 +48,8 @@ class GrpcTransport:
         channel = self._channels[address]
         self._users[channel] += 1
         try:
-            reply: bytes = await channel.unary_unary(f"/{SERVICE}/{method}")(request, timeout=timeout_s)
-            return reply
+            send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/{SERVICE}/{method}")
+            return await send(request, timeout=timeout_s)
         except grpc.aio.AioRpcError as error:
             if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
                 raise ConnectionError(error.details()) from None

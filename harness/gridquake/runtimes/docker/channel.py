@@ -28,7 +28,8 @@ class Channel:
         self.on_report: Callable[[Message], None] = lambda report: None
         # Gets the cause, when the sidecar ends.
         self.lost: asyncio.Future[str] = loop.create_future()
-        self._stream: Any = container.exec_run(["python3", "-m", "sidecar"], stdin=True, socket=True).output
+        started: Any = container.exec_run(["python3", "-m", "sidecar"], stdin=True, socket=True)
+        self._stream = started.output
         self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
         self._reader = threading.Thread(target=self._read, name=f"sidecar-{host}", daemon=True)
         self._reader.start()
@@ -57,7 +58,7 @@ class Channel:
     def _read(self) -> None:
         unfinished, errors = b"", b""
         with suppress(OSError, SocketError):
-            for stream, data in frames_iter(self._stream, tty=False):
+            for stream, data in frames_iter(self._stream, tty=False):  # type: ignore[no-untyped-call]
                 if stream != STDOUT:
                     errors = (errors + data)[-2000:]
                     continue

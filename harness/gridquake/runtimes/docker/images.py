@@ -58,7 +58,11 @@ def _build(tag: str, context: Path, dockerfile: Path, arguments: Mapping[str, st
         command.append(f"--network={network}")
     tail: deque[str] = deque(maxlen=20)
     with subprocess.Popen(
-        [*command, str(context)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+        [*command, str(context)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
     ) as build:
         assert build.stdout
         for line in build.stdout:

@@ -13,7 +13,7 @@ from gridquake.runtimes.protocol import HarnessError
 # A pause longer than this, in a loop that only sleeps, is a stall of the machine.
 STALL_S = 0.15
 _PULSE_S = 0.05
-_SOURCES = {events.Witnessed: "witness", events.MachineStalled: "control probe"}
+_SOURCES: dict[type, str] = {events.Witnessed: "witness", events.MachineStalled: "control probe"}
 
 
 class Observer:

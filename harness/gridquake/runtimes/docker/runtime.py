@@ -138,13 +138,18 @@ class DockerRuntime:
         return {host: {"destinations": destinations} for host, destinations in proxies.items()}
 
     async def _ask_each(self, request: str, hosts: Mapping[str, dict[str, Any]], **shared: Any) -> list[Any]:
-        return await asyncio.gather(*(self._channels[host].ask(request, **own, **shared) for host, own in hosts.items()))
+        return await asyncio.gather(
+            *(self._channels[host].ask(request, **own, **shared) for host, own in hosts.items())
+        )
 
     def _save_logs(self, host: str, logs: Path) -> None:
         container = self._containers[host]
         (logs / f"{host}.log").write_bytes(container.logs())
         for path in self._deployment.log_paths:
-            with suppress(NotFound), tarfile.open(fileobj=io.BytesIO(b"".join(container.get_archive(path)[0]))) as tar:
+            with (
+                suppress(NotFound),
+                tarfile.open(fileobj=io.BytesIO(b"".join(container.get_archive(path)[0]))) as tar,
+            ):
                 for member in tar:
                     if member.isfile() and (file := tar.extractfile(member)):
                         (logs / f"{host}.{Path(member.name).name}").write_bytes(file.read())

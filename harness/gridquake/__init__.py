@@ -1,0 +1,17 @@
+"""Breaks batch schedulers on purpose and says which promise they broke."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gridquake.runner.cluster import Cluster, Host, Job, Witness
+
+__all__ = ["Cluster", "Host", "Job", "Witness"]
+
+
+def __getattr__(name: str) -> object:
+    # Every pytest run on the machine imports this package, and most never use it.
+    if name not in __all__:
+        raise AttributeError(f"module 'gridquake' has no attribute {name!r}")
+    from gridquake.runner import cluster
+
+    return getattr(cluster, name)

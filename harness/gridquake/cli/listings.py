@@ -1,0 +1,44 @@
+"""What `gridquake list` knows. Every entry has a name and a description."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gridquake.invariants import INVARIANTS
+from gridquake.scenario import catalogue
+from gridquake.scenario.model import load_scenarios
+from gridquake.schedulers.folder import built_in_folders, load_folder
+from gridquake.schedulers.reference import DEFECTS
+
+Entry = dict[str, Any]
+
+
+def _entry(name: str, description: str, **more: object) -> Entry:
+    return {"name": name, "description": description, **more}
+
+
+def _scenarios() -> list[Entry]:
+    needs = {name: load_scenarios(path)[0].needs for name, path in catalogue.scenario_files().items()}
+    return [_entry(name, its.description, tests=its.tests) for name, its in needs.items()]
+
+
+def _defects() -> list[Entry]:
+    return [
+        _entry(
+            name,
+            its.description,
+            scenario=its.scenario,
+            invariant=its.invariants[0],
+            invariants=its.invariants,
+        )
+        for name, its in DEFECTS.items()
+    ]
+
+
+LISTINGS: dict[str, Callable[[], list[Entry]]] = {
+    "scenarios": _scenarios,
+    "defects": _defects,
+    "faults": lambda: [_entry(name, fault.description) for name, fault in catalogue.faults().items()],
+    "payloads": lambda: [_entry(name, payload.description) for name, payload in catalogue.payloads().items()],
+    "invariants": lambda: [_entry(name, its.promise, limits=its.limits) for name, its in INVARIANTS.items()],
+    "schedulers": lambda: [_entry(name, load_folder(name).file.description) for name in built_in_folders()],
+}

@@ -1,0 +1,91 @@
+"""The command line's grammar. The work is imported only once it is asked for, so that `--help` is quick."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+_EXAMPLES = """examples:
+  gridquake run                                       every built-in scenario, in virtual time
+  gridquake run retry-loop --defect requeue-without-backoff
+  gridquake run suspend-local-job --scheduler htcondor
+  gridquake check gridquake-out
+
+exit status: 1 a violation; 2 bad usage or input; 3 nothing passed, or a run was not conclusive; else 0"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    from gridquake.cli import commands
+    from gridquake.history.errors import InputError
+    from gridquake.report.terminal import printable
+    from gridquake.runtimes.protocol import HarnessError
+
+    # So that a cluster is removed when CI cancels the job, as it is after Ctrl-C.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return commands.COMMANDS[options.command](options)
+    except (InputError, HarnessError) as error:
+        print(printable(f"gridquake: {error}".splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 3
+    except KeyboardInterrupt:
+        print("gridquake: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception:
+        # Left alone, Python would exit with 1, which means a violation.
+        sys.excepthook(*sys.exc_info())
+        return 3
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gridquake",
+        description="Breaks batch schedulers on purpose and says which promise they broke.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.add_argument("--json", action="store_true", help="print one JSON value, and nothing else, on stdout")
+        return added
+
+    run = command("run", "run scenarios and judge them")
+    run.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, a file or a folder")
+    run.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
+    run.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
+    run.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
+    run.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
+    run.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
+    run.add_argument("--repeat", type=_positive, default=1, metavar="N", help="run N seeds, counting up")
+    run.add_argument("--out", type=Path, default=Path("gridquake-out"), metavar="DIR", help="default: %(default)s")
+
+    check = command("check", "judge saved histories, or a scheduler's own logs")
+    check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, or a folder of runs")
+
+    listing = command("list", "list what is built in")
+    listing.add_argument("kind", choices=["scenarios", "faults", "payloads", "invariants", "defects", "schedulers"])
+
+    selftest = command("selftest", "show that each defect of the reference is caught, and its clean build passes")
+    selftest.add_argument("--seeds", type=_positive, metavar="N", help="default: 10 in sim, 1 in docker")
+    selftest.add_argument("--out", type=Path, metavar="DIR", help="keep each run's files")
+
+    for running in (run, selftest):
+        running.add_argument("--runtime", metavar="sim|docker", help="default: sim for the reference, else docker")
+        running.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed; default: 0")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, found {text!r}")
+    return int(text)

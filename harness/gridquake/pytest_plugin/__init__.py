@@ -1,0 +1,1 @@
+"""Scenario files as `chaos` tests, and the `cluster` fixture."""

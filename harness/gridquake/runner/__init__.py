@@ -1,0 +1,1 @@
+"""Carries out a scenario on a cluster, writes its history, and reaches a verdict."""

@@ -1,0 +1,90 @@
+"""The steps that give the scheduler a command. Each is two events: sent, and answered."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import replace
+from itertools import count
+
+from gridquake.history import events
+from gridquake.invariants.world import Command
+from gridquake.runner.errors import Abandoned
+from gridquake.runner.journal import Journal
+from gridquake.runner.observers import Observers
+from gridquake.runner.plan import Member, Plan
+from gridquake.scenario import steps
+from gridquake.schedulers.protocol import Receipt, Refusal, Scheduler
+
+
+class Commands:
+    def __init__(self, plan: Plan, journal: Journal, observers: Observers, scheduler: Scheduler) -> None:
+        self._plan = plan
+        self._journal = journal
+        self._observers = observers
+        self._scheduler = scheduler
+        self._numbers = count(1)
+        self._receipts: dict[str, Receipt] = {}
+
+    async def submit(self, step: steps.Submit) -> events.Reply:
+        plan = self._plan
+        after = plan.members(step, "after", step.after)
+        request = replace(plan.requests[step.as_], after=[self._id(member) for member in after])
+        jobs = [member.name for member in plan.members(step, "as", [step.as_])]
+        awaited = [member.name for member in after]
+        event = events.Submission(next(self._numbers), jobs, step.user, request.host, step.traits, awaited, step.rerun)
+
+        async def send() -> str:
+            self._receipts[step.as_] = await self._scheduler.submit(request)
+            return ""
+
+        return await self._send(event, send(), step.may_fail, submission=step.as_)
+
+    async def control_jobs(self, step: steps.ControlJob) -> events.Reply:
+        """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
+        members = self._plan.members(step, "job", [step.job])
+        replies = [await self._control(step, member) for member in (members if step.by == "job" else members[:1])]
+        return next((reply for reply in replies if reply != "acknowledged"), "acknowledged")
+
+    async def control_host(self, step: steps.ControlHost) -> events.Reply:
+        host = self._plan.host(step, step.host)
+        event = events.HostCommand(next(self._numbers), step.verb, step.by, host)
+        return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
+
+    async def _control(self, step: steps.ControlJob, member: Member) -> events.Reply:
+        plan, request = self._plan, member.request
+        if step.by == "job":
+            target, matched = self._id(member), [member]
+        elif step.by == "cluster":
+            target, matched = self._receipt(request.name).cluster, plan.members(step, "job", [request.name])
+        else:
+            same_user = [name for name, other in plan.requests.items() if other.user == request.user]
+            target, matched = request.user, plan.members(step, "job", same_user)
+        event = events.JobCommand(next(self._numbers), step.verb, step.by, target, [job.name for job in matched])
+        sending = self._scheduler.control_jobs(step.verb, step.by, target, request.user)
+        return await self._send(event, sending, step.may_fail)
+
+    async def _send(
+        self, command: Command, sending: Awaitable[str], may_fail: bool, submission: str = ""
+    ) -> events.Reply:
+        self._journal.record(command)
+        try:
+            async with asyncio.timeout(2 * self._observers.timeout_s):
+                answer = events.Answer(command.command, "acknowledged", await sending)
+        except Refusal as refusal:
+            answer = events.Answer(command.command, "refused", str(refusal))
+        except OSError as error:
+            answer = events.Answer(command.command, "unanswered", str(error))
+        if submission in self._receipts:
+            answer.ids = self._receipts[submission].ids
+        self._journal.record(answer)
+        self._observers.hurry()
+        if answer.reply != "acknowledged" and not may_fail:
+            raise Abandoned(f"{command}, but {answer}")
+        return answer.reply
+
+    def _id(self, member: Member) -> str:
+        return self._receipt(member.request.name).ids[member.position]
+
+    def _receipt(self, name: str) -> Receipt:
+        if name not in self._receipts:
+            raise Abandoned(f"job {name} has no id, because its submit was not acknowledged")
+        return self._receipts[name]

@@ -1,0 +1,49 @@
+"""Lets ordinary code call into an event loop.
+
+Virtual time moves only inside a call. A real loop has a thread, so that observers go on between calls.
+"""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from gridquake.runtimes.protocol import Runtime
+
+T = TypeVar("T")
+
+
+class Driver:
+    def __init__(self, runtime: type[Runtime]) -> None:
+        self._loop = runtime.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True) if runtime.is_real else None
+        if self._thread:
+            self._thread.start()
+
+    def call(self, work: Coroutine[Any, Any, T]) -> T:
+        """An interrupted call is cancelled."""
+        if self._thread:
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
+            try:
+                return future.result()
+            finally:
+                future.cancel()
+        task = self._loop.create_task(work)
+        try:
+            return self._loop.run_until_complete(task)
+        finally:
+            task.cancel()
+
+    def close(self) -> None:
+        self.call(_cancel_the_rest())
+        if self._thread:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+        self._loop.close()
+
+
+async def _cancel_the_rest() -> None:
+    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)

@@ -1,0 +1,67 @@
+"""A history as it is being written: recorded, saved, judged, and there to be waited on."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from typing import BinaryIO
+
+from gridquake.history.events import Event
+from gridquake.history.jsonl import Header, encode_line
+from gridquake.history.promises import LIMITS
+from gridquake.history.recorder import Recorder
+from gridquake.runner.verdict import Referee
+
+
+class Journal:
+    def __init__(self, header: Header, file: BinaryIO | None) -> None:
+        self.referee = Referee(header)
+        self.judge = self.referee.judge
+        self.world = self.judge.world
+        self.recorder = Recorder(asyncio.get_running_loop().time, self._take)
+        # The first thing that went wrong in the harness. Nothing can pass after it.
+        self.failure: BaseException | None = None
+        self._file = file
+        self._changed = asyncio.Event()
+        if file:
+            file.write(encode_line(header))
+
+    def limit(self, name: str) -> float:
+        """For pacing the run, which needs a number even where the scheduler promises none."""
+        promised = self.world.limits[name]
+        return promised if promised < inf else LIMITS[name].default
+
+    def record(self, event: Event) -> None:
+        self.recorder.record("runner", event)
+
+    def fail(self, failure: BaseException) -> None:
+        self.failure = self.failure or failure
+        self._changed.set()
+
+    async def until(self, condition: Callable[[], object], within_s: float) -> bool:
+        """Time for which the test machine stood still does not count."""
+        start = self.recorder.now()
+        while True:
+            if self.failure:
+                raise self.failure
+            if condition():
+                return True
+            now = self.recorder.now()
+            left_s = start + within_s + self.world.coverage.stalled_s(start, now) - now
+            if left_s < 1e-5:
+                return False
+            self._changed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left_s):
+                    await self._changed.wait()
+
+    def _take(self, event: Event) -> None:
+        # Whoever recorded the event may be a simulated process, which would take the blame.
+        try:
+            if self._file:
+                self._file.write(encode_line(event))
+                self._file.flush()
+            self.judge.observe(event)
+        except Exception as error:
+            self.fail(error)
+        self._changed.set()

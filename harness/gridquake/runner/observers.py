@@ -1,0 +1,107 @@
+"""What goes on beside the steps: looking at the scheduler's view, probing its daemons, watching its hosts."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from gridquake.history.events import Probed, ProbeResult
+from gridquake.runner.journal import Journal
+from gridquake.runtimes.protocol import HarnessError, Runtime
+from gridquake.schedulers.protocol import Probe, Refusal, Scheduler
+
+
+class Observers:
+    def __init__(self, journal: Journal, scheduler: Scheduler, runtime: Runtime) -> None:
+        self._journal = journal
+        self._recorder = journal.recorder
+        self._scheduler = scheduler
+        self._runtime = runtime
+        self._tasks: list[asyncio.Task[None]] = []
+        self._look_now = asyncio.Event()
+        self._reply_time_s = journal.limit("reply_time")
+        # Twenty looks within the tightest limit keep an event's interval a small part of it.
+        tightest_s = min(map(journal.limit, ("effect_time", "start_time", "idle_claim_time")))
+        self._look_every_s = min(max(tightest_s / 20, 0.1), 5)
+        self.tick_s = 2.5 * self._look_every_s
+        # Well past the promise, so that giving up is itself proof that the promise was broken.
+        self.timeout_s = 2 * self._reply_time_s
+
+    async def start(self) -> None:
+        loops = [self._runtime.watch(self._recorder, self.tick_s), self._tick(), self._look()]
+        for loop in (*loops, *map(self._keep_probing, self._scheduler.probes())):
+            self._tasks.append(asyncio.create_task(self._guard(loop)))
+        if not await self.catch_up():
+            raise HarnessError("the cluster was ready, but then could not be observed")
+
+    async def catch_up(self) -> bool:
+        """Waits for the record to reach the present, as far as the scheduler will answer."""
+        now = self._recorder.now()
+        self.hurry()
+        return await self._journal.until(
+            lambda: self._journal.world.coverage.watched_until("jobs", "processes", "commands") >= now,
+            self.timeout_s + 2 * self.tick_s,
+        )
+
+    def hurry(self) -> None:
+        self._look_now.set()
+
+    async def probe_all(self) -> None:
+        await asyncio.gather(*map(self._probe, self._scheduler.probes()))
+
+    async def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._vouch_for_the_runner()
+
+    async def _guard(self, loop: Coroutine[Any, Any, None]) -> None:
+        try:
+            await loop
+        except Exception as error:
+            self._journal.fail(error)
+
+    async def _tick(self) -> None:
+        while True:
+            self._vouch_for_the_runner()
+            await asyncio.sleep(self.tick_s)
+
+    def _vouch_for_the_runner(self) -> None:
+        self._recorder.vouch("runner", ("commands", "faults"), 0, self._recorder.now())
+
+    async def _look(self) -> None:
+        recorder, previous, unbroken_since = self._recorder, 0.0, None
+        while True:
+            self._look_now.clear()
+            asked_at = recorder.now()
+            try:
+                async with asyncio.timeout(self.timeout_s):
+                    changes = await self._scheduler.look()
+            except (OSError, Refusal):
+                unbroken_since = None
+            else:
+                for event in changes:
+                    recorder.record("scheduler", event, earliest=previous)
+                previous, unbroken_since = asked_at, asked_at if unbroken_since is None else unbroken_since
+                recorder.vouch("scheduler", self._scheduler.sees, unbroken_since, asked_at)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._look_every_s):
+                    await self._look_now.wait()
+
+    async def _keep_probing(self, probe: Probe) -> None:
+        while True:
+            await self._probe(probe)
+            await asyncio.sleep(self._reply_time_s / 8)
+
+    async def _probe(self, probe: Probe) -> None:
+        sent_at = self._recorder.now()
+        result: ProbeResult = "answered"
+        try:
+            async with asyncio.timeout(self.timeout_s):
+                # A refusal is an answer too.
+                with suppress(Refusal):
+                    await probe.send()
+        except OSError as error:
+            result = "timed-out" if isinstance(error, TimeoutError) else "failed"
+        self._recorder.record("probe", Probed(probe.daemon, probe.host, probe.request, result), earliest=sent_at)
+        self._recorder.vouch("probe", ("replies",), 0, sent_at)

@@ -1,0 +1,83 @@
+"""Tests the invariants: each defect of the reference must be caught, and each correct build must pass."""
+
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+
+from msgspec import Struct
+
+from gridquake.runner.run import run_scenario
+from gridquake.runner.setup import Setup
+from gridquake.runner.verdict import Result
+from gridquake.runtimes.protocol import Progress
+from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.model import Scenario, load_scenarios
+from gridquake.schedulers.reference import DEFECTS, VARIANTS
+
+
+class Trial(Struct):
+    """One scenario on one build, over all the seeds."""
+
+    scenario: str
+    # None for the clean build and its legal variants.
+    defect: str | None
+    seeds: int = 0
+    # Why it cannot be tried in this runtime.
+    unsupported: str = ""
+    # A run in which the defect was caught.
+    example: Result | None = None
+    # The runs that did not end as they must.
+    failures: list[Result] = []
+
+
+def selftest(setup: Setup, seeds: int, progress: Progress) -> Iterator[Trial]:
+    trials = [Trial(defect.scenario, name) for name, defect in DEFECTS.items()]
+    trials += [Trial(name, None) for name in scenario_files()]
+    if setup.runtime_type.is_real:
+        # Side by side, real clusters would starve each other.
+        yield from (_try(trial, setup, seeds, progress) for trial in trials)
+    elif seeds < 3:
+        yield from (_try(trial, setup, seeds) for trial in trials)
+    else:
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            yield from pool.map(_try, trials, [setup] * len(trials), [seeds] * len(trials))
+
+
+def _try(trial: Trial, setup: Setup, seeds: int, progress: Progress = lambda message: None) -> Trial:
+    scenarios = load_scenarios(scenario_files()[trial.scenario])
+    for seed in range(setup.seed, setup.seed + seeds):
+        for build in _builds(trial, replace(setup, seed=seed)):
+            results = [_run(build, scenario, progress) for scenario in scenarios]
+            if results[0].verdict == "unsupported":
+                trial.unsupported = results[0].reason
+                return trial
+            if not trial.defect:
+                trial.failures += [result for result in results if result.verdict != "passed"]
+            elif caught := [result for result in results if _catches(result, trial.defect)]:
+                trial.example = trial.example or caught[0]
+            else:
+                trial.failures.append(results[0])
+        trial.seeds += 1
+    return trial
+
+
+def _builds(trial: Trial, setup: Setup) -> list[Setup]:
+    if trial.defect:
+        return [replace(setup, defect=trial.defect)]
+    if setup.runtime_type.is_real:
+        return [setup]
+    # Each seed also takes one of the legal variants, in turn, with messages late, repeated and reordered.
+    variants = [None, *VARIANTS]
+    return [setup, replace(setup, variant=variants[setup.seed % len(variants)], rough_network=True)]
+
+
+def _run(setup: Setup, scenario: Scenario, progress: Progress) -> Result:
+    result = run_scenario(setup, scenario, progress)
+    result.replay = setup.replay(["gridquake", "run", scenario.name])
+    return result
+
+
+def _catches(result: Result, name: str) -> bool:
+    defect, reported = DEFECTS[name], {violation.invariant for violation in result.violations}
+    return (any if defect.any_suffices else all)(invariant in reported for invariant in defect.invariants)

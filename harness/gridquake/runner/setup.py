@@ -1,0 +1,59 @@
+"""What to test and where: the user's choices, checked against each other."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gridquake.history.errors import InputError, unknown
+from gridquake.runtimes.protocol import Runtime
+from gridquake.runtimes.registry import runtime_named
+from gridquake.schedulers.folder import Folder, load_folder
+from gridquake.schedulers.protocol import Scheduler
+from gridquake.schedulers.reference import DEFECTS, VARIANTS
+from gridquake.schedulers.registry import ADAPTERS
+
+
+@dataclass(frozen=True)
+class Setup:
+    scheduler: str
+    folder: Folder = field(repr=False)
+    runtime: str
+    defect: str | None = None
+    variant: str | None = None
+    rough_network: bool = False
+    hosts: int | None = None
+    seed: int = 0
+    # None keeps no files.
+    out: Path | None = None
+
+    def __post_init__(self) -> None:
+        for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):
+            if name is not None and self.folder.file.adapter != "reference":
+                raise InputError(f"only the reference scheduler has a {kind} to switch on")
+            if name is not None and name not in known:
+                raise InputError(unknown(kind, name, known))
+        if self.defect and self.variant:
+            raise InputError("choose a defect or a variant, not both")
+        if self.rough_network and self.runtime_type.is_real:
+            raise InputError("only the sim runtime has a rough network")
+        if not 1 <= (1 if self.hosts is None else self.hosts) <= (most := self.runtime_type.max_hosts):
+            raise InputError(f"the {self.runtime} runtime takes from 1 to {most} hosts, not {self.hosts}")
+
+    @property
+    def runtime_type(self) -> type[Runtime]:
+        return runtime_named(self.runtime)
+
+    @property
+    def adapter(self) -> type[Scheduler]:
+        return ADAPTERS[self.folder.file.adapter]
+
+    def replay(self, command: list[str], prefix: str = "--") -> str:
+        """The command line that makes the same choices."""
+        choices = {name: getattr(self, name) for name in ("scheduler", "runtime", "defect", "variant", "hosts", "seed")}
+        options = [f"{prefix}{name}={value}" for name, value in choices.items() if value is not None]
+        return shlex.join([*command, *options, *([f"{prefix}rough-network"] if self.rough_network else [])])
+
+
+def choose(scheduler: str, runtime: str | None) -> Setup:
+    folder = load_folder(scheduler)
+    return Setup(scheduler, folder, runtime or ("sim" if ADAPTERS[folder.file.adapter].boot else "docker"))

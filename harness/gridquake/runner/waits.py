@@ -1,0 +1,142 @@
+"""The steps that let time pass. They wait for states, and their deadlines come from the promises."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from gridquake.history.events import FINISHED, Aspect, ExpectationBroken, JobSeen
+from gridquake.history.promises import LIMITS, show_amount
+from gridquake.runner.errors import Abandoned
+from gridquake.runner.journal import Journal
+from gridquake.runner.observers import Observers
+from gridquake.runner.plan import Member, Plan
+from gridquake.scenario import steps
+from gridquake.scenario.amounts import Duration
+from gridquake.scenario.catalogue import BEAT_S
+
+
+@dataclass(frozen=True)
+class _Subject:
+    title: str
+    state: Callable[[], str]
+    # Whether the witness bears the state out. A test that acts on a running job needs it really running.
+    borne_out: Callable[[], bool] = lambda: True
+
+
+class Waits:
+    def __init__(self, plan: Plan, journal: Journal, observers: Observers) -> None:
+        self._plan = plan
+        self._journal = journal
+        self._world = journal.world
+        self._observers = observers
+        self._jobs_finished = 0
+        # What was seen before the test last acted on the cluster says nothing of now.
+        self.acted_at = 0.0
+        journal.judge.subscribe({JobSeen: self._count_finished})
+
+    async def wait(self, step: steps.Wait) -> None:
+        subjects, aspect = self._subjects(step)
+        wanted = " or ".join(step.is_)
+
+        def straggler() -> _Subject | None:
+            return next((s for s in subjects if s.state() not in step.is_ or not s.borne_out()), None)
+
+        def decided() -> bool:
+            return self._is_fresh(aspect) and (not (subject := straggler()) or subject.state() in FINISHED)
+
+        # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
+        patience_s = sum(map(self._journal.limit, ("recovery_time", "start_time", "effect_time")))
+        within_s = self._seconds(step.within) if step.within else patience_s
+        while True:
+            finished = self._jobs_finished
+            # While jobs keep finishing, ours may only be waiting its turn.
+            if await self._until(decided, within_s) or step.within or finished == self._jobs_finished:
+                break
+        # What happened just inside the time may not have been seen yet.
+        if not decided() and not await self._see_now(aspect):
+            raise Abandoned(f"{subjects[0].title} could not be observed, so it is not known to be {wanted}")
+        if not (subject := straggler()):
+            return
+        state = subject.state() + ("" if subject.borne_out() else " only by the scheduler's account")
+        waited = "" if subject.state() in FINISHED else f" after {show_amount(within_s, 'seconds')}"
+        message = f"is {state}{waited}, and not {wanted}"
+        if step.within:
+            self._journal.record(ExpectationBroken(subject.title, message))
+        raise Abandoned(f"{subject.title} {message}")
+
+    async def expect(self, step: steps.Expect) -> None:
+        subjects, aspect = self._subjects(step)
+        wanted, for_s = " or ".join(step.stays), self._seconds(step.for_)
+        unobserved = Abandoned(f"{subjects[0].title} could not be observed, so it is not known to stay {wanted}")
+
+        def strayed() -> _Subject | None:
+            return next((subject for subject in subjects if subject.state() not in step.stays), None)
+
+        if not await self._see_now(aspect):
+            raise unobserved
+        start = self._journal.recorder.now()
+        if await self._until(strayed, for_s) and (subject := strayed()):
+            message = f"is {subject.state()}, but should stay {wanted} for {show_amount(for_s, 'seconds')}"
+            self._journal.record(ExpectationBroken(subject.title, message))
+            raise Abandoned(f"{subject.title} {message}")
+        if not await self._see_now(aspect) or not self._world.coverage.covers(aspect, start, start + for_s):
+            raise unobserved
+
+    async def settle(self) -> None:
+        journal = self._journal
+        await self._observers.catch_up()
+        # A broken deadline shows only in a beat or a look that comes after it.
+        margin_s = 2 * BEAT_S + 2 * self._observers.tick_s
+        longest_s = max(journal.limit(name) for name, limit in LIMITS.items() if limit.unit == "seconds")
+        # Each retry sets a new deadline, up to the cap.
+        bound_s = (journal.limit("retry_cap") + 3) * (longest_s + margin_s)
+        if not await journal.until(lambda: journal.recorder.now() > journal.judge.last_deadline() + margin_s, bound_s):
+            raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
+        await self._observers.catch_up()
+
+    def _subjects(self, step: steps.Watch) -> tuple[list[_Subject], Aspect]:
+        plan, world = self._plan, self._world
+        if step.job:
+            return [self._job_subject(member) for member in plan.members(step, "job", step.job)], "jobs"
+        if step.witness:
+            names = [member.name for member in plan.members(step, "witness", step.witness)]
+            state = lambda name: world.job(name).process_state or "unstarted"  # noqa: E731
+            return [_Subject(f"the process of job {name}", partial(state, name)) for name in names], "processes"
+        hosts = plan.hosts(step, "host", step.host)
+        return [_Subject(f"host {host}", partial(self._host_state, host)) for host in hosts], "daemons"
+
+    def _job_subject(self, member: Member) -> _Subject:
+        job, unwitnessed = self._world.job(member.name), bool(member.request.payload.unwitnessed)
+        return _Subject(
+            f"job {job.name}",
+            lambda: job.state or "unlisted",
+            lambda: unwitnessed or job.state != "running" or job.process_state == "running",
+        )
+
+    def _host_state(self, host: str) -> str:
+        return "up" if any(up == host for up, _ in self._world.daemons_up) else "down"
+
+    async def _until(self, condition: Callable[[], object], within_s: float) -> bool:
+        """Gives up at a new violation: the state that is waited for may then never come."""
+        judge = self._journal.judge
+        known = len(judge.violations())
+        met = await self._journal.until(lambda: condition() or len(judge.violations()) > known, within_s)
+        if met and not condition():
+            raise Abandoned("a promise was broken")
+        return met
+
+    async def _see_now(self, aspect: Aspect) -> bool:
+        self.acted_at = self._journal.recorder.now()
+        self._observers.hurry()
+        return await self._journal.until(
+            partial(self._is_fresh, aspect), self._observers.timeout_s + 2 * self._observers.tick_s
+        )
+
+    def _is_fresh(self, aspect: Aspect) -> bool:
+        return self._world.coverage.watched_until(aspect) >= self.acted_at
+
+    def _seconds(self, duration: Duration) -> float:
+        return self._journal.limit(duration.promise) if duration.promise else duration.seconds
+
+    def _count_finished(self, event: JobSeen) -> None:
+        self._jobs_finished += event.state in FINISHED

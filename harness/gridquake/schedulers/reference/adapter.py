@@ -1,0 +1,123 @@
+"""Drives the reference scheduler through its public API alone, in containers and in virtual time."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
+
+import msgspec
+
+from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
+from gridquake.reference import api
+from gridquake.reference.rpc import Method, Refused, Reply, Request
+from gridquake.reference.settings import AGENT_PORT, MASTER_PORT, read_settings
+from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
+from gridquake.runtimes.sim.runtime import SimRuntime
+from gridquake.scenario.topology import Topology
+from gridquake.schedulers.folder import SchedulerFile
+from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Refusal
+from gridquake.schedulers.reference import virtual
+from gridquake.schedulers.reference.view import View
+
+if TYPE_CHECKING:
+    from gridquake.reference.linux.transport import GrpcTransport
+
+# The runner always gives up sooner.
+_TIMEOUT_S = 24 * 3600
+_OPTIONS = {"local": bool, "keep_claim": bool, "rank": int}
+
+
+class ReferenceScheduler:
+    sees: ClassVar[tuple[Aspect, ...]] = ("jobs", "attempts", "claims")
+    boot: ClassVar[Boot | None] = virtual.boot
+
+    def __init__(self, file: SchedulerFile, topology: Topology, runtime: Runtime) -> None:
+        self._topology = topology
+        self._runtime = runtime
+        self._master = topology.with_role("master")[0]
+        self._endpoint = runtime.endpoint(self._master, MASTER_PORT)
+        self._addresses = {host: f"{runtime.ip(host)}:{AGENT_PORT}" for host in topology.hosts if host != self._master}
+        self._view = View({address: host for host, address in self._addresses.items()})
+
+    @staticmethod
+    def capabilities(file: SchedulerFile) -> set[str]:
+        return {*get_args(JobVerb), *get_args(HostVerb), "placement", "dependencies", "no-rerun", "probes"}
+
+    @staticmethod
+    def check_environment(environment: dict[str, str]) -> None:
+        try:
+            read_settings(environment)
+        except msgspec.ValidationError as error:
+            raise ValueError(str(error)) from None
+
+    @staticmethod
+    def check_options(options: list[str]) -> None:
+        _parse_options(options)
+
+    async def check_ready(self) -> None:
+        joined = {host.address for host in (await self._call(api.STATUS, api.StatusQuery())).hosts}
+        if missing := [host for host, address in self._addresses.items() if address not in joined]:
+            raise Refusal(f"{missing[0]} has not joined")
+
+    async def setting(self, name: str) -> str:
+        settings = msgspec.structs.asdict(await self._call(api.GET_SETTINGS, api.Empty()))
+        if name not in settings:
+            raise HarnessError(f"the scheduler has no setting {name}")
+        return str(settings[name])
+
+    async def submit(self, request: JobRequest) -> Receipt:
+        name, options = request.job_name(api.INDEX), _parse_options(request.options)
+        host = request.host or (self._topology.submit_host if options.get("local") else None)
+        spec = api.Submit(request.user, request.payload.argv(name), name, request.count, request.after, **options)
+        spec.host, spec.rerun = self._addresses[host] if host else None, request.rerun
+        submitted = await self._call(api.SUBMIT, spec)
+        return Receipt(submitted.cluster, submitted.jobs)
+
+    async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
+        return (await self._call(api.CONTROL_JOBS, api.ControlJobs(verb, by, target))).message
+
+    async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
+        if verb == "start":
+            await self._runtime.boot(host)
+            return ""
+        target = self._addresses[host] if by == "address" else self._topology.hosts[host].hostname
+        return (await self._call(api.CONTROL_HOST, api.ControlHost(verb, by, target))).message
+
+    async def look(self) -> list[Event]:
+        return list(self._view.changes(await self._status()))
+
+    def probes(self) -> list[Probe]:
+        write = partial(self._call, api.ANNOUNCE, api.Announce("under test"))
+        return [
+            Probe("master", self._master, "read", self._status),
+            Probe("master", self._master, "write", write),
+        ]
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def _status(self) -> api.Status:
+        return await self._call(api.STATUS, api.StatusQuery(self._view.revision))
+
+    async def _call(self, method: Method[Request, Reply], request: Request) -> Reply:
+        try:
+            return await method.call(self._transport, self._endpoint, request, _TIMEOUT_S)
+        except Refused as refusal:
+            raise Refusal(str(refusal)) from None
+
+    @cached_property
+    def _transport(self) -> "virtual.VirtualTransport | GrpcTransport":
+        if isinstance(self._runtime, SimRuntime):
+            return virtual.VirtualTransport(self._runtime.network)
+        from gridquake.reference.linux.transport import GrpcTransport
+
+        return GrpcTransport()
+
+
+def _parse_options(options: list[str]) -> dict[str, Any]:
+    parsed: dict[str, Any] = {}
+    for option in options:
+        name, _, text = (part.strip() for part in option.partition("="))
+        try:
+            parsed[name] = msgspec.json.decode(text, type=_OPTIONS[name])
+        except (KeyError, msgspec.DecodeError):
+            raise ValueError(f"{option!r} is none of local=true, keep_claim=true and rank=NUMBER") from None
+    return parsed

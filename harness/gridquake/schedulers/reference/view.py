@@ -1,0 +1,54 @@
+"""Turns successive answers to the status query into events."""
+
+from collections.abc import Iterator
+
+from gridquake.history import events
+from gridquake.reference import api
+
+_OUTCOMES: dict[api.Outcome, events.Outcome] = {
+    "succeeded": "succeeded",
+    "failed": "failed",
+    "runner-crashed": "failed",
+    "launch-failed": "launch-failed",
+    "lost": "interrupted",
+    "evicted": "interrupted",
+    "preempted": "interrupted",
+}
+
+
+class View:
+    def __init__(self, hosts_by_address: dict[str, str]) -> None:
+        self.revision: api.Revision = (0, 0)
+        self._hosts = hosts_by_address
+        self._jobs: dict[str, api.JobView] = {}
+        self._claims: dict[tuple[str, str], api.ClaimView] = {}
+
+    def changes(self, status: api.Status) -> Iterator[events.Event]:
+        self.revision = status.revision
+        for job in status.jobs:
+            yield from self._job_changes(job)
+        yield from self._claim_changes(status.hosts)
+
+    def _job_changes(self, job: api.JobView) -> Iterator[events.Event]:
+        before, self._jobs[job.id] = self._jobs.get(job.id), job
+        known = before.attempts if before else []
+        for index, attempt in enumerate(job.attempts):
+            if index >= len(known):
+                yield events.AttemptStarted(job.name, self._hosts[attempt.host])
+            if attempt.outcome and (index >= len(known) or not known[index].outcome):
+                yield events.AttemptEnded(job.name, self._hosts[attempt.host], _OUTCOMES[attempt.outcome])
+        if not before or (before.state, self._host_of(before)) != (job.state, self._host_of(job)):
+            yield events.JobSeen(job.name, job.state, self._host_of(job))
+
+    def _host_of(self, job: api.JobView) -> str | None:
+        return self._hosts[job.attempts[-1].host] if job.attempts and not job.attempts[-1].outcome else None
+
+    def _claim_changes(self, hosts: list[api.HostView]) -> Iterator[events.Event]:
+        before = self._claims
+        self._claims = {(self._hosts[host.address], claim.id): claim for host in hosts for claim in host.claims}
+        for (host, name), claim in self._claims.items():
+            if claim != before.get((host, name)):
+                yield events.ClaimSeen(name, host, "busy" if claim.busy else "idle")
+        for host, name in before:
+            if (host, name) not in self._claims:
+                yield events.ClaimSeen(name, host, "released")
