@@ -1,5 +1,5 @@
 description: A job that crashes its runner is not retried for ever.
-# After Arvados bug 22617: one container was started 11 times in 14 minutes.
+# After Arvados bug 22617: one container was started 10 times in 13 minutes.
 tests: no-retry-loop
 steps:
   - submit: {as: crasher, payload: kill-runner}

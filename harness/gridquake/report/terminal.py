@@ -72,7 +72,7 @@ def _trial_lines(trial: Trial) -> Iterator[str]:
         yield f"{'unsupported':<12} {title}"
         yield f"  {trial.unsupported}"
     elif trial.failures:
-        yield f"{'MISSED' if trial.defect else 'NOT PASSED':<12} {title}: {len(trial.failures)} runs of {seeds}"
+        yield f"{'MISSED' if trial.defect else 'NOT PASSED':<12} {title}: {len(trial.failures)} wrong in {seeds}"
         yield from (f"  {line}" for line in _lines(trial.failures[0]))
         if trial.failures[0].verdict == "passed":
             yield f"    replay: {trial.failures[0].replay}"

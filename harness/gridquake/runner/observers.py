@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from gridquake.history.events import Probed, ProbeResult
+from gridquake.history.events import Aspect, Probed, ProbeResult
 from gridquake.runner.journal import Journal
 from gridquake.runtimes.protocol import HarnessError, Runtime
 from gridquake.schedulers.protocol import Probe, Refusal, Scheduler
@@ -34,12 +34,12 @@ class Observers:
         if not await self.catch_up():
             raise HarnessError("the cluster was ready, but then could not be observed")
 
-    async def catch_up(self) -> bool:
+    async def catch_up(self, aspects: tuple[Aspect, ...] = ("jobs", "processes"), at_least: float = 0.0) -> bool:
         """Waits for the record to reach the present, as far as the scheduler will answer."""
-        now = self._recorder.now()
+        now = max(self._recorder.now(), at_least)
         self.hurry()
         return await self._journal.until(
-            lambda: self._journal.world.coverage.watched_until("jobs", "processes", "commands") >= now,
+            lambda: self._journal.world.coverage.watched_until(*aspects, "commands") >= now,
             self.timeout_s + 2 * self.tick_s,
         )
 

@@ -42,7 +42,8 @@ class Waits:
             return next((s for s in subjects if s.state() not in step.is_ or not s.borne_out()), None)
 
         def decided() -> bool:
-            return self._is_fresh(aspect) and (not (subject := straggler()) or subject.state() in FINISHED)
+            fresh = self._world.coverage.watched_until(aspect) >= self.acted_at
+            return fresh and (not (subject := straggler()) or subject.state() in FINISHED)
 
         # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
         patience_s = sum(map(self._journal.limit, ("recovery_time", "start_time", "effect_time")))
@@ -75,11 +76,16 @@ class Waits:
         if not await self._see_now(aspect):
             raise unobserved
         start = self._journal.recorder.now()
-        if await self._until(strayed, for_s) and (subject := strayed()):
+        end = start + for_s
+        await self._until(strayed, for_s)
+        watched = strayed() or (await self._see_now(aspect, end) and self._world.coverage.covers(aspect, start, end))
+        if subject := strayed():
             message = f"is {subject.state()}, but should stay {wanted} for {show_amount(for_s, 'seconds')}"
-            self._journal.record(ExpectationBroken(subject.title, message))
+            # A change that was seen only afterwards may have come afterwards, too.
+            if self._journal.recorder.now() <= end:
+                self._journal.record(ExpectationBroken(subject.title, message))
             raise Abandoned(f"{subject.title} {message}")
-        if not await self._see_now(aspect) or not self._world.coverage.covers(aspect, start, start + for_s):
+        if not watched:
             raise unobserved
 
     async def settle(self) -> None:
@@ -125,15 +131,8 @@ class Waits:
             raise Abandoned("a promise was broken")
         return met
 
-    async def _see_now(self, aspect: Aspect) -> bool:
-        self.acted_at = self._journal.recorder.now()
-        self._observers.hurry()
-        return await self._journal.until(
-            partial(self._is_fresh, aspect), self._observers.timeout_s + 2 * self._observers.tick_s
-        )
-
-    def _is_fresh(self, aspect: Aspect) -> bool:
-        return self._world.coverage.watched_until(aspect) >= self.acted_at
+    async def _see_now(self, aspect: Aspect, at_least: float = 0.0) -> bool:
+        return await self._observers.catch_up((aspect, "processes"), at_least)
 
     def _seconds(self, duration: Duration) -> float:
         return self._journal.limit(duration.promise) if duration.promise else duration.seconds

@@ -173,7 +173,7 @@ def parse_text(text: str, wanted: Any) -> Any:
 
 
 @cache
-def _fields(model: type) -> dict[str, tuple["dataclasses.Field[Any]", Any]]:
+def _fields(model: type[Model]) -> dict[str, tuple["dataclasses.Field[Any]", Any]]:
     hints = get_type_hints(model)
     return {f.name.rstrip("_"): (f, hints[f.name]) for f in dataclasses.fields(model) if f.init and f.name != "places"}
 
@@ -181,7 +181,7 @@ def _fields(model: type) -> dict[str, tuple["dataclasses.Field[Any]", Any]]:
 def _decode_model(node: Node, model: type[Model]) -> Model:
     bare = model.shorthand and node.kind in ("text", "list")
     entries = {str(model.shorthand): (node, node)} if bare else node.entries()
-    fields = _fields(model)
+    fields = _fields(model)  # type: ignore[arg-type]
     values, places = {}, {"": node.place}
     for key, (key_node, value) in entries.items():
         if key not in fields:
