@@ -13,7 +13,7 @@ class NoHungListener(Invariant):
     promise = "A daemon that is not itself under a fault answers in time, to writes as well as pings."
     needs = (("replies", "faults", "daemons"),)
     limits = ("reply_time",)
-    trigger = "a probe that is answered"
+    trigger = "a probe that is answered after a command or a fault"
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
@@ -41,7 +41,7 @@ class NoHungListener(Invariant):
         if event.earliest < self._excused_until(event):
             return
         first = self._failing_since.setdefault(key, event) if event.result == "failed" else event
-        self.triggered += event.result == "answered"
+        self.triggered += event.result == "answered" and self.world.actions > 0
         # Between two failed requests the daemon was not asked, so count only to the last one's start.
         waited_s = max(event.latest - event.earliest, event.earliest - first.earliest)
         if (overrun_s := waited_s - self.world.limits["reply_time"]) > 0:

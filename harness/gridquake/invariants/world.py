@@ -50,6 +50,8 @@ class World:
         self.coverage = Coverage()
         self.jobs: dict[str, Job] = {}
         self.submitted = 0
+        # Commands and faults, so far.
+        self.actions = 0
         self.daemons_up: dict[tuple[str, str], events.DaemonStarted] = {}
         self.faults: dict[int, events.FaultOrdered] = {}
         # Sent and not yet answered, or never answered: any of these may still take effect.
@@ -119,6 +121,7 @@ class World:
             self.job(name).submission = event
 
     def _command(self, event: Command) -> None:
+        self.actions += 1
         self.open_commands[event.command] = event
 
     def _answer(self, event: events.Answer) -> None:
@@ -155,6 +158,7 @@ class World:
         self.daemons_up.pop((event.host, event.daemon), None)
 
     def _fault_ordered(self, event: events.FaultOrdered) -> None:
+        self.actions += 1
         self.faults[event.fault] = event
 
     def _fault_healed(self, event: events.FaultHealed) -> None:

@@ -1,0 +1,77 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from gridquake import Cluster
+from gridquake.cli.main import main
+from gridquake.history.jsonl import read_history
+from gridquake.pytest_plugin.outcomes import require
+from gridquake.runner.run import Run
+from gridquake.runner.setup import choose
+from gridquake.runtimes.registry import runtime_named
+from gridquake.scenario.model import Needs, Scenario
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        return json.loads(self.out)["results"]
+
+    @property
+    def accused(self):
+        return {violation["invariant"] for result in self.results for violation in result["violations"]}
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def engine():
+    require(runtime_named("docker"))
+
+
+class Trial:
+    """A cluster that the test concludes itself, to look at the verdict and the history."""
+
+    def __init__(self, setup, needs):
+        self._run = Run(setup, Scenario("trial", needs), print)
+        self.cluster = Cluster(self._run)
+        self.result = None
+
+    def conclude(self):
+        self.result = self.result or self._run.conclude()
+        return self.result
+
+    def events(self, kind=object):
+        with Path(self.conclude().dir, "history.jsonl").open() as file:
+            return [event for event in read_history("", enumerate(file))[1] if isinstance(event, kind)]
+
+
+@pytest.fixture
+def trial(tmp_path):
+    trials = []
+
+    def make(runtime="sim", scheduler="reference", config=None, **choices):
+        require(runtime_named(runtime))
+        trials.append(Trial(replace(choose(scheduler, runtime), out=tmp_path, **choices), Needs(config=config or {})))
+        return trials[-1]
+
+    yield make
+    for made in trials:
+        made.conclude()

@@ -1,0 +1,100 @@
+"""Small hand-written histories."""
+
+from gridquake.history import events as e
+from gridquake.history.jsonl import Header
+from gridquake.history.promises import Promise
+from gridquake.runner.verdict import Referee
+
+ROLES = {"master": ["master"], "a1": ["agent"], "a2": ["agent"]}
+LIMITS = {
+    "reply_time": 2,
+    "effect_time": 5,
+    "start_time": 5,
+    "recovery_time": 10,
+    "idle_claim_time": 5,
+    "retry_cap": 2,
+    "host_failure_cap": 2,
+    "retry_backoff": 10,
+    "memory_growth": 1000,
+    "memory_per_job": 10,
+    "descriptor_growth": 5,
+    "thread_growth": 5,
+}
+SOURCES = {
+    "runner": ("commands", "faults"),
+    "scheduler": ("jobs", "attempts", "claims"),
+    "witness": ("witnesses",),
+    "watcher": ("processes", "daemons", "resources"),
+    "probe": ("replies",),
+}
+
+
+class Story:
+    def __init__(self, **limits):
+        self.events = []
+        self.limits = LIMITS | limits
+        self._commands = 0
+        for host, daemon in (("master", "master"), ("a1", "agent"), ("a2", "agent")):
+            self.at(0, e.DaemonStarted(daemon, host))
+
+    def at(self, time, event, earliest=None):
+        event.source = "witness" if isinstance(event, e.Witnessed) else "other"
+        event.latest, event.earliest = time, time if earliest is None else earliest
+        self.events.append(event)
+        return self
+
+    def command(self, time, kind, *arguments, reply="acknowledged", **keywords):
+        self._commands += 1
+        self.at(time, kind(self._commands, *arguments, **keywords))
+        return self.at(time, e.Answer(self._commands, reply))
+
+    def submit(self, time, job, **keywords):
+        return self.command(time, e.Submission, [job], "alice", **keywords).at(time, e.JobSeen(job, "queued"))
+
+    def start(self, time, job, host="a1"):
+        return self.at(time, e.JobSeen(job, "running", host)).at(time, e.Witnessed(job, job, host, "start"))
+
+    def running(self, job, host="a1", **keywords):
+        return self.submit(0.1, job, **keywords).start(0.2, job, host)
+
+    def beat(self, time, job, earliest=None):
+        return self.at(time, e.Witnessed(job, job, "a1", "beat"), earliest)
+
+    def process(self, time, job, state):
+        return self.at(time, e.ProcessSeen(job, job, "a1", state))
+
+    def succeed(self, time, job):
+        self.at(time, e.Witnessed(job, job, "a1", "exit", 0)).process(time, job, "gone")
+        return self.at(time, e.JobSeen(job, "succeeded"))
+
+    def control(self, time, verb, job, by="job", reply="acknowledged"):
+        return self.command(time, e.JobCommand, verb, by, job, [job], reply=reply)
+
+    def order(self, time, verb, host="a1", by="address", reply="acknowledged"):
+        return self.command(time, e.HostCommand, verb, by, host, reply=reply)
+
+    def fault(self, start, end, hosts, primitive="drop", **keywords):
+        self.at(start, e.FaultOrdered(1, "fault", primitive, hosts, **keywords)).at(start, e.FaultChecked(1, True))
+        return self.at(end, e.FaultHealed(1))
+
+    def stall(self, start, end):
+        return self.at(end, e.MachineStalled(), earliest=start)
+
+    def result(self, until=60, blind=(), tests=(), ended=True):
+        """Every source that is not blind vouches twice a second."""
+        ticks = [
+            e.Watching(sees, 0, source=source, earliest=tick / 2, latest=tick / 2)
+            for tick in range(int(until * 2) + 1)
+            for source, sees in SOURCES.items()
+            if source not in blind
+        ]
+        promises = {name: Promise(value, "the test") for name, value in self.limits.items()}
+        referee = Referee(Header(name="story", tests=list(tests), roles=ROLES, promises=promises))
+        for event in sorted([*self.events, *ticks], key=lambda event: event.latest):
+            referee.judge.observe(event)
+        if ended:
+            referee.judge.observe(e.Ended("completed"))
+        return referee.result()
+
+    def status(self, invariant, **keywords):
+        return next(finding.status for finding in self.result(**keywords).invariants if finding.invariant == invariant)

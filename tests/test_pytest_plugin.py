@@ -1,0 +1,98 @@
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from gridquake.scenario.catalogue import scenario_files
+
+REFERENCE = "--gridquake-scheduler=reference"
+SUSPEND = """
+import pytest
+
+@pytest.mark.chaos(tests="honest-ack")
+def test_suspend(cluster):
+    job = cluster.submit(traits="local")
+    job.wait("running")
+    job.suspend()
+"""
+
+
+@pytest.fixture
+def project(pytester):
+    folder = pytester.mkdir("scenarios")
+    for name in ("stale-claim", "huge-dependency-list"):
+        shutil.copy(scenario_files()[name], folder)
+    pytester.makepyfile(test_mine=SUSPEND, test_other="def test_other(): pass")
+    return pytester
+
+
+def test_files_and_functions_are_chaos_tests_and_unsupported_skips(project):
+    project.runpytest_subprocess("-m", "chaos", REFERENCE).assert_outcomes(passed=2, skipped=1, deselected=1)
+
+
+def test_the_scheduler_must_be_named(project):
+    for arguments in (["test_mine.py"], ["scenarios"]):
+        ran = project.runpytest_subprocess(*arguments)
+        assert ran.ret != 0
+        ran.stdout.fnmatch_lines(["*name the scheduler under test*"])
+    project.makeini("[pytest]\ngridquake_scheduler = reference")
+    project.runpytest_subprocess().assert_outcomes(passed=3, skipped=1)
+
+
+@pytest.mark.parametrize("defect", ["ack-without-suspend", "keep-idle-claim"])
+def test_a_violation_is_a_test_failure_that_can_be_replayed(project, defect):
+    ran = project.runpytest_subprocess("-m", "chaos", REFERENCE, f"--gridquake-defect={defect}")
+    ran.assert_outcomes(failed=1, passed=1, skipped=1, deselected=1, errors=0)
+    replay = next(line for line in ran.outlines if "replay: " in line).partition("replay: ")[2]
+    again = project.run(sys.executable, "-m", *shlex.split(replay))
+    assert again.ret == 1
+    again.stdout.fnmatch_lines(["violated *"])
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome", "message"),
+    [
+        ("pass", "failed", "*no invariant was put to the test*"),
+        ("cluster.submit(); assert 1 == 2", "failed", "*assert 1 == 2*"),
+        ("cluster.submit().wait('runing')", "failed", "*did you mean 'running'*"),
+        ("cluster.submit().wait('held')", "failed", "inconclusive *"),
+        ("cluster.submit(); cluster.master.run('true')", "skipped", "*cannot run commands on hosts*"),
+    ],
+)
+def test_other_endings(pytester, body, outcome, message):
+    pytester.makepyfile(f"def test_it(cluster):\n    {body}")
+    ran = pytester.runpytest_subprocess(REFERENCE, "-ra")
+    ran.assert_outcomes(**{outcome: 1})
+    ran.stdout.fnmatch_lines([message])
+
+
+def test_a_mistake_in_a_file_stops_collection(project):
+    (project.path / "scenarios" / "bad.yaml").write_text("step:\n- submit: a\n")
+    ran = project.runpytest_subprocess(REFERENCE)
+    ran.assert_outcomes(errors=1)
+    ran.stdout.fnmatch_lines(["*bad.yaml:1: unknown key 'step'; did you mean 'steps'?"])
+
+
+@pytest.mark.parametrize(("ci", "outcomes"), [("", {"skipped": 3}), ("true", {"failed": 2, "errors": 1})])
+def test_without_an_engine_container_tests_skip_except_in_ci(project, monkeypatch, ci, outcomes):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{project.path}/absent.sock")
+    monkeypatch.setenv("CI", ci)
+    ran = project.runpytest_subprocess("-m", "chaos", "-ra", REFERENCE, "--gridquake-runtime=docker")
+    ran.assert_outcomes(**outcomes, deselected=1)
+    ran.stdout.fnmatch_lines(["*no Docker engine answers*"])
+
+
+def test_an_unrelated_project_does_not_load_the_harness(pytester):
+    (pytester.mkdir("scenarios") / "theirs.yaml").write_text("steps:\n- script: make\n")
+    pytester.makepyfile("import sys\ndef test_it(): assert 'gridquake.runner' not in sys.modules")
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+def test_sim_loads_neither_docker_nor_grpc(tmp_path):
+    program = (
+        "import sys; from gridquake.cli.main import main; main(['run']); print({'docker', 'grpc'} & {*sys.modules})"
+    )
+    ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout.endswith("set()\n")

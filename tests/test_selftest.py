@@ -1,0 +1,26 @@
+import json
+
+from gridquake.invariants.no_stale_claim import NoStaleClaim
+from gridquake.schedulers.reference import DEFECTS
+
+
+def test_selftest_holds_on_ten_seeds(cli):
+    ran = cli("selftest", "--seeds=10", "--json")
+    assert ran.status == 0, ran.err
+    trials = json.loads(ran.out)["trials"]
+    caught = {trial["defect"] for trial in trials if trial["example"] and trial["seeds"] == 10}
+    assert set(DEFECTS) - caught == {"dependency-blowup"}
+
+
+def test_selftest_fails_when_an_invariant_is_blind(cli, monkeypatch):
+    monkeypatch.setattr(NoStaleClaim, "suspect", lambda *arguments: None)
+    ran = cli("selftest", "--seeds=1")
+    assert ran.status == 1
+    assert "MISSED       keep-idle-claim" in ran.out
+
+
+def test_selftest_fails_when_an_invariant_accuses_the_clean_build(cli, monkeypatch):
+    monkeypatch.setattr(NoStaleClaim, "_deadline", lambda self, idle: idle.latest)
+    ran = cli("selftest", "--seeds=1")
+    assert ran.status == 1
+    assert "NOT PASSED   the clean build in stale-claim" in ran.out
