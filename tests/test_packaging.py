@@ -18,5 +18,5 @@ def test_a_wheel_built_from_the_sdist_carries_all_the_data(tmp_path):
     wheel = build("wheel", next((tmp_path / "source").iterdir()), tmp_path / "wheel")
     data = [path for folder in ("topologies", "faults", "scenarios") for path in (ROOT / folder).rglob("*")]
     wanted = {f"gridquake/{path.relative_to(ROOT)}" for path in data if path.is_file()}
-    wanted |= {"gridquake/py.typed", "gridquake/runtimes/docker/sidecar/Dockerfile"}
+    wanted |= {"gridquake/py.typed", "gridquake/runtimes/sidecar/Dockerfile"}
     assert wanted - set(zipfile.ZipFile(wheel).namelist()) == set()

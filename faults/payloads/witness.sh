@@ -4,14 +4,22 @@
 job=$1 waits=$2 ending=$3 beat_s=$4 here=${0%/*}
 PATH=${PATH:+$PATH:}/usr/bin:/bin
 
+log=$here/witness.log
+# On a real site the folder is shared, and appends from two hosts to one file could garble it.
+[ ! -e "$here/now" ] || { read -r host </proc/sys/kernel/hostname; log=$here/$host.host; }
+
 say() {
+    heard=
+    [ ! -e "$here/now" ] || read -r heard <"$here/now"
     # Every container shares this clock, and reading it costs no fork.
     read -r now _ </proc/uptime
-    echo "$now $job $$ $*" >>"$here/witness.log"
+    # Having read the harness's time, we know that it is at least that late, whatever this host's clocks say.
+    [ -z "$heard" ] || echo "clock $now $heard $(date +%s)" >>"$log"
+    echo "$now $job $$ $*" >>"$log"
 }
 
 say start
-while [ "$waits" = until-told ] && [ ! -e "$here/told/$job" ]; do
+while [ "$waits" = until-told ] && [ -d "$here/told" ] && [ ! -e "$here/told/$job" ]; do
     # A plain `sleep` is vforked, and a shell that is stopped at that instant does not show as stopped.
     sleep "$beat_s" &
     wait

@@ -45,6 +45,6 @@ def test_network_faults_strike_only_their_own_link_and_heal(trial):
 def test_a_kill_that_the_harness_did_not_order_is_a_crash(trial):
     run = trial("docker", hosts=1)
     run.cluster.host("agent-1").crash_and_restart()
-    run.cluster.master.run("kill -9 $(grep -lzx master /proc/[0-9]*/cmdline | cut -d/ -f3 | sort -n | tail -1)")
+    run.cluster.master.run("kill -9 $(grep -lzx 'maste[r]' /proc/[0-9]*/cmdline | cut -d/ -f3 | sort -n | tail -1)")
     assert [event.host for event in run.events(DaemonExited)] == ["agent-1", "master"]
     assert [violation.subject for violation in run.result.violations] == ["the master daemon on master"]

@@ -3,12 +3,14 @@ x-gridquake:
   roles:
     master: master
     submit: submit-1
+    queue: submit-1
     agent: [agent-1, agent-2]
 
 x-host: &host
   build: .
   init: true
   mem_limit: 1g
+  volumes: [fetch-work:/var/spool/fetch-work]
   # So that a lost peer is noticed in seconds, not in a quarter of an hour.
   sysctls:
     net.ipv4.tcp_keepalive_time: 2
@@ -38,3 +40,6 @@ services:
   agent-2:
     <<: *agent
     hostname: agent-2.pool.test
+
+volumes:
+  fetch-work:

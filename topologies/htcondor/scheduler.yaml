@@ -1,69 +1,145 @@
 description: HTCondor as Debian ships it, on fast timers.
 config_prefix: _CONDOR_
+timers_sped_up: 30                          # NEGOTIATOR_INTERVAL, from 60 s to 1 s, and the others about as much
+users: [alice, bob, carol]
 logs: /var/log/condor
 capabilities: [placement]
 
 daemons:
-  collector: {role: master, process: ^condor_collector}
-  negotiator: {role: master, process: ^condor_negotiator}
-  startd: {role: agent, process: ^condor_startd}
+  collector:
+    role: master
+    process: ^condor_collector
+    version: condor_status -collector -af CondorVersion | cut -d' ' -f2
+    probes:
+      query: condor_status -negotiator -af Name
+  negotiator:
+    role: master
+    process: ^condor_negotiator
+    version: condor_status -negotiator -af CondorVersion | cut -d' ' -f2
+    probes:
+      query: condor_userprio -negotiator
   schedd:
     role: submit
     process: ^condor_schedd
+    version: condor_status -schedd -af CondorVersion | cut -d' ' -f2 | sort -u
     probes:
       query: condor_q -totals
+  startd:
+    role: agent
+    process: ^condor_startd
+    version: condor_status "$HOST_NAME" -af CondorVersion | cut -d' ' -f2 | sort -u
 
 commands:
   ready: |
-    condor_q -totals &&
-    [ "$(condor_status -negotiator -af Name | wc -l)" -eq 1 ] &&
-    [ "$(condor_status -schedd -af Name | wc -l)" -eq 1 ] &&
-    [ "$(condor_status -af Machine | sort -u | wc -l)" -eq "$AGENTS" ]
+    condor_q -totals >/dev/null && condor_status -any -af MyType Machine | sort -u | awk -v agents="$AGENTS" '
+      { up[$1]++ }
+      END {
+        printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], up["Machine"], agents
+        exit !(up["Negotiator"] && up["Scheduler"] && up["Machine"] == agents)
+      }'
   setting: condor_config_val "$SETTING"
-  # A job that has ended stays in the queue, so that one query shows them all.
+  # A job stays in the queue for two minutes after its end, so that one query shows them all.
   submit: |
-    cd && executable=$1 && shift && condor_submit -terse <<END
+    executable=$1 && shift && cd "${RUN_FOLDER:-$HOME}" || exit
+    case $TRAITS in *fetched-work*)
+      for index in $(seq 0 $((COUNT - 1))); do
+        offer=/var/spool/fetch-work/$$.$index@$HOST_NAME
+        printf '%s = "%s"\n' FetchedJob "$$.$index" Cmd "$executable" Arguments "$*" Owner "$(id -un)" \
+          User "$(id -un)@pool" Iwd /tmp | sed "s/\$(Process)/$index/" >"$offer.new"
+        printf '%s\n' 'JobUniverse = 5' 'RequestCpus = 1' 'RequestMemory = 1' 'RequestDisk = 1' >>"$offer.new"
+        mv "$offer.new" "$offer.queued"
+      done
+      echo "fetched-$$.0 - fetched-$$.$index"; exit
+    esac
+    condor_submit -terse <<END
     executable = $executable
     arguments = $*
     transfer_executable = false
     should_transfer_files = yes
-    leave_in_queue = true
-    +GridquakeName = "$NAME"
-    ${HOST_NAME:+requirements = regexp(\"^$HOST_NAME$\", Machine)}
+    leave_in_queue = JobStatus >= 3 && time() - EnteredCurrentStatus < 120
+    batch_name = ${TAG:-gridquake}
+    ${HOST_NAME:+requirements = Machine == \"$HOST_NAME\"}
+    ${ACCOUNT:+accounting_group = $ACCOUNT}
+    ${WALL_SECONDS:+periodic_remove = time() - QDate > $WALL_SECONDS}
     $OPTIONS
     queue $COUNT
     END
-  status: condor_q -allusers -af GridquakeName 'strcat(JobStatus, ":", ExitCode =?= 0)' RemoteHost
-  suspend: condor_suspend "$TARGET"
-  continue: condor_continue "$TARGET"
-  hold: condor_hold "$TARGET"
-  release: condor_release "$TARGET"
-  cancel: condor_rm "$TARGET"
+  status: |
+    condor_q -allusers -constraint "JobBatchName == \"${TAG:-gridquake}\"" \
+      -af:j 'strcat(JobStatus, ":", ExitCode =?= 0)' RemoteHost \
+      'ifThenElse(NumJobStarts > 0, 0, NumShadowExceptions ?: 0)' || exit
+    ls /var/spool/fetch-work 2>/dev/null | sed -n '/new$/!s/^\(.*\)@.*\.\(.*\)/fetched-\1 \2 undefined 0/p'
+  claims:
+    on: master
+    run: condor_status -constraint 'State == "Claimed"' -af Name Activity EnteredCurrentActivity
+  suspend: {run: condor_suspend "$TARGET", by: [job, cluster, user]}
+  continue: {run: condor_continue "$TARGET", by: [job, cluster, user]}
+  hold: {run: condor_hold "$TARGET", by: [job, cluster, user]}
+  release: {run: condor_release "$TARGET", by: [job, cluster, user]}
+  cancel: {run: condor_rm "$TARGET", by: [job, cluster, user]}
+  drain:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress)
+      condor_drain -graceful "$which"
+  undrain:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress)
+      condor_drain -cancel "$which"
+  shutdown:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress)
+      condor_off -peaceful "-$BY" "$which" -startd
+  start:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress)
+      condor_on "-$BY" "$which" -startd
 
 output:
-  index: $(Process)
-  submitted: '^(?P<cluster>\d+)\.\d+ - '
-  job_id: "{cluster}.{index}"
-  job: '^(?P<name>\S+) (?P<state>\S+) (?:\S+@)?(?P<host>\S+)$'
-  # JobStatus, and whether the exit code is 0.
+  submitted: '^(?P<id>\S+)\.\d+ - '
+  arrays: {index: $(Process), job_id: "{cluster}.{index}"}
+  job: '^(?P<id>\S+) (?P<state>\S+) (?:undefined|(?:\S+@)?(?P<host>\S+)) (?P<failed_launches>\d+)$'
+  # JobStatus and whether the exit code is 0, or the state of fetched work.
   states:
-    queued: "1:.*"
-    running: "[26]:.*"
+    queued: "1:.*|queued|offered"
+    running: "[26]:.*|running"
     cancelled: "3:.*"
-    succeeded: "4:true"
-    failed: "4:false"
+    succeeded: "4:true|succeeded"
+    failed: "4:false|failed"
     held: "5:.*"
     suspended: "7:.*"
-  no_answer: CEDAR|SECMAN|Failed to connect|Can't find address
+  lists_ended_jobs: true
+  claim: '^(?P<id>[^@\s]+)@(?P<host>\S+) (?P<state>\S+) (?P<since>\d+)$'
+  claim_states: {idle: Idle, busy: Busy|Suspended|Retiring}
+  no_answer: CEDAR|SECMAN|Failed to connect|Can't find address|[Ff]ailed to send|Can't locate
+
+evidence:
+  hang: |
+    cat "/proc/$PID/status" "/proc/$PID/wchan"
+    condor_who -quick
+  crash: |
+    tail -n 50 "$(condor_config_val MASTER_LOG)"
+    find "$(condor_config_val LOG)" -name 'core*' -exec cp {} "$OUT" \;
 
 traits:
   local: universe = local
-
+  keeps-claim: keep_claim_idle = 300
+  gets-requeued: {options: max_retries = 2, exit_status: 1}
+  launch-fails: {options: max_retries = 2, host_config: {USER_JOB_WRAPPER: /no/such/wrapper}}
+  fetched-work:
+    config:
+      STARTD_JOB_HOOK_KEYWORD: BACKFILL
+      RANK: isUndefined(TARGET.FetchedJob)
+      CLAIM_WORKLIFE: 40                    # the stock 20 minutes, sped up like the other timers
+      NUM_SLOTS_TYPE_1: 2
+      SLOT_TYPE_1: cpus=1
+      SLOT_TYPE_1_PARTITIONABLE: false
 sizes:
   slots: 2
 
 promises:
-  effect_time: {value: 10s, basis: "gridquake's own limit, as HTCondor documents none: ten times POLLING_INTERVAL"}
-  start_time: {value: 20s, basis: "gridquake's own limit, as HTCondor documents none: ten times SCHEDD_INTERVAL"}
+  reply_time: {setting: Q_QUERY_TIMEOUT, basis: condor_q gives up after that long}
   recovery_time: {setting: JOB_DEFAULT_LEASE_DURATION, plus: 10s, basis: a lost job is rerun when its lease ends}
-  reply_time: {value: 20s, basis: "Q_QUERY_TIMEOUT, after which condor_q gives up"}

@@ -1,32 +1,45 @@
 """What each command does. Each returns its exit status."""
 
+import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from gridquake.cli.init import write_folder
 from gridquake.cli.listings import LISTINGS
+from gridquake.history.errors import InputError
 from gridquake.report import files, terminal
+from gridquake.report.dry_run import describe_plans
+from gridquake.runner.doctor import examine
+from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.postmortem import check_file, find_files
 from gridquake.runner.run import check_scenario, run_scenario
 from gridquake.runner.selftest import selftest
 from gridquake.runner.setup import choose
 from gridquake.runner.verdict import Result
 from gridquake.scenario.catalogue import find_scenario_files, scenario_files
+from gridquake.scenario.findings import KnownFinding, load_known
 from gridquake.scenario.model import load_scenarios
 
 
 def _run(options: Namespace) -> int:
     choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
-    setup = replace(choose(options.scheduler, options.runtime), **choices)
+    setup = choose(options.scheduler, options.runtime, site_file=options.site, known_file=options.known, **choices)
     scenarios = [
         (given if given in scenario_files() else str(path), scenario)
         for given in options.scenarios or scenario_files()
         for path in find_scenario_files(given)
         for scenario in load_scenarios(path)
     ]
-    for _, scenario in scenarios:
-        check_scenario(setup, scenario)
+    plans, known = [(scenario, check_scenario(setup, scenario)) for _, scenario in scenarios], setup.known
+    if options.dry_run:
+        if not setup.site:
+            raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
+        text = terminal.printable("\n".join(describe_plans(plans)).splitlines())
+        print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
+        return 0
 
     def results() -> Iterator[Result]:
         for seed in range(options.seed, options.seed + options.repeat):
@@ -39,12 +52,32 @@ def _run(options: Namespace) -> int:
                 files.save(result)
                 yield result
 
-    return _report(results(), options.json, all_must_run=bool(options.scenarios))
+    return _report(results(), options.json, known, all_must_run=bool(options.scenarios))
 
 
 def _check(options: Namespace) -> int:
     paths = [file for path in options.files for file in find_files(path)]
-    return _report(map(check_file, paths), options.json, all_must_run=True)
+    known = load_known(options.known) if options.known else []
+    return _report((check_file(path, known) for path in paths), options.json, known, all_must_run=True)
+
+
+def _init(options: Namespace) -> int:
+    notes = write_folder(options.folder, options.extends, accept_stock=options.accept_stock)
+    notes.append(f"Next: {shlex.join(['gridquake', 'doctor', '--scheduler', os.path.join('.', options.folder)])}")  # noqa: PTH118
+    print(files.as_json({"dir": str(options.folder), "notes": notes}) if options.json else terminal.printable(notes))
+    return 0
+
+
+def _doctor(options: Namespace) -> int:
+    checks = []
+    for check in examine(
+        choose(options.scheduler, options.runtime, site_file=options.site, out=options.out), _progress
+    ):
+        checks.append(check)
+        _show(terminal.describe_check(check), options.json)
+    failed = sum(check.status == "failed" for check in checks)
+    print(files.as_json({"checks": checks}) if options.json else f"\n{failed} of {len(checks)} checks failed")
+    return 1 if failed else 0
 
 
 def _list(options: Namespace) -> int:
@@ -56,13 +89,13 @@ def _list(options: Namespace) -> int:
 
 
 def _selftest(options: Namespace) -> int:
-    setup = replace(choose("reference", options.runtime), seed=options.seed, out=options.out)
+    setup = choose("reference", options.runtime, seed=options.seed, out=options.out)
     setup.runtime_type.check_available()
     seeds = options.seeds or (1 if setup.runtime_type.is_real else 10)
     trials = []
     for trial in selftest(setup, seeds, _progress):
         trials.append(trial)
-        print(terminal.describe_trial(trial), file=sys.stderr if options.json else sys.stdout, flush=True)
+        _show(terminal.describe_trial(trial), options.json)
     holds = not any(trial.failures for trial in trials)
     print(
         files.as_json({"holds": holds, "trials": trials})
@@ -72,17 +105,31 @@ def _selftest(options: Namespace) -> int:
     return 0 if holds else 1
 
 
-def _report(coming: Iterable[Result], as_json: bool, *, all_must_run: bool) -> int:
+def _report(coming: Iterable[Result], as_json: bool, known: list[KnownFinding], *, all_must_run: bool) -> int:
     results = []
     for result in coming:
         results.append(result)
-        print(terminal.describe(result), file=sys.stderr if as_json else sys.stdout, flush=True)
-    print(files.as_json({"results": results}) if as_json else f"\n{terminal.tally(results)}")
-    verdicts = {result.verdict for result in results}
-    if "violated" in verdicts:
+        _show(terminal.describe(result), as_json)
+    gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
+    summary = "\n".join(["", *gone, terminal.tally(results)])
+    print(files.as_json({"results": results, "no_longer_occurring": gone}) if as_json else summary)
+    return _exit_status(results, all_must_run=all_must_run)
+
+
+def _exit_status(results: list[Result], *, all_must_run: bool) -> int:
+    if any(not violation.accepted for result in results for violation in result.violations):
         return 1
-    acceptable = {"passed"} if all_must_run else {"passed", "unsupported"}
-    return 0 if "passed" in verdicts and verdicts <= acceptable else 3
+    good = {result.name for result in results if result.verdict == "passed" or result.accepted}
+    for result in results:
+        # A matrix is supported if any of its cases is.
+        excused = result.verdict == "unsupported" and (result.name in good or not all_must_run)
+        if not (result.verdict == "passed" or result.accepted or excused):
+            return 3
+    return 0 if good else 3
+
+
+def _show(text: str, as_json: bool) -> None:
+    print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
 
 
 def _progress(message: str) -> None:
@@ -94,4 +141,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "check": _check,
     "list": _list,
     "selftest": _selftest,
+    "init": _init,
+    "doctor": _doctor,
 }

@@ -6,7 +6,7 @@ from typing import Any
 from gridquake.invariants import INVARIANTS
 from gridquake.scenario import catalogue
 from gridquake.scenario.model import load_scenarios
-from gridquake.schedulers.folder import built_in_folders, load_folder
+from gridquake.schedulers.folder import load_folder, named_folders
 from gridquake.schedulers.reference import DEFECTS
 
 Entry = dict[str, Any]
@@ -40,5 +40,5 @@ LISTINGS: dict[str, Callable[[], list[Entry]]] = {
     "faults": lambda: [_entry(name, fault.description) for name, fault in catalogue.faults().items()],
     "payloads": lambda: [_entry(name, payload.description) for name, payload in catalogue.payloads().items()],
     "invariants": lambda: [_entry(name, its.promise, limits=its.limits) for name, its in INVARIANTS.items()],
-    "schedulers": lambda: [_entry(name, load_folder(name).file.description) for name in built_in_folders()],
+    "schedulers": lambda: [_entry(name, load_folder(name).file.description) for name in named_folders()],
 }

@@ -11,6 +11,7 @@ _EXAMPLES = """examples:
   gridquake run                                       every built-in scenario, in virtual time
   gridquake run retry-loop --defect requeue-without-backoff
   gridquake run suspend-local-job --scheduler htcondor
+  gridquake init my-build --extends slurm && gridquake doctor --scheduler my-build
   gridquake check gridquake-out
 
 exit status: 1 a violation; 2 bad usage or input; 3 nothing passed, or a run was not conclusive; else 0"""
@@ -61,13 +62,12 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", "run scenarios and judge them")
     run.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, a file or a folder")
-    run.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
     run.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
     run.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
     run.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
     run.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
     run.add_argument("--repeat", type=_positive, default=1, metavar="N", help="run N seeds, counting up")
-    run.add_argument("--out", type=Path, default=Path("gridquake-out"), metavar="DIR", help="default: %(default)s")
+    run.add_argument("--dry-run", action="store_true", help="in attach: say what would be done, and do nothing")
 
     check = command("check", "judge saved histories, or a scheduler's own logs")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, or a folder of runs")
@@ -79,8 +79,28 @@ def _parser() -> argparse.ArgumentParser:
     selftest.add_argument("--seeds", type=_positive, metavar="N", help="default: 10 in sim, 1 in docker")
     selftest.add_argument("--out", type=Path, metavar="DIR", help="keep each run's files")
 
+    init = command("init", "write a starting folder for your own build or scheduler")
+    init.add_argument(
+        "folder", nargs="?", type=Path, default=Path("scheduler"), metavar="DIR", help="default: %(default)s"
+    )
+    init.add_argument("--extends", metavar="NAME|DIR", help="the scheduler that yours is a build of")
+    init.add_argument("--accept-stock", action="store_true", help="accept the findings that its stock build has")
+
+    doctor = command("doctor", "try each of a scheduler folder's commands, and say which fails and why")
+
+    for testing in (run, doctor):
+        testing.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
+        testing.add_argument("--site", type=Path, metavar="FILE", help="for attach; default: the folder's site.yaml")
+        testing.add_argument(
+            "--out", type=Path, default=Path("gridquake-out"), metavar="DIR", help="default: %(default)s"
+        )
+    for judging in (run, check):
+        judging.add_argument("--known", type=Path, metavar="FILE", help="the findings that are accepted")
+    for placed in (run, selftest, doctor):
+        placed.add_argument(
+            "--runtime", metavar="sim|docker|attach", help="default: sim for the reference, else docker"
+        )
     for running in (run, selftest):
-        running.add_argument("--runtime", metavar="sim|docker", help="default: sim for the reference, else docker")
         running.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed; default: 0")
     return parser
 

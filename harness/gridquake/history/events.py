@@ -14,6 +14,8 @@ Aspect = Literal[
     "commands",
     "faults",
     "jobs",
+    # Jobs stay in the scheduler's list for a while after they have ended.
+    "endings",
     "attempts",
     "claims",
     "witnesses",
@@ -74,6 +76,7 @@ class Submission(Event):
     traits: list[str] = []
     after: list[str] = []
     rerun: bool = True
+    witnessed: bool = True
 
     def __str__(self) -> str:
         return f"{self.user} submits {_some(self.jobs)}" + (f" to {self.host}" if self.host else "")
@@ -101,6 +104,15 @@ class HostCommand(Event):
         return f"{self.verb} is sent for {self.host}, by {self.by}"
 
 
+class DependCommand(Event):
+    command: int
+    job: str
+    after: list[str]
+
+    def __str__(self) -> str:
+        return f"job {self.job} is told to wait for {_some(self.after)}"
+
+
 class Answer(Event):
     command: int
     reply: Reply
@@ -121,6 +133,15 @@ class JobSeen(Event):
 
     def __str__(self) -> str:
         return f"the scheduler shows job {self.job} as {self.state}"
+
+
+class JobUnlisted(Event):
+    """The scheduler was asked for its jobs, and left out one that it had acknowledged."""
+
+    job: str
+
+    def __str__(self) -> str:
+        return f"the scheduler does not list job {self.job}"
 
 
 class AttemptStarted(Event):
@@ -184,6 +205,7 @@ class ProcessSeen(Event):
 class DaemonStarted(Event):
     daemon: str
     host: str
+    pid: int = 0
 
     def __str__(self) -> str:
         return f"the {self.daemon} daemon on {self.host} is up"
@@ -198,6 +220,26 @@ class DaemonExited(Event):
     def __str__(self) -> str:
         status = "" if self.exit_code is None else f" with status {self.exit_code}"
         return f"the {self.daemon} daemon on {self.host} exits{status}"
+
+
+class VersionSeen(Event):
+    daemon: str
+    host: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"the {self.daemon} daemon on {self.host} is {self.version}"
+
+
+class SkewMeasured(Event):
+    """A host's wall clock is ahead of the test machine's by a time within these bounds."""
+
+    host: str
+    least_s: float
+    most_s: float
+
+    def __str__(self) -> str:
+        return f"the clock of {self.host} is {self.least_s:+.1f} to {self.most_s:+.1f} s from this machine's"
 
 
 class ResourcesSeen(Event):
@@ -280,8 +322,10 @@ AnyEvent = (
     | Submission
     | JobCommand
     | HostCommand
+    | DependCommand
     | Answer
     | JobSeen
+    | JobUnlisted
     | AttemptStarted
     | AttemptEnded
     | ClaimSeen
@@ -289,6 +333,8 @@ AnyEvent = (
     | ProcessSeen
     | DaemonStarted
     | DaemonExited
+    | VersionSeen
+    | SkewMeasured
     | ResourcesSeen
     | Probed
     | FaultOrdered

@@ -24,6 +24,8 @@ class Header(Struct, kw_only=True):
     tests: list[str] = []
     roles: dict[str, list[str]] = {}
     promises: dict[str, Promise] = {}
+    # Whether other people's jobs and commands, which the history does not show, may be on the cluster too.
+    shared: bool = False
     # The Unix time of the clock's zero; virtual time has none.
     started_at: float | None = None
 

@@ -19,6 +19,7 @@ LIMITS = {
     "start_time": Limit("seconds", 120, "an eligible job starts, once there is room"),
     "recovery_time": Limit("seconds", 120, "the cluster works again after a fault is healed"),
     "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
+    "durable_time": Limit("seconds", 0, "an acknowledged job survives a crash"),
     "retry_cap": Limit("count", 5, "prompt retries of a job that keeps failing"),
     "host_failure_cap": Limit("count", 10, "prompt retries on a host where no job will launch"),
     "retry_backoff": Limit("seconds", 300, "the least pause before any retry past those caps"),
@@ -27,6 +28,8 @@ LIMITS = {
     "descriptor_growth": Limit("count", 512, "a daemon's growth in open descriptors"),
     "thread_growth": Limit("count", 128, "a daemon's growth in threads"),
 }
+# Starting a process or opening a connection is no faster for the timers being so.
+_SHORTEST_SCALED_S = 10
 
 
 class Promise(Struct, frozen=True):
@@ -35,8 +38,17 @@ class Promise(Struct, frozen=True):
     basis: str
 
 
-def with_defaults(promises: dict[str, Promise]) -> dict[str, Promise]:
-    return {name: promises.get(name) or Promise(limit.default, "gridquake's default") for name, limit in LIMITS.items()}
+def with_defaults(promises: dict[str, Promise], timers_sped_up: int = 1) -> dict[str, Promise]:
+    return {name: promises.get(name) or _default(limit, timers_sped_up) for name, limit in LIMITS.items()}
+
+
+def _default(limit: Limit, timers_sped_up: int) -> Promise:
+    scaled = max(limit.default / timers_sped_up, _SHORTEST_SCALED_S)
+    if limit.unit != "seconds" or scaled >= limit.default:
+        return Promise(limit.default, "gridquake's default")
+    return Promise(
+        scaled, f"gridquake's default of {limit.default:g} s, scaled for timers {timers_sped_up} times as fast"
+    )
 
 
 def show_amount(value: float | None, unit: Unit) -> str:

@@ -6,6 +6,7 @@ from gridquake.invariants.drain_by_address import DrainByAddress
 from gridquake.invariants.honest_ack import HonestAck
 from gridquake.invariants.no_daemon_crash import NoDaemonCrash
 from gridquake.invariants.no_hung_listener import NoHungListener
+from gridquake.invariants.no_lost_job import NoLostJob
 from gridquake.invariants.no_retry_loop import NoRetryLoop
 from gridquake.invariants.no_stale_claim import NoStaleClaim
 from gridquake.invariants.selectors_agree import SelectorsAgree
@@ -20,6 +21,7 @@ INVARIANTS: dict[str, type[Invariant]] = {
         HonestAck,
         SelectorsAgree,
         DrainByAddress,
+        NoLostJob,
         BoundedResources,
     )
 }

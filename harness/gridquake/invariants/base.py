@@ -32,6 +32,8 @@ class Invariant(ABC):
     needs: ClassVar[tuple[tuple[Aspect, ...], ...]]
     # The limits without which there is no promise to test.
     limits: ClassVar[tuple[str, ...]] = ()
+    # Whether other people's jobs or commands could explain what it would take for a violation.
+    needs_sole_use: ClassVar[bool] = False
     # The situation that puts it to the test.
     trigger: ClassVar[str]
 

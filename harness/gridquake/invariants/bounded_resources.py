@@ -11,6 +11,7 @@ class BoundedResources(Invariant):
     promise = "A daemon's memory, descriptors and threads level off."
     needs = (("resources", "commands"),)
     limits = ("memory_growth", "memory_per_job")
+    needs_sole_use = True
     trigger = "a daemon that is measured before and after jobs are submitted"
 
     def __init__(self, world: World) -> None:

@@ -58,7 +58,7 @@ class DrainByAddress(Invariant):
             for order in self._in_force(host):
                 if order.wanted_since is not None and not order.put_to_the_test:
                     yield self.world.deadline("start_time", order.wanted_since, host)
-                if order.command.verb == "shutdown" and not order.exited and not self._is_busy(host):
+                if order.command.verb == "shutdown" and not (order.exited or self.world.shared or self._is_busy(host)):
                     yield self.world.deadline("effect_time", order.busy_at, host)
 
     def _in_force(self, host: str) -> list[_Order]:
@@ -147,7 +147,8 @@ class DrainByAddress(Invariant):
 
     def _check_shutdown(self, order: _Order, event: events.Watching) -> None:
         host = order.command.host
-        if self._is_busy(host) or not any(up == host for up, _ in self.world.daemons_up):
+        # On a shared cluster, it may be waiting for jobs that we cannot see.
+        if self.world.shared or self._is_busy(host) or not any(up == host for up, _ in self.world.daemons_up):
             order.busy_at = event.latest
         elif (overrun_s := event.earliest - self.world.deadline("effect_time", order.busy_at, host)) > 0:
             what = f"stayed up for {show_amount(event.earliest - order.busy_at, 'seconds')} with nothing to run"

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.effects import OVERTAKEN_BY, applies_to, in_effect
 from gridquake.invariants.world import Job, World
+
+# A witness that runs beats more often than this.
+SILENCE_S = 2.0
 
 
 @dataclass(slots=True)
@@ -27,13 +31,14 @@ class _Duty:
 class HonestAck(Invariant):
     name = "honest-ack"
     promise = "An acknowledged command takes effect, and stays in effect across restarts."
-    needs = (("commands", "faults", "jobs", "witnesses", "processes"),)
+    needs = (("commands", "faults", "jobs", "witnesses"),)
     limits = ("effect_time",)
     trigger = "an acknowledged command on a job"
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._duties: dict[str, dict[events.JobVerb, _Duty]] = {}
+        self._last_beats: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -86,7 +91,7 @@ class HonestAck(Invariant):
         for verb, duty in list(duties.items()):
             job = duty.job
             moved_on = verb == "release" and job.starts + job.attempts > duty.activity
-            if duty.ack and not duty.kept and (in_effect(verb, job) or moved_on):
+            if duty.ack and not duty.kept and (self._in_effect(duty, duty.ack) or moved_on):
                 duty.kept = True
                 self.triggered += 1
             process_ended = verb in ("suspend", "continue") and job.processes.keys().isdisjoint(duty.processes)
@@ -94,7 +99,19 @@ class HonestAck(Invariant):
             if process_ended or (verb == "release" and duty.kept) or (verb == "hold" and job.state in events.FINISHED):
                 del duties[verb]
 
+    def _in_effect(self, duty: _Duty, ack: events.Answer) -> bool:
+        verb, job, world = duty.command.verb, duty.job, self.world
+        if not job.processes or verb in ("hold", "release") or "processes" in world.coverage.aspects():
+            return in_effect(verb, job)
+        # With no watcher, a process is known only by its beats.
+        due = world.deadline("effect_time", ack.latest, duty.host)
+        beats = self._last_beats.get(job.name, -inf)
+        if verb == "continue":
+            return beats > ack.latest
+        return beats <= due < world.coverage.watched_until("witnesses") - SILENCE_S
+
     def _witnessed(self, event: events.Witnessed) -> None:
+        self._last_beats[event.job] = event.earliest
         for verb, duty in self._duties.get(event.job, {}).items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
                 self._check(duty, event, "its witness shows it running")

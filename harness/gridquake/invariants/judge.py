@@ -1,13 +1,13 @@
 """Feeds a history to every invariant, and decides which suspicions the evidence bears out."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from math import inf
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from msgspec import Struct
 
-from gridquake.history.events import Event
-from gridquake.history.promises import Promise
+from gridquake.history.events import AnyEvent, Event
+from gridquake.history.jsonl import Header
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.base import Invariant, Subscriptions, Suspicion
 from gridquake.invariants.world import World
@@ -18,7 +18,10 @@ class Violation(Struct):
     promise: str
     subject: str
     message: str
-    evidence: list[Event]
+    evidence: list[AnyEvent]
+    # What is known of it in the stock build, and why the user has accepted it.
+    stock: str = ""
+    accepted: str = ""
 
 
 class Finding(Struct, omit_defaults=True):
@@ -31,10 +34,10 @@ class Finding(Struct, omit_defaults=True):
 
 
 class Judge:
-    def __init__(self, roles: Mapping[str, list[str]], promises: dict[str, Promise]) -> None:
-        self.world = World(roles, promises)
+    def __init__(self, header: Header) -> None:
+        self.world = World(header)
         self._invariants = {
-            name: invariant(self.world) for name, invariant in INVARIANTS.items() if not self._unpromised(invariant)
+            name: invariant(self.world) for name, invariant in INVARIANTS.items() if not self._ruled_out(invariant)
         }
         self._handlers: dict[type[Event], list[Callable[[Any], None]]] = {}
         folds: list[World | Invariant] = [self.world, *self._invariants.values()]
@@ -56,18 +59,25 @@ class Judge:
 
     def violations(self) -> list[Violation]:
         return [
-            Violation(invariant.name, invariant.promise, case.subject, case.message, case.evidence)
+            Violation(
+                invariant.name, invariant.promise, case.subject, case.message, cast(list[AnyEvent], case.evidence)
+            )
             for invariant in self._invariants.values()
             for case, doubt in self._cases(invariant)
             if not doubt
         ]
 
+    def suspects(self, name: str, event: Event) -> bool:
+        """Whether this event, the latest, has put the invariant in question."""
+        kept = self._invariants[name].suspicions.values() if name in self._invariants else ()
+        return any(suspicions[-1].evidence[-1] is event for suspicions in kept)
+
     def findings(self) -> list[Finding]:
         return [self._finding(name) for name in INVARIANTS]
 
     def _finding(self, name: str) -> Finding:
-        if unpromised := self._unpromised(INVARIANTS[name]):
-            return Finding(name, "untested", reason=f"the scheduler promises no {unpromised}")
+        if reason := self._ruled_out(INVARIANTS[name]):
+            return Finding(name, "untested", reason=reason)
         invariant = self._invariants[name]
         triggered, cases = invariant.times_triggered(), list(self._cases(invariant))
         if any(not doubt for _, doubt in cases):
@@ -100,5 +110,8 @@ class Judge:
                 return f"the test machine itself stalled for {stalled_s:.2f} s"
         return ""
 
-    def _unpromised(self, invariant: type[Invariant]) -> str | None:
-        return next((limit for limit in invariant.limits if self.world.limits[limit] == inf), None)
+    def _ruled_out(self, invariant: type[Invariant]) -> str:
+        if invariant.needs_sole_use and self.world.shared:
+            return "other people's jobs and commands would count against it"
+        unpromised = [limit for limit in invariant.limits if self.world.limits[limit] == inf]
+        return f"the scheduler promises no {unpromised[0]}" if unpromised else ""

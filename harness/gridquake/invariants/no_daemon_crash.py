@@ -2,7 +2,7 @@
 
 from math import inf
 
-from gridquake.history.events import Answer, DaemonExited, Event, HostCommand, JobCommand, Submission
+from gridquake.history.events import Answer, DaemonExited, DependCommand, Event, HostCommand, JobCommand, Submission
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
 
@@ -11,6 +11,7 @@ class NoDaemonCrash(Invariant):
     name = "no-daemon-crash"
     promise = "A daemon exits only when told to, even if a supervisor restarts it at once."
     needs = (("daemons", "commands", "faults"),)
+    needs_sole_use = True
     trigger = "a command to a running daemon"
 
     def __init__(self, world: World) -> None:
@@ -23,6 +24,7 @@ class NoDaemonCrash(Invariant):
         return {
             Submission: self._command,
             JobCommand: self._command,
+            DependCommand: self._command,
             HostCommand: self._host_command,
             Answer: self._answer,
             DaemonExited: self._exited,

@@ -13,6 +13,7 @@ class NoStaleClaim(Invariant):
     promise = "A claim with nothing running is reused or released in time."
     needs = (("claims", "faults"),)
     limits = ("idle_claim_time",)
+    needs_sole_use = True
     trigger = "a claim whose job ends"
 
     def __init__(self, world: World) -> None:

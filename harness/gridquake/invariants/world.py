@@ -1,15 +1,16 @@
 """The state of things so far, folded once for all the invariants and the runner."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
 from gridquake.history import events
-from gridquake.history.promises import Promise, with_defaults
+from gridquake.history.jsonl import Header
+from gridquake.history.promises import with_defaults
 from gridquake.invariants.coverage import Coverage
 
-Command = events.Submission | events.JobCommand | events.HostCommand
+Command = events.Submission | events.JobCommand | events.HostCommand | events.DependCommand
 _EVERY_HOST = "*"
 
 
@@ -28,8 +29,12 @@ class Job:
     state: events.JobState | None = None
     host: str | None = None
     attempts: int = 0
+    unlisted: bool = False
+    cancel_sent: bool = False
     # By the witnesses'.
     starts: int = 0
+    # Of the newest attempt.
+    exit_code: int | None = None
     processes: dict[str, Process] = field(default_factory=dict)
 
     @property
@@ -43,10 +48,18 @@ class Job:
             return next(reversed(self.processes.values())).state
         return "gone" if self.starts else None
 
+    def infer_state(self) -> None:
+        """Some schedulers drop a job from their list as it ends. Its witness then says how it did."""
+        if self.exit_code is not None:
+            self.state = "failed" if self.exit_code else "succeeded"
+        else:
+            self.state = "cancelled" if self.cancel_sent else None
+
 
 class World:
-    def __init__(self, roles: Mapping[str, list[str]], promises: dict[str, Promise]) -> None:
-        self.limits = {name: inf if p.value is None else p.value for name, p in with_defaults(promises).items()}
+    def __init__(self, header: Header) -> None:
+        self.limits = {name: inf if p.value is None else p.value for name, p in with_defaults(header.promises).items()}
+        self.shared = header.shared
         self.coverage = Coverage()
         self.jobs: dict[str, Job] = {}
         self.submitted = 0
@@ -58,7 +71,7 @@ class World:
         self.open_commands: dict[int, Command] = {}
         # While an answer is being handled: the command that it answers.
         self.answered: Command | None = None
-        self._agents = {host for host, its_roles in roles.items() if "agent" in its_roles}
+        self._agents = {host for host, its_roles in header.roles.items() if "agent" in its_roles}
         self._healed_at: dict[str, float] = {}
 
     def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
@@ -66,10 +79,12 @@ class World:
             events.Watching: self.coverage.watching,
             events.MachineStalled: self.coverage.stalled,
             events.Submission: self._submission,
-            events.JobCommand: self._command,
+            events.JobCommand: self._job_command,
+            events.DependCommand: self._command,
             events.HostCommand: self._command,
             events.Answer: self._answer,
             events.JobSeen: self._job_seen,
+            events.JobUnlisted: self._job_unlisted,
             events.AttemptStarted: self._attempt_started,
             events.Witnessed: self._witnessed,
             events.ProcessSeen: self._process_seen,
@@ -104,7 +119,7 @@ class World:
             command.verb in verbs
             and name in (command.jobs if isinstance(command, events.JobCommand) else [command.host])
             for command in self.open_commands.values()
-            if not isinstance(command, events.Submission)
+            if isinstance(command, events.JobCommand | events.HostCommand)
         )
 
     def _disturbed_by(self, fault: events.FaultOrdered) -> list[str]:
@@ -120,6 +135,11 @@ class World:
         for name in event.jobs:
             self.job(name).submission = event
 
+    def _job_command(self, event: events.JobCommand) -> None:
+        self._command(event)
+        for name in event.jobs if event.verb == "cancel" else ():
+            self.job(name).cancel_sent = True
+
     def _command(self, event: Command) -> None:
         self.actions += 1
         self.open_commands[event.command] = event
@@ -131,7 +151,13 @@ class World:
 
     def _job_seen(self, event: events.JobSeen) -> None:
         job = self.job(event.job)
-        job.state, job.host = event.state, event.host
+        job.state, job.host, job.unlisted = event.state, event.host, False
+
+    def _job_unlisted(self, event: events.JobUnlisted) -> None:
+        job = self.job(event.job)
+        if job.state not in events.FINISHED:
+            job.unlisted, job.host = True, None
+            job.infer_state()
 
     def _attempt_started(self, event: events.AttemptStarted) -> None:
         self.job(event.job).attempts += 1
@@ -139,10 +165,13 @@ class World:
     def _witnessed(self, event: events.Witnessed) -> None:
         job = self.job(event.job)
         if event.did == "start":
-            job.starts += 1
+            job.starts, job.exit_code = job.starts + 1, None
             job.processes[event.attempt] = Process(event.host)
         elif event.did == "exit" and event.attempt in job.processes:
             job.processes[event.attempt].exited = True
+            job.exit_code = event.exit_code
+            if job.unlisted:
+                job.infer_state()
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
         processes = self.job(event.job).processes

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 _SETTINGS = {
     "scheduler": "the scheduler under test: a built-in name or a folder",
-    "runtime": "sim or docker; with `sim,docker` each test runs in both",
+    "runtime": "sim, docker or attach; with `sim,docker` each test runs in both",
     "hosts": "the number of agents",
     "seed": "the seed of the sim runtime (default: 0)",
     "out": "where each run leaves its folder (default: gridquake-out)",
+    "site": "the site's file, for attach (default: the scheduler folder's site.yaml)",
+    "known": "the findings that are accepted (default: the scheduler folder's known-findings.yaml)",
     "defect": "a defect of the reference scheduler to switch on",
 }
 
@@ -28,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "chaos(tests=[], agents=1, config={}): a test that gridquake judges")
+    config.addinivalue_line("markers", "chaos(tests=[], agents=1, config={}, traits=[]): a test that gridquake judges")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -84,6 +86,16 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     _judge(item, None)
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+    reports = [report for reports in terminalreporter.stats.values() for report in reports]
+    properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))
+    if folders := {str(value) for name, value in properties if name == RESULT_FOLDER}:
+        from gridquake.pytest_plugin.outcomes import flag_gone_findings
+
+        flag_gone_findings(terminalreporter, config, sorted(folders))
+
+
+RESULT_FOLDER = "gridquake_dir"
 RUN_IN_PROGRESS = pytest.StashKey[object]()
 
 

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
+from gridquake.pytest_plugin import settings
+from gridquake.pytest_plugin.hooks import RESULT_FOLDER
 from gridquake.report import files, terminal
+from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Runtime, Unavailable
 
@@ -23,12 +27,24 @@ def require(runtime: type[Runtime]) -> None:
     pytest.skip(reason)
 
 
-def conclude(result: Result) -> None:
+def conclude(item: pytest.Item, result: Result) -> None:
     files.save(result)
+    if result.dir:
+        # Properties reach the process that writes the summary, even from a worker.
+        item.user_properties.append((RESULT_FOLDER, result.dir))
+    if result.accepted:
+        pytest.xfail("; ".join(dict.fromkeys(f"{v.invariant}, accepted: {v.accepted}" for v in result.violations)))
     if result.verdict == "unsupported":
         pytest.skip(f"unsupported: {result.reason}")
     if result.verdict != "passed":
         raise pytest.fail.Exception(terminal.describe(result), pytrace=False) from None
+
+
+def flag_gone_findings(reporter: pytest.TerminalReporter, config: pytest.Config, folders: list[str]) -> None:
+    known = settings.setup_for(config, settings.runtimes(config)[0]).known
+    results = [files.load(Path(folder)) for folder in folders if known and Path(folder).exists()]
+    for finding in no_longer_occurring(known, results):
+        reporter.write_line(f"gridquake: {terminal.describe_gone(finding)}", yellow=True)
 
 
 def progress(config: pytest.Config) -> Callable[[str], None]:

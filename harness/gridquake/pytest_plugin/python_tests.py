@@ -53,7 +53,7 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
     result = _conclude(item, run)
     # Skipping must not hide a violation.
     if ours or (isinstance(error, pytest.skip.Exception) and result.violations):
-        outcomes.conclude(result)
+        outcomes.conclude(item, result)
     else:
         files.save(result)
         item.add_report_section("call", "gridquake", terminal.describe(result))

@@ -39,7 +39,7 @@ class ScenarioItem(pytest.Item):
         outcomes.require(self._chosen.runtime_type)
         result = run_scenario(self._chosen, self._scenario, outcomes.progress(self.config))
         result.replay = self._chosen.replay(["gridquake", "run", str(self.path)])
-        outcomes.conclude(result)
+        outcomes.conclude(self, result)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

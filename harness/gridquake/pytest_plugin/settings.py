@@ -1,13 +1,13 @@
 """pytest's options and ini settings, as the harness's own choices."""
 
-from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.runner.setup import Setup, choose
 from gridquake.scenario.yaml_file import parse_text
-from gridquake.schedulers.folder import built_in_folders
+from gridquake.schedulers.folder import named_folders
 
 
 def runtimes(config: pytest.Config) -> list[str | None]:
@@ -21,13 +21,24 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
             "name the scheduler under test, with --gridquake-scheduler or the setting gridquake_scheduler; "
             "`reference` is gridquake's own"
         )
-    if scheduler not in built_in_folders() and not config.getoption("gridquake_scheduler"):
+    if scheduler not in named_folders() and not config.getoption("gridquake_scheduler"):
         scheduler = str(config.rootpath / scheduler)
-    given_out = config.getoption("gridquake_out")
-    base = config.invocation_params.dir if given_out else config.rootpath
-    out = base / (_setting(config, "out") or "gridquake-out")
-    numbers = {"hosts": _number(config, "hosts"), "seed": _number(config, "seed") or 0}
-    return replace(choose(scheduler, runtime), defect=_setting(config, "defect"), out=out, **numbers)  # type: ignore[arg-type]
+    return choose(
+        scheduler,
+        runtime,
+        defect=_setting(config, "defect"),
+        hosts=_number(config, "hosts"),
+        seed=_number(config, "seed") or 0,
+        out=_path(config, "out") or config.rootpath / "gridquake-out",
+        site_file=_path(config, "site") if runtime == "attach" else None,
+        known_file=_path(config, "known"),
+    )
+
+
+def _path(config: pytest.Config, name: str) -> Path | None:
+    """An option is relative to where pytest was started, and a setting to the project's root."""
+    base = config.invocation_params.dir if config.getoption(f"gridquake_{name}") else config.rootpath
+    return base / given if (given := _setting(config, name)) else None
 
 
 def _setting(config: pytest.Config, name: str) -> str | None:

@@ -111,8 +111,9 @@ class Agent:
             self._running[attempt].signal_group(_SIGNALS[should])
 
     def _launch(self, assignment: api.Assignment) -> None:
+        wrapper = self._settings.job_wrapper.split()
         try:
-            self._running[assignment.attempt] = self._machine.launcher.start_job(assignment.argv)
+            self._running[assignment.attempt] = self._machine.launcher.start_job([*wrapper, *assignment.argv])
         except OSError as error:
             self._machine.log(f"cannot launch {assignment.attempt}: {error}")
             self._report(assignment.attempt, "launch-failed")

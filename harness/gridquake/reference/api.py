@@ -56,6 +56,13 @@ class ControlHost(Struct):
     target: str
 
 
+class Depend(Struct):
+    """Makes a job that has not started wait for more jobs."""
+
+    job: str
+    after: list[str]
+
+
 class Done(Struct):
     message: str
 
@@ -132,6 +139,7 @@ class Heartbeat(Struct):
 SUBMIT = Method("Submit", Submit, Submitted)
 CONTROL_JOBS = Method("ControlJobs", ControlJobs, Done)
 CONTROL_HOST = Method("ControlHost", ControlHost, Done)
+DEPEND = Method("Depend", Depend, Done)
 ANNOUNCE = Method("Announce", Announce, Empty)
 STATUS = Method("Status", StatusQuery, Status)
 GET_SETTINGS = Method("GetSettings", Empty, Settings)

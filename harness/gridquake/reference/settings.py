@@ -12,6 +12,8 @@ AGENT_PORT = 7001
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     master: str = "master"
     slots: int = 2
+    # A program that an agent starts each job through.
+    job_wrapper: str = ""
     heartbeat_s: float = 0.5
     # An agent that has had no answer for this long kills its jobs.
     lease_s: float = 4.0

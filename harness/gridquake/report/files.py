@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from gridquake.history.promises import LIMITS, show_amount
-from gridquake.report.terminal import moment
+from gridquake.report.terminal import moment, notes, versions
 from gridquake.runner.verdict import Result
 from gridquake.scenario.model import label
 
@@ -29,6 +29,10 @@ def save(result: Result) -> None:
         Path(result.dir, "report.html").write_text(_page(result), encoding="utf-8")
 
 
+def load(folder: Path) -> Result:
+    return msgspec.json.decode((folder / "result.json").read_bytes(), type=Result)
+
+
 def _page(result: Result) -> str:
     name = escape(label(result.name, result.case))
     parts = [
@@ -40,12 +44,15 @@ def _page(result: Result) -> str:
         parts += [
             f"<h2>{escape(violation.invariant)}</h2><p><em>{escape(violation.promise)}</em></p>",
             f"<p>But {escape(violation.subject)} {escape(violation.message)}.</p>",
+            *(f"<p>{escape(note)}</p>" for note in notes(violation)),
             _table(["When", "Source", "Event"], ([moment(e), e.source, str(e)] for e in violation.evidence)),
         ]
     findings = ([f.invariant, f.status, str(f.triggered), f.reason] for f in result.invariants)
     promises = ([n, show_amount(p.value, LIMITS[n].unit), p.basis] for n, p in result.promises.items())
     parts += [
         f"<p>Replay: <code>{escape(result.replay or '')}</code></p>",
+        f"<p>Versions: {escape(versions(result) or 'not recorded')}</p>",
+        *(f"<p>The clock of {escape(h)} is ahead by {a:+} to {b:+} s.</p>" for h, (a, b) in result.clock_skew.items()),
         "<h2>Invariants</h2>" + _table(["Invariant", "Answer", "Times tested", "Why"], findings),
         "<h2>Promises</h2>" + _table(["Limit", "Value", "Basis"], promises),
     ]

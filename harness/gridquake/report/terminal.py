@@ -7,8 +7,10 @@ from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
+from gridquake.runner.doctor import Check
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
+from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
 
 _VIOLATIONS_SHOWN = 3
@@ -22,8 +24,30 @@ def describe_trial(trial: Trial) -> str:
     return printable(_trial_lines(trial))
 
 
+def describe_check(check: Check) -> str:
+    first, *more = check.detail.splitlines() or [""]
+    status = check.status.upper() if check.status == "failed" else check.status
+    return printable([f"{status:<8} {check.name}" + (f": {first}" if first else ""), *(f"  {line}" for line in more)])
+
+
+def describe_gone(finding: KnownFinding) -> str:
+    return printable([finding.at("", f"the accepted finding {finding} no longer occurs")])
+
+
 def tally(results: list[Result]) -> str:
-    return ", ".join(f"{number} {verdict}" for verdict, number in Counter(r.verdict for r in results).items())
+    verdicts = Counter("violated but accepted" if result.accepted else result.verdict for result in results)
+    return ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
+
+
+def versions(result: Result) -> str:
+    return "; ".join(dict.fromkeys(f"{name} {v}" for name, hosts in result.versions.items() for v in hosts.values()))
+
+
+def notes(violation: Violation) -> Iterator[str]:
+    if violation.stock:
+        yield f"the stock build does this too: {violation.stock}"
+    if violation.accepted:
+        yield f"accepted: {violation.accepted}"
 
 
 def printable(lines: Iterable[str]) -> str:
@@ -41,7 +65,7 @@ def _lines(result: Result) -> Iterator[str]:
     yield (
         f"{title}  ({len(held)} of {len(result.invariants)} invariants put to the test)"
         if result.verdict == "passed"
-        else title
+        else title + "  (accepted)" * result.accepted
     )
     if result.reading:
         yield f"  read as: {result.reading}"
@@ -49,15 +73,17 @@ def _lines(result: Result) -> Iterator[str]:
     for invariant in dict.fromkeys(violation.invariant for violation in result.violations):
         yield from _broken_promise([v for v in result.violations if v.invariant == invariant], result)
     if result.verdict not in ("passed", "unsupported"):
-        yield from (f"  {key}: {value}" for key, value in (("replay", result.replay), ("files", result.dir)) if value)
+        facts = {"versions": versions(result), "replay": result.replay, "files": result.dir}
+        yield from (f"  {key}: {value}" for key, value in facts.items() if value)
 
 
 def _broken_promise(violations: list[Violation], result: Result) -> Iterator[str]:
     name = violations[0].invariant
     yield f"  {name}: {violations[0].promise}"
-    for violation in violations[:_VIOLATIONS_SHOWN]:
+    for violation in sorted(violations, key=lambda violation: bool(violation.accepted))[:_VIOLATIONS_SHOWN]:
         yield f"    {violation.subject} {violation.message}"
         yield from (f"      {moment(event):>10}  {event}" for event in violation.evidence)
+        yield from (f"      {note}" for note in notes(violation))
     if len(violations) > _VIOLATIONS_SHOWN:
         yield f"    and {len(violations) - _VIOLATIONS_SHOWN} more"
     for limit in INVARIANTS[name].limits if name in INVARIANTS else ():

@@ -119,6 +119,10 @@ class Job:
         """Tells a `run-until-told` payload to succeed."""
         _perform(self._run, "finish", job=self)
 
+    def depend(self, after: "Job | Sequence[Job]", *, may_fail: bool = False) -> Reply:
+        """Makes a job that is already queued wait for more jobs."""
+        return cast(Reply, _perform(self._run, "depend", job=self, after=after, may_fail=may_fail))
+
     def suspend(self, *, by: JobSelector = "job", may_fail: bool = False) -> Reply:
         return self._control("suspend", by, may_fail)
 

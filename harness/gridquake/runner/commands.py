@@ -12,7 +12,11 @@ from gridquake.runner.journal import Journal
 from gridquake.runner.observers import Observers
 from gridquake.runner.plan import Member, Plan
 from gridquake.scenario import steps
-from gridquake.schedulers.protocol import Receipt, Refusal, Scheduler
+from gridquake.schedulers.errors import Refusal
+from gridquake.schedulers.protocol import Receipt, Scheduler
+
+# A scheduler without arrays gets one submit for each job.
+_PER_JOB_S = 0.25
 
 
 class Commands:
@@ -31,6 +35,7 @@ class Commands:
         jobs = [member.name for member in plan.members(step, "as", [step.as_])]
         awaited = [member.name for member in after]
         event = events.Submission(next(self._numbers), jobs, step.user, request.host, step.traits, awaited, step.rerun)
+        event.witnessed = not request.payload.unwitnessed
 
         async def send() -> str:
             self._receipts[step.as_] = await self._scheduler.submit(request)
@@ -42,12 +47,20 @@ class Commands:
         """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
         members = self._plan.members(step, "job", [step.job])
         replies = [await self._control(step, member) for member in (members if step.by == "job" else members[:1])]
-        return next((reply for reply in replies if reply != "acknowledged"), "acknowledged")
+        return _worst(replies)
 
     async def control_host(self, step: steps.ControlHost) -> events.Reply:
         host = self._plan.host(step, step.host)
         event = events.HostCommand(next(self._numbers), step.verb, step.by, host)
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
+
+    async def depend(self, step: steps.Depend) -> events.Reply:
+        after, replies = self._plan.members(step, "after", step.after), []
+        for member in self._plan.members(step, "job", [step.job]):
+            event = events.DependCommand(next(self._numbers), member.name, [other.name for other in after])
+            sending = self._scheduler.depend(self._id(member), [*map(self._id, after)], member.request.user)
+            replies.append(await self._send(event, sending, step.may_fail))
+        return _worst(replies)
 
     async def _control(self, step: steps.ControlJob, member: Member) -> events.Reply:
         plan, request = self._plan, member.request
@@ -67,7 +80,7 @@ class Commands:
     ) -> events.Reply:
         self._journal.record(command)
         try:
-            async with asyncio.timeout(2 * self._observers.timeout_s):
+            async with asyncio.timeout(2 * self._observers.timeout_s + _PER_JOB_S * len(getattr(command, "jobs", ()))):
                 answer = events.Answer(command.command, "acknowledged", await sending)
         except Refusal as refusal:
             answer = events.Answer(command.command, "refused", str(refusal))
@@ -78,8 +91,18 @@ class Commands:
         self._journal.record(answer)
         self._observers.hurry()
         if answer.reply != "acknowledged" and not may_fail:
+            if answer.reply == "refused" and self._is_known_refusal(command):
+                self._plan.lacking.append(f"{command}, and as its folder says, {answer}")
+                raise Abandoned(self._plan.lacking[-1])
             raise Abandoned(f"{command}, but {answer}")
         return answer.reply
+
+    def _is_known_refusal(self, command: Command) -> bool:
+        """It is sent all the same: a build that acknowledges it is held to its word."""
+        if not isinstance(command, events.JobCommand | events.HostCommand):
+            return False
+        declared = self._scheduler.file.commands.get(command.verb)
+        return bool(declared and command.by in declared.refuses)
 
     def _id(self, member: Member) -> str:
         return self._receipt(member.request.name).ids[member.position]
@@ -88,3 +111,7 @@ class Commands:
         if name not in self._receipts:
             raise Abandoned(f"job {name} has no id, because its submit was not acknowledged")
         return self._receipts[name]
+
+
+def _worst(replies: list[events.Reply]) -> events.Reply:
+    return next((reply for reply in replies if reply != "acknowledged"), "acknowledged")

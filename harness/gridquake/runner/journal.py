@@ -10,12 +10,13 @@ from gridquake.history.events import Event
 from gridquake.history.jsonl import Header, encode_line
 from gridquake.history.promises import LIMITS
 from gridquake.history.recorder import Recorder
+from gridquake.runner.plan import Plan
 from gridquake.runner.verdict import Referee
 
 
 class Journal:
-    def __init__(self, header: Header, file: BinaryIO | None) -> None:
-        self.referee = Referee(header)
+    def __init__(self, header: Header, file: BinaryIO | None, plan: Plan) -> None:
+        self.referee = Referee(header, plan.known, plan.setup.folder.file.stock_findings)
         self.judge = self.referee.judge
         self.world = self.judge.world
         self.recorder = Recorder(asyncio.get_running_loop().time, self._take)

@@ -3,26 +3,36 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 from gridquake.history.events import Aspect, Probed, ProbeResult
+from gridquake.runner.evidence import Evidence
 from gridquake.runner.journal import Journal
 from gridquake.runtimes.protocol import HarnessError, Runtime
-from gridquake.schedulers.protocol import Probe, Refusal, Scheduler
+from gridquake.schedulers.errors import Refusal
+from gridquake.schedulers.protocol import Probe, Scheduler
 
 
 class Observers:
-    def __init__(self, journal: Journal, scheduler: Scheduler, runtime: Runtime) -> None:
+    def __init__(self, journal: Journal, scheduler: Scheduler, runtime: Runtime, evidence: Evidence) -> None:
         self._journal = journal
         self._recorder = journal.recorder
         self._scheduler = scheduler
         self._runtime = runtime
         self._tasks: list[asyncio.Task[None]] = []
+        # When each probe that has ended was last sent.
+        self._last_sent: dict[tuple[str, str, str], float] = {}
         self._look_now = asyncio.Event()
         self._reply_time_s = journal.limit("reply_time")
         # Twenty looks within the tightest limit keep an event's interval a small part of it.
         tightest_s = min(map(journal.limit, ("effect_time", "start_time", "idle_claim_time")))
-        self._look_every_s = min(max(tightest_s / 20, 0.1), 5)
+        self._least_pause_s = runtime.site.poll_every.seconds if runtime.site else 0
+        self._look_every_s = max(min(max(tightest_s / 20, 0.1), 5), self._least_pause_s)
+        self._evidence = evidence
+        self._sees = tuple(a for a in scheduler.sees(scheduler.file) if a != "claims" or not runtime.shared)
+        # The best record there is of the jobs' processes.
+        self.on_hosts: Aspect = "processes" if "processes" in runtime.sees(runtime.site) else "witnesses"
         self.tick_s = 2.5 * self._look_every_s
         # Well past the promise, so that giving up is itself proof that the promise was broken.
         self.timeout_s = 2 * self._reply_time_s
@@ -34,12 +44,12 @@ class Observers:
         if not await self.catch_up():
             raise HarnessError("the cluster was ready, but then could not be observed")
 
-    async def catch_up(self, aspects: tuple[Aspect, ...] = ("jobs", "processes"), at_least: float = 0.0) -> bool:
+    async def catch_up(self, aspect: Aspect = "jobs", at_least: float = 0.0) -> bool:
         """Waits for the record to reach the present, as far as the scheduler will answer."""
         now = max(self._recorder.now(), at_least)
         self.hurry()
         return await self._journal.until(
-            lambda: self._journal.world.coverage.watched_until(*aspects, "commands") >= now,
+            lambda: self._journal.world.coverage.watched_until(aspect, self.on_hosts, "commands") >= now,
             self.timeout_s + 2 * self.tick_s,
         )
 
@@ -47,6 +57,11 @@ class Observers:
         self._look_now.set()
 
     async def probe_all(self) -> None:
+        if self._least_pause_s:
+            # A site's cap on polling holds here too, so wait for the probes that are due anyway.
+            now, sent = self._recorder.now(), self._last_sent
+            await self._journal.until(lambda: all(at >= now for at in sent.values()), self.timeout_s + 2 * self.tick_s)
+            return
         await asyncio.gather(*map(self._probe, self._scheduler.probes()))
 
     async def stop(self) -> None:
@@ -83,7 +98,10 @@ class Observers:
                 for event in changes:
                     recorder.record("scheduler", event, earliest=previous)
                 previous, unbroken_since = asked_at, asked_at if unbroken_since is None else unbroken_since
-                recorder.vouch("scheduler", self._scheduler.sees, unbroken_since, asked_at)
+                recorder.vouch("scheduler", self._sees, unbroken_since, asked_at)
+            if self._least_pause_s:
+                await asyncio.sleep(self._least_pause_s)
+                continue
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._look_every_s):
                     await self._look_now.wait()
@@ -91,11 +109,12 @@ class Observers:
     async def _keep_probing(self, probe: Probe) -> None:
         while True:
             await self._probe(probe)
-            await asyncio.sleep(self._reply_time_s / 8)
+            await asyncio.sleep(max(self._reply_time_s / 8, self._least_pause_s))
 
     async def _probe(self, probe: Probe) -> None:
         sent_at = self._recorder.now()
         result: ProbeResult = "answered"
+        overdue = asyncio.create_task(self._when_overdue(probe)) if self._evidence.wants_hangs else None
         try:
             async with asyncio.timeout(self.timeout_s):
                 # A refusal is an answer too.
@@ -103,5 +122,18 @@ class Observers:
                     await probe.send()
         except OSError as error:
             result = "timed-out" if isinstance(error, TimeoutError) else "failed"
+        finally:
+            if overdue:
+                overdue.cancel()
+        self._last_sent[probe[:3]] = sent_at
         self._recorder.record("probe", Probed(probe.daemon, probe.host, probe.request, result), earliest=sent_at)
         self._recorder.vouch("probe", ("replies",), 0, sent_at)
+
+    async def _when_overdue(self, probe: Probe) -> None:
+        """A debugger stops the daemon, so it must wait until the promise is well and truly broken."""
+        sent_at, overdue_s = self._recorder.now(), 1.25 * self._reply_time_s
+        stalled_s = self._journal.world.coverage.stalled_s
+        while (left_s := sent_at + overdue_s + stalled_s(sent_at, inf) - self._recorder.now()) > 0:
+            await asyncio.sleep(left_s)
+        if not any(probe.host in fault.hosts and not fault.peers for fault in self._journal.world.faults.values()):
+            self._evidence.collect("hang", probe.daemon, probe.host)

@@ -4,18 +4,23 @@ A mistake raises InputError. What the scheduler or the runtime cannot do is list
 """
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from gridquake.history.errors import unknown
 from gridquake.history.events import Aspect
 from gridquake.invariants import INVARIANTS
+from gridquake.runner.configuration import Configuration
+from gridquake.runner.errors import NoSuchHost
 from gridquake.runner.setup import Setup
+from gridquake.runner.site_rules import objections
 from gridquake.runtimes.protocol import Deployment, Fault
 from gridquake.scenario import catalogue, steps
 from gridquake.scenario.model import Needs
+from gridquake.scenario.topology import Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.protocol import JobRequest
-from gridquake.schedulers.reference import BUILD_VARIABLE
+from gridquake.schedulers.reference import DEFECTS
 
 # These end up in file names, witnesses' records and submit files.
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
@@ -35,33 +40,64 @@ class Member(NamedTuple):
 class Plan:
     def __init__(self, setup: Setup, needs: Needs) -> None:
         self.setup = setup
+        # Read now, so that a mistake in the file is found before anything starts.
+        self.known = setup.known
         self.tests = needs.tests
         self.lacking: list[str] = []
         self.requests: dict[str, JobRequest] = {}
         self._file = setup.folder.file
         self._capabilities = setup.adapter.capabilities(self._file)
         self._labels: set[str] = set()
+        self.shared = bool(setup.site and not setup.site.dedicated)
+        self.seen: list[Aspect] = [
+            "commands",
+            "faults",
+            *setup.runtime_type.sees(setup.site),
+            *setup.adapter.sees(self._file),
+        ]
+        if self.can("probes"):
+            self.seen.append("replies")
         if not (setup.runtime_type.is_real or setup.adapter.boot):
             self.lacking.append(f"{setup.scheduler} cannot run in virtual time")
-        if needs.agents > (most := setup.hosts or setup.runtime_type.max_hosts):
-            self.lacking.append(f"it needs {needs.agents} agents, and can have only {most}")
-        wanted = setup.hosts or len(setup.folder.topology.with_role("agent"))
-        if needs.agents > 100_000:
-            needs.fail("agents", "more than the limit of 100000")
-        self.topology = setup.folder.topology.with_agents(max(wanted, needs.agents))
-        self._environment = self._configure(needs)
+        if setup.defect and DEFECTS[setup.defect].has_real_cost and not setup.runtime_type.is_real:
+            self.lacking.append(
+                f"{setup.defect} costs real memory or processor time, which virtual time does not count"
+            )
+        if needs.config and (setup.site or self._file.config_prefix is None):
+            why = "it is running already" if setup.site else "it has no config_prefix"
+            self.lacking.append(f"{setup.scheduler} cannot be configured: {why}")
+        self.topology = self._topology_for(needs)
+        self.configuration = Configuration(setup, self.topology, needs)
         self._check_tests(needs)
 
+    def can(self, capability: str) -> bool:
+        return capability in self._capabilities
+
+    def daemons(self, host: str) -> dict[str, str]:
+        """Each of the host's daemons, with the pattern that finds it."""
+        roles = self.topology.hosts[host].roles
+        return {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
+
     def deployment(self) -> Deployment:
-        setup, daemons = self.setup, self._file.daemons
-        patterns = {
-            name: {daemon: its.process.regex.pattern for daemon, its in daemons.items() if its.role in host.roles}
-            for name, host in self.topology.hosts.items()
-        }
-        build = setup.defect or setup.variant
-        environment = self._environment | ({BUILD_VARIABLE: build} if build else {})
-        logs, boot = self._file.logs, setup.adapter.boot
-        return Deployment(self.topology, patterns, environment, logs, boot, setup.seed, setup.rough_network)
+        setup, self.configuration.is_fixed = self.setup, True
+        return Deployment(
+            self.topology,
+            {host: self.daemons(host) for host in self.topology.hosts},
+            self.configuration.environments(),
+            image=setup.folder.image,
+            site=setup.site,
+            log_paths=self._file.logs,
+            boot=setup.adapter.boot,
+            seed=setup.seed,
+            rough_network=setup.rough_network,
+        )
+
+    def prepare_for(self, step: steps.Step) -> None:
+        """Some traits need settings, so a file's steps are all seen here before the first is added."""
+        if isinstance(step, steps.Submit):
+            host = self.host(step, step.host) if step.host else None
+            for trait in step.traits:
+                self.configuration.prepare_for(step, trait, host)
 
     def add(self, step: steps.Step) -> None:
         match step:
@@ -71,14 +107,18 @@ class Plan:
                 self.members(step, "job", step.job)
                 self.hosts(step, "host", step.host)
                 self._witnessed(step, "witness", step.witness)
+                self._check_observable(step)
             case steps.Finish():
                 self._witnessed(step, "job", step.job)
             case steps.ControlJob():
                 self.members(step, "job", [step.job])
-                self._require(step.verb)
+                self._require(f"{step.verb} by {step.by}")
+            case steps.Depend():
+                self.members(step, "job", [step.job, *step.after])
+                self._require("depend")
             case steps.ControlHost():
                 self.host(step, step.host, roles=("agent",))
-                self._require(step.verb)
+                self._require(f"{step.verb} by {step.by}")
             case steps.Inject():
                 self._add_fault(step)
             case steps.Heal() if step.fault != "all" and step.fault not in self._labels:
@@ -87,6 +127,8 @@ class Plan:
                 self.host(step, step.host)
                 if not self.setup.runtime_type.is_real:
                     self.lacking.append(f"the {self.setup.runtime} runtime cannot run commands on hosts")
+        if self.setup.site:
+            self.lacking += objections(self, self.setup.site, step)
 
     def members(self, step: Model, key: str, names: list[str]) -> list[Member]:
         """A name is a whole submission's, or one job's of an array, as in `many.3`."""
@@ -105,7 +147,7 @@ class Plan:
         for name in names_or_roles:
             if not self.topology.select(name):
                 known = dict.fromkeys([*list(self.topology.hosts)[:20], *self.topology.roles()])
-                step.fail(key, unknown("host or role", name, known))
+                raise NoSuchHost(name, step.at(key, unknown("host or role", name, known)))
         return list(dict.fromkeys(host for name in names_or_roles for host in self.topology.select(name)))
 
     def host(self, step: Model, name_or_role: str, roles: tuple[str, ...] = ()) -> str:
@@ -121,28 +163,46 @@ class Plan:
         peers = self.hosts(step, "peers", step.peers) or list(self.topology.hosts)
         return Fault(number, named.primitive, hosts, peers, step.daemon, named.delay.seconds)
 
-    def _configure(self, needs: Needs) -> dict[str, str]:
-        if needs.config and self._file.config_prefix is None:
-            self.lacking.append(f"{self.setup.scheduler} has no config_prefix, so it cannot be configured")
-            return {}
-        environment = {f"{self._file.config_prefix}{key.upper()}": value for key, value in needs.config.items()}
-        try:
-            self.setup.adapter.check_environment(environment)
-        except ValueError as error:
-            needs.fail("config", f"bad config: {error}")
-        return environment
+    def _topology_for(self, needs: Needs) -> Topology:
+        setup, topology = self.setup, self.setup.folder.topology
+        if needs.agents > 100_000:
+            needs.fail("agents", "more than the limit of 100000")
+        if setup.site:
+            topology = setup.site.topology(topology)
+            # With none named, jobs go wherever the scheduler puts them.
+            most = len(topology.with_role("agent")) or 1
+        elif len(topology.hosts[topology.with_role("agent")[0]].roles) > 1:
+            # A copy of it would be a second master, too.
+            most = len(topology.with_role("agent"))
+            if (setup.hosts or most) != most:
+                self.lacking.append("its first agent has other roles too, so the number of hosts is fixed")
+        else:
+            most = setup.hosts or setup.runtime_type.max_hosts
+            topology = topology.with_agents(max(setup.hosts or len(topology.with_role("agent")), needs.agents))
+        if needs.agents > most:
+            self.lacking.append(f"it needs {needs.agents} agents, and can have only {most}")
+        return topology
+
+    def _check_observable(self, step: steps.Watch) -> None:
+        states = step.is_ if isinstance(step, steps.Wait) else step.stays if isinstance(step, steps.Expect) else []
+        # A witness shows that it has started or ended by itself, but not that it is stopped, or is still there.
+        unwitnessable = "stopped" in states or (isinstance(step, steps.Expect) and "running" in states)
+        for aspect, needed in (("daemons", step.host), ("processes", step.witness and unwitnessable)):
+            if needed and aspect not in self.seen:
+                self.lacking.append(f"it needs a record of {aspect}, which {self.setup.runtime} does not give here")
 
     def _check_tests(self, needs: Needs) -> None:
         setup = self.setup
-        seen: list[Aspect] = ["commands", "faults", *setup.runtime_type.sees, *setup.adapter.sees]
-        if "probes" in self._capabilities:
-            seen.append("replies")
         for name in needs.tests:
             if name not in INVARIANTS:
                 needs.fail("tests", unknown("invariant", name, INVARIANTS))
-            if unseen := INVARIANTS[name].lacking(seen):
+            if unseen := INVARIANTS[name].lacking(self.seen):
                 where = f"{setup.scheduler} in {setup.runtime}"
                 self.lacking.append(f"{name} needs a record of {' and '.join(unseen)}, which {where} does not give")
+            if INVARIANTS[name].needs_sole_use and self.shared:
+                self.lacking.append(
+                    f"{name} cannot be judged beside other people's jobs, and the site is not `dedicated`"
+                )
             for limit in INVARIANTS[name].limits:
                 if limit in self._file.promises and self._file.promises[limit].value == "none":
                     self.lacking.append(f"{name} needs a {limit}, and {setup.scheduler} promises none")
@@ -161,6 +221,12 @@ class Plan:
             step.fail("options", str(error))
         self.members(step, "after", step.after)
         host = self.host(step, step.host, roles=("agent", "submit")) if step.host else None
+        if not host and self.setup.site and "local" not in step.traits and (agents := self.topology.with_role("agent")):
+            # Only the named hosts are watched, and only they are ours to use.
+            host = agents[len(self.requests) % len(agents)]
+        self.prepare_for(step)
+        if not (self.setup.site or self.setup.adapter.has_user(self._file, step.user)):
+            self.lacking.append(f"{self.setup.scheduler} has no {step.user} among its `users`")
         for capability, used in (
             ("placement", host),
             ("dependencies", step.after),
@@ -174,9 +240,13 @@ class Plan:
         self.lacking += [f"{self.setup.scheduler} does not map the {what}" for what in unmapped]
         # With an unmapped size the test will not run, but its later steps are still checked: allow any index.
         count = file.sizes.get(size, 100_000) if size else step.count.number
-        options = [*(option for trait in step.traits for option in file.traits.get(trait, [])), *step.options]
+        traits = [file.traits[trait] for trait in step.traits if trait in file.traits]
+        options = [*(option for trait in traits for option in trait.options), *step.options]
         payload = catalogue.payloads()[step.payload]
-        self.requests[step.as_] = JobRequest(step.as_, count, payload, step.user, host, [], step.rerun, options)
+        for trait in traits:
+            payload = payload if trait.exit_status is None else replace(payload, ending=str(trait.exit_status))
+        request = JobRequest(step.as_, count, payload, step.user, host, [], step.rerun, options, step.traits)
+        self.requests[step.as_] = request
 
     def _add_fault(self, step: steps.Inject) -> None:
         if step.name not in catalogue.faults():
@@ -191,11 +261,12 @@ class Plan:
         if fault.primitive != "kill" and not fault.pairs():
             step.fail("peers", "a host has no link to itself")
         for host in fault.hosts if step.daemon else ():
-            there = [name for name, its in self._file.daemons.items() if its.role in self.topology.hosts[host].roles]
-            if step.daemon not in there:
+            if step.daemon not in (there := self.daemons(host)):
                 step.fail("daemon", f"on {host}: {unknown('daemon', str(step.daemon), there)}")
         if fault.primitive in catalogue.PROXY_PRIMITIVES and not fault.routes(self.topology):
             self.lacking.append(f"{step.name} needs a link between those hosts in the topology's `links`")
+        if fault.primitive == "kill" and not all(map(self.daemons, fault.hosts)):
+            self.lacking.append(f"{step.name} needs a daemon of {self.setup.scheduler} on each of its hosts")
         self._labels.add(step.as_ or step.name)
 
     def _witnessed(self, step: Model, key: str, names: list[str]) -> None:
@@ -204,5 +275,5 @@ class Plan:
                 step.fail(key, f"the payload of {member.request.name} has no witness")
 
     def _require(self, capability: str) -> None:
-        if capability not in self._capabilities:
+        if not self.can(capability):
             self.lacking.append(f"{self.setup.scheduler} lacks the capability `{capability}`")

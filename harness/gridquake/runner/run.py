@@ -14,7 +14,7 @@ from gridquake.history.events import Ended, Reply
 from gridquake.history.jsonl import Header
 from gridquake.invariants.world import World
 from gridquake.runner.driver import Driver
-from gridquake.runner.errors import Abandoned, Unsupported
+from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
 from gridquake.runner.experiment import Experiment, describe
 from gridquake.runner.plan import Plan
 from gridquake.runner.setup import Setup
@@ -32,6 +32,8 @@ class Run:
 
     def __init__(self, setup: Setup, scenario: Scenario, progress: Progress) -> None:
         self.plan = Plan(setup, scenario.needs)
+        for step in scenario.steps:
+            self.plan.prepare_for(step)
         self._scenario = scenario
         self._progress = progress
         self._folder: Path | None = None
@@ -43,17 +45,21 @@ class Run:
     def is_over(self) -> bool:
         return self._ended is not None
 
+    @property
+    def has_started(self) -> bool:
+        return self._live is not None
+
     def perform(self, step: Step) -> Reply | Output | None:
         """Raises InputError for a mistake in the step, and Unsupported or Abandoned if the test cannot go on."""
         self.plan.add(step)
-        return self._call(lambda experiment: experiment.perform(step), step.places.get(""))
+        return self.consult(lambda experiment: experiment.perform(step), step.places.get(""))
 
     def read(self, reader: Callable[[World], T]) -> T:
         async def read(experiment: Experiment) -> T:
             assert experiment.journal
             return reader(experiment.journal.world)
 
-        return self._call(read)
+        return self.consult(read)
 
     def end(self, how: Literal["abandoned", "error"], reason: str) -> None:
         """The first reason stands, unless the harness then fails."""
@@ -74,14 +80,15 @@ class Run:
             leftovers = self._stop(driver, experiment)
         assert experiment.journal
         result = experiment.journal.referee.result()
-        if result.verdict != "violated" and leftovers:
-            result.verdict, result.reason = "error", leftovers
+        if leftovers:
+            result.verdict = "violated" if result.violations else "error"
+            result.reason, result.accepted = leftovers, False
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
         result.dir = str(self._folder) if self._folder else None
         return _stamped(result, self.plan.setup)
 
-    def _call(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
+    def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
         if self.plan.lacking:
             raise Unsupported(self.plan.lacking[0])
         driver, experiment = self._live or self._start()
@@ -95,8 +102,8 @@ class Run:
             self._folder = _new_folder(plan.setup.out, scenario.label)
             self._history = (self._folder / HISTORY_FILE).open("wb")
         roles = {name: host.roles for name, host in plan.topology.hosts.items()}
-        header = Header(name=scenario.name, case=scenario.case, tests=plan.tests, roles=roles)
-        experiment = Experiment(plan, header, self._history, self._progress)
+        header = Header(name=scenario.name, case=scenario.case, tests=plan.tests, roles=roles, shared=plan.shared)
+        experiment = Experiment(plan, header, self._history, self._folder, self._progress)
         self._live = Driver(plan.setup.runtime_type), experiment
         with suppress(Abandoned):
             self._guarded(self._live[0], experiment.start())
@@ -121,9 +128,9 @@ class Run:
     def _stop(self, driver: Driver, experiment: Experiment) -> str:
         """Returns what went wrong, if anything did."""
         try:
-            driver.call(experiment.stop(self._ended or Ended("completed"), self._folder))
+            driver.call(experiment.stop(self._ended or Ended("completed")))
         except Exception as error:
-            return f"the cluster was not cleanly removed: {describe(error)}"
+            return f"the run was not cleanly ended: {describe(error)}"
         finally:
             driver.close()
             if self._history:
@@ -135,8 +142,13 @@ class Run:
 def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
     """Finds every mistake that can be found without a cluster."""
     plan = Plan(setup, scenario.needs)
-    for step in scenario.steps:
-        plan.add(step)
+    try:
+        for step in scenario.steps:
+            plan.add(step)
+    except NoSuchHost as error:
+        if not scenario.built_in:
+            raise
+        plan.lacking.append(f"it needs a host {error.name}, and this cluster has none")
     return plan
 
 

@@ -2,15 +2,19 @@
 
 import shlex
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from gridquake.history.errors import InputError, unknown
 from gridquake.runtimes.protocol import Runtime
 from gridquake.runtimes.registry import runtime_named
+from gridquake.scenario.findings import KNOWN_FILE, KnownFinding, load_known
+from gridquake.scenario.site import SITE_FILE, Site, load_site
 from gridquake.schedulers.folder import Folder, load_folder
 from gridquake.schedulers.protocol import Scheduler
 from gridquake.schedulers.reference import DEFECTS, VARIANTS
-from gridquake.schedulers.registry import ADAPTERS
+from gridquake.schedulers.registry import adapter_named
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Setup:
     seed: int = 0
     # None keeps no files.
     out: Path | None = None
+    # By default, each is the scheduler folder's own.
+    site_file: Path | None = None
+    known_file: Path | None = None
 
     def __post_init__(self) -> None:
         for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):
@@ -36,6 +43,12 @@ class Setup:
             raise InputError("choose a defect or a variant, not both")
         if self.rough_network and self.runtime_type.is_real:
             raise InputError("only the sim runtime has a rough network")
+        if self.site_file and self.runtime != "attach":
+            raise InputError("a site is for the attach runtime")
+        if self.site and (self.hosts or self.folder.file.adapter == "reference"):
+            raise InputError(
+                "the attach runtime needs a scheduler that runs on the site, and takes its hosts from there"
+            )
         if not 1 <= (1 if self.hosts is None else self.hosts) <= (most := self.runtime_type.max_hosts):
             raise InputError(f"the {self.runtime} runtime takes from 1 to {most} hosts, not {self.hosts}")
 
@@ -45,15 +58,33 @@ class Setup:
 
     @property
     def adapter(self) -> type[Scheduler]:
-        return ADAPTERS[self.folder.file.adapter]
+        return adapter_named(self.folder.file.adapter)
+
+    @cached_property
+    def site(self) -> Site | None:
+        if self.runtime != "attach":
+            return None
+        if not (self.site_file or (self.folder.path / SITE_FILE).exists()):
+            raise InputError(
+                f"the attach runtime needs a site: name its file, or put {SITE_FILE} in the scheduler's folder"
+            )
+        return load_site(self.site_file or self.folder.path / SITE_FILE)
+
+    @cached_property
+    def known(self) -> list[KnownFinding]:
+        path = self.known_file or self.folder.path / KNOWN_FILE
+        return load_known(path) if self.known_file or path.exists() else []
 
     def replay(self, command: list[str], prefix: str = "--") -> str:
         """The command line that makes the same choices."""
         choices = {name: getattr(self, name) for name in ("scheduler", "runtime", "defect", "variant", "hosts", "seed")}
+        choices |= {"site": self.site_file, "known": self.known_file}
         options = [f"{prefix}{name}={value}" for name, value in choices.items() if value is not None]
         return shlex.join([*command, *options, *([f"{prefix}rough-network"] if self.rough_network else [])])
 
 
-def choose(scheduler: str, runtime: str | None) -> Setup:
+def choose(scheduler: str, runtime: str | None, **choices: Any) -> Setup:
     folder = load_folder(scheduler)
-    return Setup(scheduler, folder, runtime or ("sim" if ADAPTERS[folder.file.adapter].boot else "docker"))
+    return Setup(
+        scheduler, folder, runtime or ("sim" if adapter_named(folder.file.adapter).boot else "docker"), **choices
+    )

@@ -1,5 +1,6 @@
 """From a history to a verdict. Live runs, saved histories and logs all come through here."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -8,6 +9,8 @@ from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise, with_defaults
 from gridquake.invariants.judge import Finding, Judge, Violation
+from gridquake.runner.known import reason_for
+from gridquake.scenario.findings import EXPECTATION, KnownFinding
 
 Verdict = Literal["passed", "violated", "inconclusive", "unsupported", "error"]
 FORMAT_VERSION = 1
@@ -21,8 +24,16 @@ class Result(Struct, kw_only=True):
     # Why it is neither passed nor violated.
     reason: str = ""
     violations: list[Violation] = []
+    # Whether every violation is an accepted finding, and nothing else is amiss. Such a run fails no command.
+    accepted: bool = False
+    # Whether every step was carried out.
+    completed: bool = False
     invariants: list[Finding] = []
     promises: dict[str, Promise] = {}
+    # For each daemon, by host, the version that it gave.
+    versions: dict[str, dict[str, str]] = {}
+    # For each host, the bounds on how far its clock is ahead of the test machine's, in seconds.
+    clock_skew: dict[str, tuple[float, float]] = {}
     dir: str | None = None
     # Of a live run.
     scheduler: str | None = None
@@ -35,8 +46,12 @@ class Result(Struct, kw_only=True):
 
 
 class Referee:
-    def __init__(self, header: Header) -> None:
-        self.judge = Judge(header.roles, header.promises)
+    def __init__(self, header: Header, known: Sequence[KnownFinding] = (), stock: Sequence[KnownFinding] = ()) -> None:
+        self.judge = Judge(header)
+        self._known = known
+        self._stock = stock
+        self._versions: dict[str, dict[str, str]] = {}
+        self._skews: dict[str, tuple[float, float]] = {}
         self._header = header
         self._ended: events.Ended | None = None
         self._broken: list[events.ExpectationBroken] = []
@@ -47,19 +62,34 @@ class Referee:
                 events.ExpectationBroken: self._broken.append,
                 events.FaultOrdered: self._fault_ordered,
                 events.FaultChecked: self._fault_checked,
+                events.VersionSeen: lambda e: self._versions.setdefault(e.daemon, {}).update({e.host: e.version}),
+                events.SkewMeasured: lambda e: self._skews.update({e.host: (e.least_s, e.most_s)}),
             }
         )
+
+    def count_unaccepted(self) -> int:
+        return sum(not self._reason(violation, self._known) for violation in self.judge.violations())
 
     def result(self) -> Result:
         findings, violations = self.judge.findings(), self.judge.violations()
         # An invariant says more than the test's own expectation does, even when it is in doubt.
         if not violations and not any(finding.status == "doubtful" for finding in findings):
             promise = "What the test expects holds."
-            violations = [Violation("expectation", promise, e.subject, e.message, [e]) for e in self._broken]
+            violations = [Violation(EXPECTATION, promise, e.subject, e.message, [e]) for e in self._broken]
         header = self._header
         result = Result(name=header.name, case=header.case, verdict="violated", violations=violations)
         result.invariants, result.promises = findings, with_defaults(header.promises)
+        result.versions, result.clock_skew = self._versions, self._skews
+        result.completed = bool(self._ended and self._ended.how == "completed")
+        for violation in violations:
+            violation.accepted, violation.stock = (
+                self._reason(violation, self._known),
+                self._reason(violation, self._stock),
+            )
         if violations:
+            if all(violation.accepted for violation in violations):
+                result.reason = "; ".join(self._doubts_despite(findings))
+                result.accepted = not result.reason
             return result
         if self._ended and self._ended.how == "error":
             result.verdict, result.reason = "error", self._ended.reason
@@ -68,10 +98,20 @@ class Referee:
             result.verdict = "inconclusive" if result.reason else "passed"
         return result
 
-    def _doubts(self, findings: list[Finding]) -> list[str]:
+    def _reason(self, violation: Violation, known: Sequence[KnownFinding]) -> str:
+        return reason_for(violation, known, self._header.name, self._header.case)
+
+    def _doubts_despite(self, findings: list[Finding]) -> list[str]:
+        """An accepted finding may well stop its scenario short, or keep another invariant from its test."""
+        if self._ended and self._ended.how == "error":
+            return [self._ended.reason]
         doubts = [f"{finding.invariant}: {finding.reason}" for finding in findings if finding.status == "doubtful"]
+        return doubts if self._ended else [*doubts, "the history is cut off before its end"]
+
+    def _doubts(self, findings: list[Finding]) -> list[str]:
+        doubts = self._doubts_despite(findings)
         if not self._ended:
-            return [*doubts, "the history is cut off before its end"]
+            return doubts
         if self._ended.how == "abandoned":
             return [*doubts, self._ended.reason]
         doubts += [f"the fault {fault.name} was not seen to take effect" for fault in self._unconfirmed.values()]

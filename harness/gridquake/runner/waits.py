@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from gridquake.history.events import FINISHED, Aspect, ExpectationBroken, JobSeen
+from gridquake.history.events import FINISHED, Aspect, ExpectationBroken, JobSeen, JobUnlisted
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
@@ -32,7 +32,7 @@ class Waits:
         self._jobs_finished = 0
         # What was seen before the test last acted on the cluster says nothing of now.
         self.acted_at = 0.0
-        journal.judge.subscribe({JobSeen: self._count_finished})
+        journal.judge.subscribe({JobSeen: self._count_finished, JobUnlisted: self._count_finished})
 
     async def wait(self, step: steps.Wait) -> None:
         subjects, aspect = self._subjects(step)
@@ -107,7 +107,9 @@ class Waits:
         if step.witness:
             names = [member.name for member in plan.members(step, "witness", step.witness)]
             state = lambda name: world.job(name).process_state or "unstarted"  # noqa: E731
-            return [_Subject(f"the process of job {name}", partial(state, name)) for name in names], "processes"
+            return [
+                _Subject(f"the process of job {name}", partial(state, name)) for name in names
+            ], self._observers.on_hosts
         hosts = plan.hosts(step, "host", step.host)
         return [_Subject(f"host {host}", partial(self._host_state, host)) for host in hosts], "daemons"
 
@@ -124,18 +126,18 @@ class Waits:
 
     async def _until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Gives up at a new violation: the state that is waited for may then never come."""
-        judge = self._journal.judge
-        known = len(judge.violations())
-        met = await self._journal.until(lambda: condition() or len(judge.violations()) > known, within_s)
+        count = self._journal.referee.count_unaccepted
+        before = count()
+        met = await self._journal.until(lambda: condition() or count() > before, within_s)
         if met and not condition():
             raise Abandoned("a promise was broken")
         return met
 
     async def _see_now(self, aspect: Aspect, at_least: float = 0.0) -> bool:
-        return await self._observers.catch_up((aspect, "processes"), at_least)
+        return await self._observers.catch_up(aspect, at_least)
 
     def _seconds(self, duration: Duration) -> float:
-        return self._journal.limit(duration.promise) if duration.promise else duration.seconds
+        return duration.times * self._journal.limit(duration.promise) if duration.promise else duration.seconds
 
-    def _count_finished(self, event: JobSeen) -> None:
-        self._jobs_finished += event.state in FINISHED
+    def _count_finished(self, event: JobSeen | JobUnlisted) -> None:
+        self._jobs_finished += isinstance(event, JobUnlisted) or event.state in FINISHED

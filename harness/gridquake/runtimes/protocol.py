@@ -1,15 +1,19 @@
 """What a runtime is handed, and what it must do."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from gridquake.history.events import Aspect
 from gridquake.history.recorder import Recorder
-from gridquake.scenario.catalogue import Primitive
+from gridquake.scenario.catalogue import Payload, Primitive
+from gridquake.scenario.site import Site
 from gridquake.scenario.topology import Topology
+
+ADMIN = "root"
 
 Progress = Callable[[str], None]
 # What `sim` runs as a host's first process.
@@ -25,12 +29,23 @@ class Unavailable(HarnessError):
 
 
 @dataclass(frozen=True)
+class ImageChanges:
+    """What a folder changes in the image of the one that it extends."""
+
+    # An image to build on, or a folder with the Dockerfile of one.
+    base: str | Path | None = None
+    packages: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Deployment:
     topology: Topology
     # For each host: its daemons, each with a pattern that finds it among command lines.
     daemons: dict[str, dict[str, str]]
-    # Set on every host.
-    environment: dict[str, str]
+    # For each host: what is set in its environment.
+    environments: dict[str, dict[str, str]]
+    image: ImageChanges = field(default_factory=ImageChanges)
+    site: Site | None = None
     log_paths: list[str] = field(default_factory=list)
     boot: Boot | None = None
     seed: int = 0
@@ -63,45 +78,88 @@ class Output(NamedTuple):
     stderr: str
 
 
-class Runtime(Protocol):
+@dataclass(frozen=True)
+class Call:
+    """A shell script to run on a host."""
+
+    host: str
+    script: str
+    # Its environment.
+    values: Mapping[str, str] = field(default_factory=dict)
+    # None for whoever commands run as by default.
+    user: str | None = None
+    arguments: Sequence[str] = ()
+
+
+class Runtime(ABC):
     """One cluster."""
 
-    sees: ClassVar[tuple[Aspect, ...]]
     max_hosts: ClassVar[int]
     # Whether time passes by itself, and commands can be run on hosts.
-    is_real: ClassVar[bool]
+    is_real: ClassVar[bool] = True
 
-    def __init__(self, deployment: Deployment, progress: Progress) -> None: ...
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        self.deployment = deployment
+        self.site = deployment.site
+        self.shared = bool(self.site and not self.site.dedicated)
 
     @staticmethod
-    def new_event_loop() -> asyncio.AbstractEventLoop: ...
+    @abstractmethod
+    def sees(site: Site | None) -> tuple[Aspect, ...]: ...
 
     @staticmethod
+    def new_event_loop() -> asyncio.AbstractEventLoop:
+        return asyncio.new_event_loop()
+
+    @staticmethod  # noqa: B027
     def check_available() -> None:
         """Raises Unavailable."""
 
+    @abstractmethod
     async def start(self) -> None: ...
 
+    async def check_hosts(self) -> None:  # noqa: B027
+        """While the cluster is not yet ready: raises HarnessError if it now never can be."""
+
+    @abstractmethod
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
         """Records what it sees until it is cancelled, and vouches for that at each tick."""
 
+    @abstractmethod
     async def stop(self, logs: Path | None) -> None:
         """Saves the hosts' logs and removes everything, even after a failed start."""
 
+    @abstractmethod
     def ip(self, host: str) -> str: ...
 
-    def endpoint(self, host: str, port: int) -> str:
-        """Where the harness reaches a host's port. No network fault touches this way in."""
+    def argv(self, payload: Payload, job: str) -> list[str]:
+        return payload.argv(job)
 
-    async def execute(self, host: str, argv: Sequence[str], environment: Mapping[str, str], user: str) -> Output: ...
-
-    async def boot(self, host: str) -> None:
-        """Starts a host's first process again, after it has exited."""
-
+    @abstractmethod
     async def tell(self, jobs: Iterable[str]) -> None:
         """Tells these jobs to finish, wherever and whenever they run."""
 
+    @abstractmethod
     async def inject(self, fault: Fault) -> bool:
         """Returns whether the fault was seen to take effect."""
 
+    @abstractmethod
     async def heal(self, fault: Fault) -> None: ...
+
+    def endpoint(self, host: str, port: int) -> str:
+        """Where the harness reaches a host's port. No network fault touches this way in."""
+        raise HarnessError("this runtime opens no way to a host's ports")
+
+    async def execute(self, call: Call) -> Output:
+        raise HarnessError("this runtime's hosts have no shell")
+
+    async def fetch(self, host: str, path: str, into: Path) -> None:
+        """Copies the files under a host's path, if there are any."""
+        raise HarnessError("this runtime cannot copy files from hosts")
+
+    async def boot(self, host: str) -> None:
+        """Starts a host's first process again, after it has exited."""
+        raise HarnessError("this runtime cannot start hosts")
+
+    async def owe(self, key: str, undo: Call | None) -> None:  # noqa: B027
+        """Sets or drops what must be done when the run ends, however it ends. A throwaway cluster owes nothing."""

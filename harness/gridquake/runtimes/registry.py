@@ -3,7 +3,7 @@
 from gridquake.history.errors import InputError, unknown
 from gridquake.runtimes.protocol import Runtime
 
-RUNTIMES = ("sim", "docker")
+RUNTIMES = ("sim", "docker", "attach")
 
 
 def runtime_named(name: str) -> type[Runtime]:
@@ -15,4 +15,8 @@ def runtime_named(name: str) -> type[Runtime]:
         from gridquake.runtimes.docker.runtime import DockerRuntime
 
         return DockerRuntime
+    if name == "attach":
+        from gridquake.runtimes.attach.runtime import AttachRuntime
+
+        return AttachRuntime
     raise InputError(unknown("runtime", name, RUNTIMES))

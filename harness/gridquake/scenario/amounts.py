@@ -28,20 +28,21 @@ def parse_amount(text: str, unit: Unit) -> float:
 
 @dataclass(frozen=True)
 class Duration:
-    """`2s`, or one of the scheduler's promises, as in `promise.start_time`."""
+    """`2s`, or one of the scheduler's promises, as in `promise.start_time` or `2 * promise.reply_time`."""
 
     seconds: float = 0.0
     promise: str | None = None
+    times: int = 1
 
     @classmethod
     def parse(cls, text: str) -> "Duration":
-        if not text.startswith("promise."):
+        if not (match := re.fullmatch(r"(?:([0-9]{1,3}) *\* *)?promise\.(.*)", text)):
             return cls(seconds=parse_amount(text, "seconds"))
-        name = text.removeprefix("promise.")
+        name = match[2]
         durations = [name for name, limit in LIMITS.items() if limit.unit == "seconds"]
         if name not in durations:
             raise ValueError(unknown("promise", name, durations))
-        return cls(promise=name)
+        return cls(promise=name, times=int(match[1] or 1))
 
 
 @dataclass(frozen=True)

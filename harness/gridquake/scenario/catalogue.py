@@ -13,7 +13,6 @@ PACKAGE = Path(__file__).parent.parent
 WITNESS_SCRIPT = PACKAGE / "faults" / "payloads" / "witness.sh"
 # On every host: the witness script, its log, and a file for each job that has been told to finish.
 WITNESS_FOLDER = "/gridquake"
-WITNESS_COMMAND = ["/bin/sh", f"{WITNESS_FOLDER}/witness.sh"]
 BEAT_S = 0.25
 
 Primitive = Literal["drop", "latency", "stall", "reset", "kill"]
@@ -36,9 +35,13 @@ class Payload(Model):
     # A program to run in place of the witness script. It leaves no record of itself.
     unwitnessed: list[str] = field(default_factory=list)
 
-    def argv(self, job: str) -> list[str]:
+    def argv(self, job: str, folder: str = WITNESS_FOLDER, beat_s: float = BEAT_S) -> list[str]:
         waits = "until-told" if self.until_told else "at-once"
-        return self.unwitnessed or [*WITNESS_COMMAND, job, waits, self.ending, str(BEAT_S)]
+        return self.unwitnessed or [*witness_command(folder), job, waits, self.ending, str(beat_s)]
+
+
+def witness_command(folder: str = WITNESS_FOLDER) -> list[str]:
+    return ["/bin/sh", f"{folder}/witness.sh"]
 
 
 def _files(folder: str) -> dict[str, Path]:

@@ -5,7 +5,8 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from gridquake.scenario.steps import Step, decode_step
+from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.steps import Step, decode_steps
 from gridquake.scenario.yaml_file import Model, Node, decode, read_nodes
 
 FORMAT_VERSION = 1
@@ -17,10 +18,12 @@ class Versioned(Model):
     format: int = FORMAT_VERSION
 
 
-def refuse_newer_format(root: Node) -> None:
-    """Comes before all else, because a newer file's unknown keys are not the user's mistake."""
+def read_versioned(path: Path) -> Node:
+    """Checks the format before all else, because a newer file's unknown keys are not the user's mistake."""
+    root = read_nodes(path)
     if (entry := root.entries().get("format")) and decode(entry[1], int) > FORMAT_VERSION:
         entry[1].fail(f"format {entry[1].text()} needs a newer gridquake")
+    return root
 
 
 @dataclass(kw_only=True)
@@ -32,6 +35,8 @@ class Needs(Versioned):
     # The least number of agents.
     agents: int = 1
     config: dict[str, str] = field(default_factory=dict)
+    # The traits to configure the cluster for. Those in a file's steps need no mention.
+    traits: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -46,6 +51,7 @@ class Scenario:
     needs: Needs
     steps: list[Step] = field(default_factory=list)
     case: dict[str, str] = field(default_factory=dict)
+    built_in: bool = False
 
     @property
     def label(self) -> str:
@@ -57,15 +63,14 @@ def label(name: str, case: dict[str, str]) -> str:
 
 
 def load_scenarios(path: Path) -> list[Scenario]:
-    root = read_nodes(path)
-    refuse_newer_format(root)
+    root = read_versioned(path)
     matrix = root.entries().get("matrix")
-    scenarios = []
+    scenarios, built_in = [], path.resolve() in scenario_files().values()
     for case in _cases(matrix[1]) if matrix else [{}]:
         file = decode(root.substituted(case), _File)
         if not file.steps:
             file.fail("steps", "a scenario needs at least one step")
-        scenarios.append(Scenario(path.stem, file, [decode_step(step) for step in file.steps], case))
+        scenarios.append(Scenario(path.stem, file, decode_steps(file.steps), case, built_in))
     return scenarios
 
 

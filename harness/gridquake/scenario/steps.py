@@ -8,6 +8,8 @@ from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobSta
 from gridquake.scenario.amounts import Count, Duration
 from gridquake.scenario.yaml_file import Model, Node, decode
 
+MAX_STEPS = 10_000
+
 WitnessState = Literal["unstarted", "running", "stopped", "gone"]
 HostState = Literal["up", "down"]
 
@@ -88,6 +90,15 @@ class ControlHost(Model):
 
 
 @dataclass(kw_only=True)
+class Depend(Model):
+    """Makes a job that is already queued wait for more jobs."""
+
+    job: str
+    after: list[str]
+    may_fail: bool = False
+
+
+@dataclass(kw_only=True)
 class Inject(Model):
     name: str
     on: list[str]
@@ -115,7 +126,7 @@ class Run(Model):
     may_fail: bool = False
 
 
-Step = Submit | Wait | Expect | Finish | ControlJob | ControlHost | Inject | Heal | Settle | Run
+Step = Submit | Wait | Expect | Finish | ControlJob | ControlHost | Depend | Inject | Heal | Settle | Run
 
 _STEPS: dict[str, type[Step]] = {
     "submit": Submit,
@@ -124,11 +135,35 @@ _STEPS: dict[str, type[Step]] = {
     "finish": Finish,
     **dict.fromkeys(get_args(JobVerb), ControlJob),
     **dict.fromkeys(get_args(HostVerb), ControlHost),
+    "depend": Depend,
     "fault": Inject,
     "heal": Heal,
     "settle": Settle,
     "run": Run,
 }
+
+
+@dataclass(kw_only=True)
+class _Repeat(Model):
+    times: int
+    steps: list[Node]
+
+
+def decode_steps(nodes: list[Node]) -> list[Step]:
+    """Unrolls each `repeat`, in which `$n` counts from 1 and `$previous` is one less."""
+    steps: list[Step] = []
+    for node in nodes:
+        if node.kind != "mapping" or list(node.entries()) != ["repeat"]:
+            steps.append(decode_step(node))
+            continue
+        repeat = decode(node.entries()["repeat"][1], _Repeat)
+        if not (repeat.times and repeat.steps):
+            node.fail("there is nothing to repeat")
+        for n in range(1, repeat.times + 1):
+            steps += decode_steps([step.substituted({"n": str(n), "previous": str(n - 1)}) for step in repeat.steps])
+            if len(steps) > MAX_STEPS:
+                node.fail(f"more than the limit of {MAX_STEPS:,} steps, once repeated")
+    return steps
 
 
 def decode_step(node: Node) -> Step:
@@ -137,7 +172,7 @@ def decode_step(node: Node) -> Step:
         node.fail("a step is one verb with its arguments; indent the arguments, or start a new step with `-`")
     key, arguments = entries[0]
     if key.text() not in _STEPS:
-        key.fail(unknown("step", key.text(), _STEPS))
+        key.fail(unknown("step", key.text(), [*_STEPS, "repeat"]))
     step: Step = decode(arguments, _STEPS[key.text()])
     step.places[""] = key.place
     if isinstance(step, ControlJob | ControlHost):

@@ -1,6 +1,8 @@
 """The hosts of a Compose file, and the roles that its `x-gridquake` section gives them."""
 
+import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
@@ -54,7 +56,21 @@ class Topology:
         return [name for name, host in self.hosts.items() if role in host.roles]
 
     def select(self, name_or_role: str) -> list[str]:
-        return [name_or_role] if name_or_role in self.hosts else self.with_role(name_or_role)
+        """`agent-2` is the second agent, whatever the Compose file calls it."""
+        if name_or_role in self.hosts:
+            return [name_or_role]
+        if numbered := re.fullmatch(r"(.+)-([1-9][0-9]{0,5})", name_or_role):
+            return self.with_role(name_or_role) or self.with_role(numbered[1])[int(numbered[2]) - 1 : int(numbered[2])]
+        return self.with_role(name_or_role)
+
+    def named(self, hostname: str) -> str | None:
+        """The host that a scheduler or a witness calls this, with its domain or without."""
+        return self._by_hostname.get(hostname) or self._by_hostname.get(hostname.partition(".")[0])
+
+    @cached_property
+    def _by_hostname(self) -> dict[str, str]:
+        short = {host.hostname.partition(".")[0]: name for name, host in self.hosts.items()}
+        return short | {host.hostname: name for name, host in self.hosts.items()}
 
     def routes(self) -> list[tuple[str, str, int]]:
         """Each link, as a source host, a destination host and a port."""
@@ -90,6 +106,8 @@ def load_topology(compose_file: Path) -> Topology:
                 section.fail("roles", f"role {role}: {unknown('service', name, services)}")
     if not section.roles.get("agent"):
         section.fail("roles", "no service has the role `agent`")
+    # The host that keeps the queue is usually the master.
+    section.roles.setdefault("queue", section.roles.get("master", []))
     for link in section.links:
         for key, role in (("from", link.from_), ("to", link.to)):
             if role not in section.roles:

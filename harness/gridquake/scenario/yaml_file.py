@@ -65,6 +65,15 @@ class Node:
         pairs = [(k.substituted(variables), v.substituted(variables)) for k, v in self.entries().values()]
         return Node(pairs or None, self.kind, self.place)
 
+    def over(self, other: "Node", depth: int) -> "Node":
+        """The other's entries, changed by these, to this depth. An entry with no value takes one away."""
+        if not depth or (self.kind, other.kind) != ("mapping", "mapping"):
+            return self
+        entries = other.entries()
+        for name, (key, value) in self.entries().items():
+            entries[name] = key, value.over(entries[name][1], depth - 1) if name in entries else value
+        return Node([pair for pair in entries.values() if pair[1].kind != "nothing"], self.kind, self.place)
+
     def _found(self) -> str:
         return {"text": repr(self.value), "list": "a list", "mapping": "a mapping", "nothing": "nothing"}[self.kind]
 
@@ -77,9 +86,12 @@ class Model:
     shorthand: ClassVar[str | None] = None
     places: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
-    def fail(self, key: str, message: str) -> NoReturn:
+    def at(self, key: str, message: str) -> str:
         place = self.places.get(key) or self.places.get("")
-        raise InputError(f"{place}: {message}" if place else message)
+        return f"{place}: {message}" if place else message
+
+    def fail(self, key: str, message: str) -> NoReturn:
+        raise InputError(self.at(key, message))
 
 
 def read_text(path: Path) -> str:

@@ -3,131 +3,187 @@
 Values reach a command as environment variables and arguments, and never become part of its text.
 """
 
+import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
-from gridquake.history.events import (
-    Aspect,
-    Event,
-    HostSelector,
-    HostVerb,
-    JobSeen,
-    JobSelector,
-    JobState,
-    JobVerb,
-)
-from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
+from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
+from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Runtime
 from gridquake.scenario.topology import Topology
-from gridquake.schedulers.folder import Command, SchedulerFile
-from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Refusal
+from gridquake.schedulers.errors import Refusal
+from gridquake.schedulers.file import TARGET, CommandName, SchedulerFile
+from gridquake.schedulers.listing import Listing
+from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 
+UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start"}
 # The shell's statuses for a program that it could not find or run.
 _NOT_RUN = (126, 127)
+# Keeps a script that submits many single jobs under the kernel's limit on one argument.
+_JOBS_PER_CALL = 250
 
 
-class CommandLineScheduler:
-    sees: ClassVar[tuple[Aspect, ...]] = ("jobs",)
-    boot: ClassVar[Boot | None] = None
-
+class CommandLineScheduler(Scheduler):
     def __init__(self, file: SchedulerFile, topology: Topology, runtime: Runtime) -> None:
+        super().__init__(file, topology, runtime)
         assert file.output
-        self._file = file
         self._rules = file.output
-        self._topology = topology
-        self._runtime = runtime
-        self._hosts_by_hostname = {host.hostname: name for name, host in topology.hosts.items()}
-        # For each job of ours, how the scheduler last showed it.
-        self._shown: dict[str, tuple[JobState, str | None] | None] = {}
+        self._listing = Listing(file.output, topology)
 
-    @staticmethod
-    def capabilities(file: SchedulerFile) -> set[str]:
+    @classmethod
+    def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
+        assert file.output
+        more: dict[Aspect, bool] = {"endings": file.output.lists_ended_jobs, "claims": "claims" in file.commands}
+        return ("jobs", *(aspect for aspect, seen in more.items() if seen))
+
+    @classmethod
+    def capabilities(cls, file: SchedulerFile) -> set[str]:
+        assert file.output
+        possible = {"cluster": bool(file.output.arrays), "user": bool(file.users)}
+        selections = [
+            f"{name} by {by}" for name, command in file.commands.items() for by in command.by if possible.get(by, True)
+        ]
         probes = ["probes"] if any(daemon.probes for daemon in file.daemons.values()) else []
-        return {*file.commands, *file.capabilities, *probes}
+        return {*file.commands, *selections, *file.capabilities, *probes}
 
-    @staticmethod
-    def check_environment(environment: dict[str, str]) -> None:
-        """Only the scheduler knows its settings."""
-
-    @staticmethod
-    def check_options(options: list[str]) -> None:
-        """Only the scheduler knows its options."""
+    @classmethod
+    def check_file(cls, file: SchedulerFile) -> None:
+        reads_settings = any(rule.setting for rule in file.promises.values())
+        for command in ["submit", "status", *(["setting"] if reads_settings else [])]:
+            if command not in file.commands:
+                file.fail("commands", f"the command {command!r} is missing")
+        if not file.output:
+            file.fail("", "the key 'output' is missing")
+        if "claims" in file.commands and not (file.output.claim and file.output.claim_states):
+            file.fail("output", "the command 'claims' needs `claim` and `claim_states` under `output`")
 
     async def check_ready(self) -> None:
-        command: Command = "ready" if "ready" in self._file.commands else "status"
-        await self._command(command, {"AGENTS": str(len(self._topology.with_role("agent")))})
+        # A site is running already, and has more hosts than we know of.
+        command: CommandName = "ready" if "ready" in self.file.commands and not self.runtime.site else "status"
+        await self.run(self.call(command))
 
     async def setting(self, name: str) -> str:
-        return await self._command("setting", {"SETTING": name})
+        return await self.run(self.call("setting", {"SETTING": name}))
+
+    async def version(self, daemon: str, host: str) -> str | None:
+        script = self.file.daemons[daemon].version
+        return await self.run(self._beside_daemon(host, script)) if script else None
 
     async def submit(self, request: JobRequest) -> Receipt:
-        indexes = [str(index) for index in range(request.count)]
-        self._shown |= dict.fromkeys(map(request.job_name, indexes))
         values = {
-            "NAME": request.job_name(self._rules.index),
-            "COUNT": str(request.count),
-            "HOST_NAME": self._topology.hosts[request.host].hostname if request.host else "",
+            "HOST_NAME": self.topology.hosts[request.host].hostname if request.host else "",
             "AFTER": " ".join(request.after),
             "RERUN": str(request.rerun).lower(),
             "OPTIONS": "\n".join(request.options),
+            "TRAITS": " ".join(request.traits),
         }
-        printed = await self._command("submit", values, request.user, request.payload.argv(values["NAME"]))
-        if not (match := self._rules.submitted.regex.search(printed)):
-            raise HarnessError(f"`output.submitted` finds no id in what `submit` printed: {printed!r}")
-        job_id = self._rules.job_id.replace("{cluster}", match["cluster"])
-        return Receipt(match["cluster"], [job_id.replace("{index}", index) for index in indexes])
+        call, names = self.call("submit", values, request.user), request.job_names()
+        if arrays := self._rules.arrays:
+            (cluster,) = await self._submit(call, request, [request.job_name(arrays.index)], request.count)
+            template = (request.count == 1 and arrays.single_id) or arrays.job_id
+            template = template.replace("{cluster}", cluster)
+            ids = [template.replace("{index}", str(index)) for index in range(request.count)]
+            await self._remember(request, names, ids)
+            return Receipt(cluster, ids)
+        ids = []
+        for first in range(0, request.count, _JOBS_PER_CALL):
+            some = names[first : first + _JOBS_PER_CALL]
+            ids += await self._submit(call, request, some, 1)
+            await self._remember(request, some, ids[first:])
+        return Receipt("", ids)
 
     async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
-        return await self._command(verb, {"BY": by, "TARGET": target}, user)
+        return await self.run(self.call(verb, {"BY": by, "TARGET": target}, user))
+
+    async def depend(self, job: str, after: list[str], user: str) -> str:
+        return await self.run(self.call("depend", {"TARGET": job, "AFTER": " ".join(after)}, user))
 
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
-        values = {
-            "BY": by,
-            "HOST_NAME": self._topology.hosts[host].hostname,
-            "HOST_IP": self._runtime.ip(host),
-        }
-        return await self._command(verb, values)
+        values = {"BY": by, "HOST_NAME": self.topology.hosts[host].hostname, "HOST_IP": self.runtime.ip(host)}
+        key = f"{UNDONE_BY.get(verb, verb)} {host}"
+        if verb in UNDONE_BY and UNDONE_BY[verb] in self.file.commands:
+            await self.runtime.owe(key, self.call(UNDONE_BY[verb], values | {"BY": "name"}, ADMIN, host))
+        try:
+            text = await self.run(self.call(verb, values, ADMIN, host))
+        except Refusal:
+            if verb in UNDONE_BY:
+                await self.runtime.owe(key, None)
+            raise
+        if verb not in UNDONE_BY:
+            await self.runtime.owe(key, None)
+        return text
 
     async def look(self) -> list[Event]:
-        changes: list[Event] = []
-        for match in self._rules.job.regex.finditer(await self._command("status", {})):
-            if (job := match["name"]) in self._shown:
-                shown = (
-                    self._state(match["state"]),
-                    self._hosts_by_hostname.get(match.groupdict().get("host", "")),
-                )
-                if shown != self._shown[job]:
-                    self._shown[job] = shown
-                    changes.append(JobSeen(job, *shown))
-        return changes
+        acknowledged = self._listing.acknowledged()
+        jobs = await self.run(self.call("status"))
+        # Other people's claims are not ours to judge.
+        claims = await self.run(self.call("claims")) if self._rules.claim and not self.runtime.shared else None
+        changes = list(self._listing.job_changes(jobs, acknowledged))
+        if changes:
+            await self._owe_cancels()
+        return changes + ([] if claims is None else list(self._listing.claim_changes(claims)))
 
     def probes(self) -> list[Probe]:
         return [
-            Probe(name, host, request, partial(self._shell, script, host, {}, "root", ()))
-            for name, daemon in self._file.daemons.items()
-            for host in self._topology.with_role(daemon.role)
+            Probe(name, host, request, partial(self.run, self._beside_daemon(host, script)))
+            for name, daemon in self.file.daemons.items()
+            for host in self.topology.with_role(daemon.role)
             for request, script in daemon.probes.items()
         ]
 
-    async def close(self) -> None:
-        """It holds nothing open."""
+    def call(
+        self, name: CommandName, values: dict[str, str] | None = None, user: str | None = None, target: str = ""
+    ) -> Call:
+        """One of the folder's commands, with where and as whom it runs."""
+        command, topology = self.file.commands[name], self.topology
+        host = topology.submit_host
+        if command.on == TARGET:
+            host = target
+        elif command.on and not self.runtime.site:
+            host = topology.with_role(command.on)[0]
+        if command.admin:
+            user = ADMIN
+        elif user != ADMIN and not self.file.users:
+            user = None
+        return Call(host, command.run, {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}, user)
 
-    def _state(self, printed: str) -> JobState:
-        for state, pattern in self._rules.states.items():
-            if pattern.regex.fullmatch(printed):
-                return state
-        raise HarnessError(f"`output.states` has no pattern for the job state {printed!r}")
-
-    async def _command(
-        self, command: Command, values: dict[str, str], user: str = "root", arguments: Sequence[str] = ()
-    ) -> str:
-        return await self._shell(self._file.commands[command], self._topology.submit_host, values, user, arguments)
-
-    async def _shell(self, script: str, host: str, values: dict[str, str], user: str, arguments: Sequence[str]) -> str:
-        output = await self._runtime.execute(host, ["sh", "-c", script, "sh", *arguments], values, user)
-        if not output.status:
-            return output.stdout.strip()
+    async def run(self, call: Call) -> str:
+        """Returns what it printed. Raises Refusal, or OSError if no daemon answered."""
+        output, rules = await self.runtime.execute(call), self._rules
         text = f"{output.stdout}\n{output.stderr}".strip()
         if output.status in _NOT_RUN:
-            raise HarnessError(f"a command of scheduler.yaml could not be run on {host}: {text}")
-        raise ConnectionError(text) if self._rules.no_answer.regex.search(text) else Refusal(text)
+            raise HarnessError(f"a command of scheduler.yaml could not be run on {call.host}: {text}")
+        if not output.status and not (rules.refused and rules.refused.regex.search(text)):
+            return output.stdout.strip()
+        text = text or f"exit status {output.status}, and no message"
+        raise ConnectionError(text) if rules.no_answer and rules.no_answer.regex.search(text) else Refusal(text)
+
+    def _beside_daemon(self, host: str, script: str) -> Call:
+        where = self.topology.submit_host if self.runtime.site else host
+        return Call(where, script, {"HOST_NAME": self.topology.hosts[host].hostname})
+
+    async def _submit(self, call: Call, request: JobRequest, names: Sequence[str], count: int) -> list[str]:
+        """Runs the command once for each name, all in one call to the host."""
+        argvs = {name: shlex.join(self.runtime.argv(request.payload, name)) for name in names}
+        runs = (f'NAME={shlex.quote(name)} sh -c "$SUBMIT" sh {argv} && echo' for name, argv in argvs.items())
+        values = {**call.values, "SUBMIT": call.script, "COUNT": str(count)}
+        printed = await self.run(replace(call, script=" &&\n".join(runs), values=values))
+        ids = [match["id"] for match in self._rules.submitted.regex.finditer(printed)]
+        if len(ids) != len(names):
+            found = f"{len(ids) or 'no'} ids, not {len(names)},"
+            raise HarnessError(f"`output.submitted` finds {found} in what `submit` printed: {printed[:500]!r}")
+        return ids
+
+    async def _remember(self, request: JobRequest, names: list[str], ids: list[str]) -> None:
+        for name, job_id in zip(names, ids, strict=True):
+            self._listing.add(job_id, name, request.host)
+        await self._owe_cancels()
+
+    async def _owe_cancels(self) -> None:
+        if not (self.runtime.site and "cancel" in self.file.commands):
+            return
+        cancel, ids = self.call("cancel", {"BY": "job"}), self._listing.live_ids()
+        # A job may end just before its cancel. That failure is harmless, so long as the scheduler answers.
+        script = 'for TARGET; do export TARGET; sh -c "$CANCEL" || sh -c "$STATUS" >/dev/null || exit; done'
+        values = {**cancel.values, "CANCEL": cancel.script, "STATUS": self.file.commands["status"].run}
+        await self.runtime.owe("cancel the jobs", Call(cancel.host, script, values, cancel.user, ids) if ids else None)

@@ -1,20 +1,16 @@
 """What an adapter must do. A request that gets no answer raises OSError; the runner sets the deadlines."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
-from gridquake.runtimes.protocol import Boot, Runtime
+from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
 from gridquake.scenario.catalogue import Payload
 from gridquake.scenario.topology import Topology
-
-if TYPE_CHECKING:
-    from gridquake.schedulers.folder import SchedulerFile
-
-
-class Refusal(Exception):
-    """The scheduler said no."""
+from gridquake.schedulers.file import SchedulerFile
 
 
 @dataclass(frozen=True)
@@ -28,10 +24,14 @@ class JobRequest:
     after: list[str]
     rerun: bool
     options: list[str]
+    traits: list[str] = field(default_factory=list)
 
     def job_name(self, index: str) -> str:
         """Takes a number, or the scheduler's placeholder for one."""
         return self.name if self.count == 1 else f"{self.name}.{index}"
+
+    def job_names(self) -> list[str]:
+        return [self.job_name(str(index)) for index in range(self.count)]
 
 
 class Receipt(NamedTuple):
@@ -46,40 +46,74 @@ class Probe(NamedTuple):
     send: Callable[[], Awaitable[object]]
 
 
-class Scheduler(Protocol):
-    sees: ClassVar[tuple[Aspect, ...]]
+class Scheduler(ABC):
+    """The abstract methods are all that a scheduler needs. Each of the others goes with a capability."""
+
     # What `sim` runs on each host. None if the scheduler exists only as real programs.
-    boot: ClassVar[Boot | None]
+    boot: ClassVar[Boot | None] = None
+    # For an installed adapter: a folder that makes its entry point's name a scheduler's name too.
+    folder: ClassVar[Path | None] = None
 
-    def __init__(self, file: "SchedulerFile", topology: Topology, runtime: Runtime) -> None: ...
+    def __init__(self, file: SchedulerFile, topology: Topology, runtime: Runtime) -> None:
+        self.file = file
+        self.topology = topology
+        self.runtime = runtime
 
-    @staticmethod
-    def capabilities(file: "SchedulerFile") -> set[str]:
-        """Its commands, and which of `placement`, `dependencies`, `no-rerun` and `probes` it has."""
+    @classmethod
+    def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
+        """What `look` reports in full."""
+        return ("jobs",)
 
-    @staticmethod
-    def check_environment(environment: dict[str, str]) -> None:
+    @classmethod
+    def capabilities(cls, file: SchedulerFile) -> set[str]:
+        """Such as `cancel by job`, `drain by name`, `depend`, `placement`, `dependencies`, `no-rerun`, `probes`."""
+        return set(file.capabilities)
+
+    @classmethod
+    def has_user(cls, file: SchedulerFile, user: str) -> bool:
+        return not file.users or user in file.users
+
+    @classmethod  # noqa: B027
+    def check_file(cls, file: SchedulerFile) -> None:
+        """Fails, with `file.fail`, for something that it needs and the file lacks."""
+
+    @classmethod  # noqa: B027
+    def check_environment(cls, environment: dict[str, str]) -> None:
         """Raises ValueError for a setting that it can tell is wrong."""
 
-    @staticmethod
-    def check_options(options: list[str]) -> None:
+    @classmethod  # noqa: B027
+    def check_options(cls, options: list[str]) -> None:
         """Raises ValueError for a submit option that it can tell is wrong."""
 
-    async def check_ready(self) -> None:
-        """Raises Refusal until every host has joined."""
-
-    async def setting(self, name: str) -> str: ...
-
+    @abstractmethod
     async def submit(self, request: JobRequest) -> Receipt: ...
 
-    async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
-        """Returns the acknowledgement's text."""
-
-    async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str: ...
-
+    @abstractmethod
     async def look(self) -> list[Event]:
         """What has changed in the scheduler's own view since the last look."""
 
-    def probes(self) -> list[Probe]: ...
+    async def check_ready(self) -> None:
+        """Raises Refusal until every host has joined."""
+        await self.look()
 
-    async def close(self) -> None: ...
+    async def setting(self, name: str) -> str:
+        raise HarnessError(f"{type(self).__name__} cannot read settings")
+
+    async def version(self, daemon: str, host: str) -> str | None:
+        return None
+
+    async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
+        """Returns the acknowledgement's text."""
+        raise NotImplementedError
+
+    async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
+        raise NotImplementedError
+
+    async def depend(self, job: str, after: list[str], user: str) -> str:
+        raise NotImplementedError
+
+    def probes(self) -> list[Probe]:
+        return []
+
+    async def close(self) -> None:  # noqa: B027
+        """Releases what it holds open."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..master.policies import Policies
-from . import claims, dependencies, dispatch, drain, retries, suspend
+from . import claims, dependencies, dispatch, drain, durability, retries, suspend
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,8 @@ class Defect:
     invariants: tuple[str, ...]
     # Whether any one of the invariants is enough to call it caught.
     any_suffices: bool = False
+    # Whether it spends real memory or processor time, which virtual time does not count.
+    has_real_cost: bool = False
 
 
 DEFECTS = {
@@ -59,5 +61,25 @@ DEFECTS = {
         "huge-dependency-list",
         ("bounded-resources", "no-hung-listener"),
         any_suffices=True,
+        has_real_cost=True,
+    ),
+    "exponential-cycle-check": Defect(
+        "The check for a circular dependency follows every path, and forgets where it has been.",
+        Policies(leads_to=dependencies.follow_every_path),
+        "dependency-ladder",
+        ("no-hung-listener",),
+        has_real_cost=True,
+    ),
+    "ack-before-commit": Defect(
+        "State is saved every five seconds, not before each acknowledgement.",
+        Policies(committer=durability.commit_on_a_timer),
+        "kill-master-after-submit",
+        ("no-lost-job",),
+    ),
+    "uncounted-launch-failure": Defect(
+        "A failure to launch counts against neither the job nor the host.",
+        Policies(counts_as_failure=retries.overlook_failed_launches),
+        "broken-host",
+        ("no-retry-loop",),
     ),
 }

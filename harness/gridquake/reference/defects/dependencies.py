@@ -1,13 +1,13 @@
-"""After Grid Engine issue 2842, as it turned out: long lists of dependencies ate the master's memory."""
+"""Ways in which Grid Engine's master has been brought down by dependencies."""
 
 from collections.abc import Collection
 
 from ..master.dependencies import Dependencies
-from ..master.jobs import Job
+from ..master.jobs import Job, JobTable
 
 
 class VersionedDependencies(Dependencies):
-    """Publishes a waiter's whole remaining list at each change, and keeps them all until it is freed."""
+    """After its issue 2842. Publishes a waiter's whole remaining list at each change, and keeps them all."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -15,7 +15,7 @@ class VersionedDependencies(Dependencies):
 
     def add(self, job: Job, unfinished: Collection[str]) -> None:
         super().add(job, unfinished)
-        self._versions[job] = [list(unfinished)]
+        self._versions[job] = [[*self._versions.get(job, [[]])[-1], *unfinished]]
 
     def meet(self, predecessor: Job) -> list[Job]:
         for job in self._waiters.get(predecessor.id, ()):
@@ -26,3 +26,9 @@ class VersionedDependencies(Dependencies):
         for job in freed:
             del self._versions[job]
         return freed
+
+
+def follow_every_path(jobs: JobTable, ids: list[str], goal: Job) -> bool:
+    """Looks for a cycle without remembering where it has been, as Grid Engine 8.1.9 appears to."""
+    predecessors = filter(None, map(jobs.get, ids))
+    return any(job is goal or follow_every_path(jobs, job.after, goal) for job in predecessors)

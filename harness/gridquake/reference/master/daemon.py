@@ -28,6 +28,7 @@ class Master:
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
         self._store = store = Store(machine.open_database())
+        self._commit = policies.committer(store)
         start_count, now = store.count_start(), self._now()
         self._order_revisions = ((start_count, number) for number in count(1))
         self._queue = Queue(JobTable(store, start_count), settings, policies, now)
@@ -40,6 +41,7 @@ class Master:
             api.SUBMIT.served_by(self._submit, self._tasks),
             api.CONTROL_JOBS.served_by(self._control_jobs, self._tasks),
             api.CONTROL_HOST.served_by(self._control_host, self._tasks),
+            api.DEPEND.served_by(self._depend, self._tasks),
             api.ANNOUNCE.served_by(self._announce, self._tasks),
             api.STATUS.served_by(self._status, self._tasks),
             api.GET_SETTINGS.served_by(self._get_settings, self._tasks),
@@ -60,7 +62,7 @@ class Master:
             yield
             fetching = self._pool.hosts.get(caller)
             self._placement.place(self._now(), fetching)
-            self._store.commit()
+            self._commit()
             hosts, self._pool.with_new_orders = self._pool.with_new_orders, {}
             for host in hosts:
                 # The caller's orders go in the reply. A lost host will ask for its own.
@@ -106,6 +108,11 @@ class Master:
             self._machine.log(f"{command.action} by {command.by} {command.target}")
             self._pool.control(command)
         return api.Done(f"{command.action}: done for {command.target}")
+
+    async def _depend(self, command: api.Depend) -> api.Done:
+        async with self._change():
+            self._queue.depend(command)
+        return api.Done(f"job {command.job} waits for {len(command.after)} more")
 
     async def _announce(self, announcement: api.Announce) -> api.Empty:
         async with self._change():

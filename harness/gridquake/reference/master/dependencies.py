@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from .jobs import Job
+from .jobs import Job, JobTable
 
 
 class Dependencies:
@@ -12,7 +12,7 @@ class Dependencies:
         self._unmet: dict[Job, int] = {}
 
     def add(self, job: Job, unfinished: Collection[str]) -> None:
-        self._unmet[job] = len(unfinished)
+        self._unmet[job] = self._unmet.get(job, 0) + len(unfinished)
         for predecessor in unfinished:
             self._waiters[predecessor].append(job)
 
@@ -32,3 +32,13 @@ class Dependencies:
     def doom(self, predecessor: Job) -> list[Job]:
         """Records a failure, and returns the jobs that can now never run."""
         return self._waiters.pop(predecessor.id, [])
+
+
+def leads_to(jobs: JobTable, ids: list[str], goal: Job) -> bool:
+    """Whether any of these jobs is the goal, or waits for it however indirectly."""
+    seen, ahead = set(ids), list(ids)
+    while ahead and goal.id not in seen:
+        if job := jobs.get(ahead.pop()):
+            ahead += (new := [job_id for job_id in job.after if job_id not in seen])
+            seen.update(new)
+    return goal.id in seen

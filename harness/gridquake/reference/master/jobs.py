@@ -19,6 +19,8 @@ class Progress(Struct):
     state: api.JobState = "queued"
     attempts: list[api.Attempt] = []
     failures_in_a_row: int = 0
+    # What it was told to wait for after it was submitted.
+    also_after: list[str] = []
     # Why the live attempt has been told to die, if it has.
     ending_as: api.Outcome | None = None
 
@@ -34,6 +36,10 @@ class Job:
     def live_attempt(self) -> api.Attempt | None:
         attempts = self.progress.attempts
         return attempts[-1] if attempts and attempts[-1].outcome is None else None
+
+    @property
+    def after(self) -> list[str]:
+        return [*self.spec.after, *self.progress.also_after]
 
     @property
     def attempt_id(self) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 from .. import api
 from ..settings import Settings
-from .dependencies import Dependencies
+from ..store import Store
+from .dependencies import Dependencies, leads_to
 from .hosts import Claim, Host
-from .jobs import Job
+from .jobs import Job, JobTable
 
 Delivery = Callable[[], Coroutine[Any, Any, None]]
 
@@ -56,6 +57,16 @@ async def dispatch(deliver: Delivery, tasks: asyncio.TaskGroup) -> None:
     tasks.create_task(deliver())
 
 
+def commit_each_change(store: Store) -> Callable[[], None]:
+    """Returns what is called after each change, before anyone hears of it."""
+    return store.commit
+
+
+def counts_as_failure(outcome: api.Outcome) -> bool:
+    """Whether an attempt that ended so, unasked, counts towards its job's and its host's caps."""
+    return True
+
+
 @dataclass(frozen=True)
 class Policies:
     retry_delay: Callable[[int, Settings], float | None] = retry_delay
@@ -64,3 +75,6 @@ class Policies:
     find_host: Callable[[Mapping[str, Host], api.ControlHost], Host | None] = find_host
     dispatch: Callable[[Delivery, asyncio.TaskGroup], Awaitable[None]] = dispatch
     dependencies: Callable[[], Dependencies] = Dependencies
+    leads_to: Callable[[JobTable, list[str], Job], bool] = leads_to
+    committer: Callable[[Store], Callable[[], None]] = commit_each_change
+    counts_as_failure: Callable[[api.Outcome], bool] = counts_as_failure

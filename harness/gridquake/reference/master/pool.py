@@ -91,7 +91,7 @@ class Pool:
         self._queue.end_attempt(claim.job, outcome, now)
         # Only a failure to launch is the host's fault; a job that crashes would crash anywhere.
         host = claim.host
-        if outcome == "launch-failed":
+        if outcome == "launch-failed" and self._policies.counts_as_failure(outcome):
             host.launch_failures_in_a_row += 1
             if (excess := host.launch_failures_in_a_row - self._settings.host_failure_cap) > 0:
                 host.resting_until = now + self._settings.host_rest_s * excess

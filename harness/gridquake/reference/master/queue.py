@@ -32,16 +32,24 @@ class Queue:
                 self._admit(job, now)
 
     def submit(self, spec: api.Submit, now: float) -> api.Submitted:
-        for predecessor in spec.after:
-            found = self.jobs.get(predecessor)
-            if not found:
-                raise Refused(f"there is no job {predecessor} to wait for")
-            if found.progress.state in ("failed", "cancelled"):
-                raise Refused(f"job {predecessor} can no longer succeed")
+        self._check_awaited(spec.after)
         cluster, jobs = self.jobs.add_cluster(spec)
         for job in jobs:
             self._admit(job, now)
         return api.Submitted(cluster, [job.id for job in jobs])
+
+    def depend(self, command: api.Depend) -> None:
+        job = self.jobs.get(command.job)
+        if not job or job.progress.attempts or job.progress.state in FINISHED:
+            raise Refused(f"there is no job {command.job} that has yet to start")
+        self._check_awaited(command.after)
+        if self._policies.leads_to(self.jobs, command.after, job):
+            raise Refused(f"job {job.id} would wait for itself")
+        known = set(job.after)
+        added = [job_id for job_id in dict.fromkeys(command.after) if job_id not in known]
+        job.progress.also_after += added
+        self._await(job, added)
+        self._changed(job)
 
     def control(self, command: api.ControlJobs) -> list[Job]:
         changed = [job for job in self.jobs.select(command) if self._policies.control_job(job, command)]
@@ -72,7 +80,7 @@ class Queue:
         elif progress.ending_as:
             outcome = progress.ending_as
         else:
-            progress.failures_in_a_row += 1
+            progress.failures_in_a_row += self._policies.counts_as_failure(outcome)
             may_rerun = job.spec.rerun or outcome == "launch-failed"
             if not (may_rerun and self._back_off(job, now)):
                 progress.state = "failed"
@@ -88,10 +96,21 @@ class Queue:
             del self._backing_off[job]
             self._refile(job)
 
-    def _admit(self, job: Job, now: float) -> None:
-        predecessors = (self.jobs.get(job_id) for job_id in dict.fromkeys(job.spec.after))
+    def _check_awaited(self, ids: list[str]) -> None:
+        for job_id in ids:
+            found = self.jobs.get(job_id)
+            if not found:
+                raise Refused(f"there is no job {job_id} to wait for")
+            if found.progress.state in ("failed", "cancelled"):
+                raise Refused(f"job {job_id} can no longer succeed")
+
+    def _await(self, job: Job, ids: list[str]) -> None:
+        predecessors = (self.jobs.get(job_id) for job_id in dict.fromkeys(ids))
         if unmet := [found.id for found in predecessors if found and found.progress.state != "succeeded"]:
             self._dependencies.add(job, unmet)
+
+    def _admit(self, job: Job, now: float) -> None:
+        self._await(job, job.after)
         if job.progress.failures_in_a_row:
             # No clock survives a restart, so a backoff starts over.
             self._back_off(job, now)

@@ -2,22 +2,53 @@
 
 import hashlib
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
+from string import Template
+from typing import Any
 
-from docker.errors import ImageNotFound
+from docker.errors import APIError
 from filelock import FileLock
 
 from gridquake.runtimes.docker.engine import connect
-from gridquake.runtimes.protocol import HarnessError, Progress
+from gridquake.runtimes.protocol import HarnessError, ImageChanges, Progress
+from gridquake.scenario.findings import KNOWN_FILE
+from gridquake.scenario.site import SITE_FILE
 
+_BASE = "BASE_IMAGE"
 # For machines that cannot pull: each names an image that a Dockerfile may take as an argument.
-_IMAGE_VARIABLES = {"BASE_IMAGE": "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
+_IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
 # These describe a cluster and are no part of its image.
-_NOT_CONTENT = ("compose.yaml", "scheduler.yaml")
+_NOT_CONTENT = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE, "gridquake-out", ".git", "__pycache__"}
+_PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
+
+
+def host_image(name: str, source: str | dict[str, Any], changes: ImageChanges, progress: Progress) -> str:
+    """Takes a Compose service's `image` or `build`."""
+    base = changes.base
+    if isinstance(base, Path):
+        base = ensure_image(f"{name}-base", base, base / "Dockerfile", {}, progress)
+    if isinstance(source, str):
+        image = base or source
+    else:
+        context = Path(source["context"])
+        dockerfile = (context / source.get("dockerfile", "Dockerfile")).resolve()
+        if base and _BASE not in dockerfile.read_text(encoding="utf-8-sig"):
+            # The verdict would be about another build than the one asked for.
+            raise HarnessError(f"{dockerfile} has no `ARG {_BASE}`, so its image cannot be changed")
+        arguments = source.get("args", {}) | ({_BASE: base} if base else {})
+        image = ensure_image(name, context, dockerfile, arguments, progress)
+    if not changes.packages:
+        return image
+    with tempfile.TemporaryDirectory(prefix="gridquake-") as folder:
+        for package in changes.packages:
+            shutil.copy(package, folder)
+        return ensure_image(name, Path(folder), _PACKAGES_RECIPE, {_BASE: image}, progress)
 
 
 def ensure_image(name: str, context: Path, dockerfile: Path, arguments: Mapping[str, str], progress: Progress) -> str:
@@ -32,19 +63,32 @@ def ensure_image(name: str, context: Path, dockerfile: Path, arguments: Mapping[
     tag = f"gridquake/{name}:{digest}"
     # Runs side by side would otherwise each build it.
     with FileLock(Path(tempfile.gettempdir(), f"gridquake-{digest}.lock"), mode=0o666):
-        try:
-            connect().images.get(tag)
-        except ImageNotFound:
+        if not _image_id(tag):
             progress(f"building {tag} (only on first use)")
             _build(tag, context, dockerfile, arguments, progress)
     return tag
 
 
+def _image_id(name: str) -> str | None:
+    try:
+        return connect().images.get(name).id
+    except APIError:
+        return None
+
+
+def _parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
+    defaults = dict(re.findall(r"""^\s*ARG\s+(\w+)=["']?([^\s"']+)""", recipe, re.MULTILINE | re.IGNORECASE))
+    named = re.findall(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)", recipe, re.MULTILINE | re.IGNORECASE)
+    return [Template(name).safe_substitute({**defaults, **arguments}) for name in named]
+
+
 def _digest(context: Path, recipe: str, arguments: Mapping[str, str]) -> str:
-    digest = hashlib.sha256(repr((recipe, sorted(arguments.items()))).encode())
+    # A tag such as `nightly` names another image each day.
+    parents = [_image_id(name) for name in _parents(recipe, arguments)]
+    digest = hashlib.sha256(repr((recipe, sorted(arguments.items()), parents)).encode())
     for path in sorted(context.rglob("*")):
         relative = path.relative_to(context)
-        if path.is_file() and "__pycache__" not in relative.parts and str(relative) not in _NOT_CONTENT:
+        if path.is_file() and _NOT_CONTENT.isdisjoint(relative.parts):
             with path.open("rb") as file:
                 digest.update(repr((str(relative), hashlib.file_digest(file, "sha256").digest())).encode())
     return digest.hexdigest()[:16]

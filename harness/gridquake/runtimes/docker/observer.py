@@ -3,17 +3,10 @@
 import asyncio
 from functools import partial
 
-import msgspec
-
-from gridquake.history import events
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.docker.channel import Channel, Message
 from gridquake.runtimes.protocol import HarnessError
-
-# A pause longer than this, in a loop that only sleeps, is a stall of the machine.
-STALL_S = 0.15
-_PULSE_S = 0.05
-_SOURCES: dict[type, str] = {events.Witnessed: "witness", events.MachineStalled: "control probe"}
+from gridquake.runtimes.reports import STALL_S, pulse, record_report
 
 
 class Observer:
@@ -43,10 +36,7 @@ class Observer:
     async def _pulse(self, tick_s: float) -> None:
         recorder, vouched_at = self._recorder, 0.0
         while not self._failure:
-            due = recorder.now() + _PULSE_S
-            await asyncio.sleep(_PULSE_S)
-            if recorder.now() - due > STALL_S:
-                recorder.record("control probe", events.MachineStalled(), earliest=due)
+            await pulse(recorder)
             for channel in self._channels.values():
                 if channel.lost.done():
                     raise HarnessError(channel.lost.result())
@@ -59,11 +49,7 @@ class Observer:
     def _report(self, host: str, report: Message) -> None:
         offset = self._offsets[host]
         try:
-            for fields in report["events"]:
-                if "attempt" in fields:
-                    fields["attempt"] = f"{host}/{fields['attempt']}"
-                event = msgspec.convert(fields | {"host": host}, events.AnyEvent)
-                self._recorder.record(_SOURCES.get(type(event), "watcher"), event, max(0.0, event.earliest + offset))
+            record_report(self._recorder, host, report["events"], offset)
         except Exception as error:
             # The event loop would only log it, and the run would go on with a hole in its history.
             self._failure = error

@@ -14,13 +14,13 @@ from docker.models.containers import Container
 from testcontainers.compose import DockerCompose
 
 from gridquake.runtimes.docker.engine import connect, docker_command
-from gridquake.runtimes.docker.images import ensure_image
-from gridquake.runtimes.protocol import Deployment, HarnessError, Progress
+from gridquake.runtimes.docker.images import ensure_image, host_image
+from gridquake.runtimes.protocol import Deployment, HarnessError, ImageChanges, Progress
 from gridquake.scenario.catalogue import PACKAGE, WITNESS_FOLDER
 
 Service = dict[str, Any]
 
-_SIDECAR = Path(__file__).with_name("sidecar")
+_SIDECAR = Path(__file__).parent.with_name("sidecar")
 # These belong to whoever owns the network namespace.
 _NETWORK_KEYS = ("dns", "dns_opt", "dns_search", "domainname", "expose", "extra_hosts", "sysctls")
 _CAPS = {"mem_limit": "1g", "pids_limit": 2048}
@@ -44,17 +44,23 @@ class Project:
         topology = self._deployment.topology
         variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRPCIO_VERSION": version("grpcio")}
         variables["MSGSPEC_VERSION"] = version("msgspec")
+        variables["GRIDQUAKE_AGENTS"] = " ".join(topology.hosts[host].hostname for host in topology.with_role("agent"))
         file = str(topology.compose_file)
         plain = json.loads(docker_command("compose", "-f", file, "config", "--format=json", environment=variables))
         arguments = {"CLIENT_VERSION": version("toxiproxy-python")}
         sidecar_image = ensure_image("sidecar", _SIDECAR, _SIDECAR / "Dockerfile", arguments, self._progress)
+        image_name = "-".join(re.findall("[a-z0-9]+", topology.compose_file.parent.name.lower())) or "scheduler"
         services: dict[str, Service] = {}
         images: dict[str, str] = {}
         for name, host in topology.hosts.items():
             service = deepcopy(plain["services"][host.service])
-            if build := service.pop("build", None):
-                key = json.dumps(build)
-                service["image"] = images[key] = images.get(key) or self._image(build)
+            build = service.pop("build", None)
+            # A service with no role, such as a database, is no part of the build under test.
+            changes = self._deployment.image if host.roles else ImageChanges()
+            key = json.dumps([build, service.get("image"), bool(host.roles)])
+            if key not in images:
+                images[key] = host_image(image_name, build or service["image"], changes, self._progress)
+            service["image"] = images[key]
             services[sidecar_of(name)] = _sidecar(name, host.hostname, service, sidecar_image)
             services[name] = self._hosted(name, service)
         # Without their names, volumes and networks are this project's alone.
@@ -74,6 +80,14 @@ class Project:
         found = connect().containers.list(all=True, filters={"label": f"com.docker.compose.project={self._name}"})
         return {container.labels["com.docker.compose.service"]: container for container in found}
 
+    def check_running(self) -> None:
+        filters: dict[str, Any] = {"label": f"com.docker.compose.project={self._name}", "status": "exited"}
+        for container in connect().containers.list(all=True, filters=filters):
+            # A service may well be there only to prepare something, and then end.
+            if status := container.attrs["State"]["ExitCode"]:
+                host, said = container.labels["com.docker.compose.service"], container.logs(tail=5)
+                raise HarnessError(f"{host} exited with status {status}: {said.decode(errors='replace').strip()}")
+
     def down(self) -> None:
         if not self._folder:
             return
@@ -85,13 +99,6 @@ class Project:
                 # The engine may still count a removed container among its network's endpoints.
                 compose.stop()
 
-    def _image(self, build: Service) -> str:
-        context = Path(build["context"])
-        dockerfile = (context / build.get("dockerfile", "Dockerfile")).resolve()
-        folder = self._deployment.topology.compose_file.parent.name
-        name = "-".join(re.findall("[a-z0-9]+", folder.lower())) or "scheduler"
-        return ensure_image(name, context, dockerfile, build.get("args", {}), self._progress)
-
     def _hosted(self, name: str, service: Service) -> Service:
         owner = f"service:{sidecar_of(name)}"
         # The sidecar's init reaps for the whole namespace.
@@ -99,7 +106,7 @@ class Project:
         hosted = _CAPS | {key: value for key, value in service.items() if key not in dropped}
         hosted.setdefault("memswap_limit", hosted["mem_limit"])
         # Compose would take a `$` for one of its own variables.
-        given = {key: value.replace("$", "$$") for key, value in self._deployment.environment.items()}
+        given = {key: value.replace("$", "$$") for key, value in self._deployment.environments[name].items()}
         hosts = self._deployment.topology.hosts
         return hosted | {
             "network_mode": owner,

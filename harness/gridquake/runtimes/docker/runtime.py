@@ -1,10 +1,11 @@
 """A cluster of containers, started with Compose and driven through the Docker SDK."""
 
 import asyncio
-import io
+import shutil
 import tarfile
+import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -19,19 +20,18 @@ from gridquake.runtimes.docker.channel import Channel
 from gridquake.runtimes.docker.engine import MAX_CONNECTIONS, connect
 from gridquake.runtimes.docker.observer import Observer
 from gridquake.runtimes.docker.project import Project, sidecar_of
-from gridquake.runtimes.protocol import Deployment, Fault, HarnessError, Output, Progress
+from gridquake.runtimes.protocol import Call, Deployment, Fault, HarnessError, Output, Progress, Runtime
 from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
+from gridquake.scenario.site import Site
 
 T = TypeVar("T")
 
 
-class DockerRuntime:
-    sees: ClassVar[tuple[Aspect, ...]] = ("witnesses", "processes", "daemons", "resources")
+class DockerRuntime(Runtime):
     max_hosts: ClassVar[int] = 50
-    is_real: ClassVar[bool] = True
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
-        self._deployment = deployment
+        super().__init__(deployment, progress)
         self._hosts = list(deployment.topology.hosts)
         self._project = Project(deployment, progress)
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS)
@@ -40,8 +40,8 @@ class DockerRuntime:
         self._channels: dict[str, Channel] = {}
 
     @staticmethod
-    def new_event_loop() -> asyncio.AbstractEventLoop:
-        return asyncio.new_event_loop()
+    def sees(site: Site | None) -> tuple[Aspect, ...]:
+        return ("witnesses", "processes", "daemons", "resources")
 
     @staticmethod
     def check_available() -> None:
@@ -58,12 +58,15 @@ class DockerRuntime:
         loop, container = asyncio.get_running_loop(), self._containers[sidecar_of(host)]
         self._channels[host] = channel = await self._create(lambda: Channel(host, container, loop))
         await channel.ask("install", folder=WITNESS_FOLDER, script=WITNESS_SCRIPT.read_text(encoding="utf-8"))
-        routes = self._deployment.topology.routes()
+        routes = self.deployment.topology.routes()
         if destinations := [(self.ip(to), port) for source, to, port in routes if source == host]:
             await channel.ask("proxy", destinations=destinations)
 
+    async def check_hosts(self) -> None:
+        await self._in_thread(self._project.check_running)
+
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
-        await Observer(self._channels, recorder).run(self._deployment.daemons, tick_s)
+        await Observer(self._channels, recorder).run(self.deployment.daemons, tick_s)
 
     async def stop(self, logs: Path | None) -> None:
         # An interrupted start may still be making containers.
@@ -87,11 +90,13 @@ class DockerRuntime:
             raise HarnessError(f"the Compose file does not publish port {port} of {host}")
         return f"127.0.0.1:{published[0]['HostPort']}"
 
-    async def execute(self, host: str, argv: Sequence[str], environment: Mapping[str, str], user: str) -> Output:
+    async def execute(self, call: Call) -> Output:
+        host, argv = call.host, ["sh", "-c", call.script, "sh", *call.arguments]
+
         def run() -> Output:
             try:
                 result: Any = self._containers[host].exec_run(
-                    list(argv), environment=dict(environment), user=user, demux=True
+                    argv, environment=dict(call.values), user=call.user or "", demux=True
                 )
             except APIError as error:
                 if error.status_code == 409:
@@ -101,6 +106,9 @@ class DockerRuntime:
             return Output(result.exit_code, stdout, stderr)
 
         return await self._in_thread(run)
+
+    async def fetch(self, host: str, path: str, into: Path) -> None:
+        await self._in_thread(_copy_out, self._containers[host], path, into.joinpath)
 
     async def boot(self, host: str) -> None:
         await self._in_thread(self._containers[host].wait)
@@ -133,7 +141,7 @@ class DockerRuntime:
 
     def _proxies(self, fault: Fault) -> dict[str, dict[str, Any]]:
         proxies = defaultdict(list)
-        for source, destination, port in fault.routes(self._deployment.topology):
+        for source, destination, port in fault.routes(self.deployment.topology):
             proxies[source].append((self.ip(destination), port))
         return {host: {"destinations": destinations} for host, destinations in proxies.items()}
 
@@ -145,14 +153,8 @@ class DockerRuntime:
     def _save_logs(self, host: str, logs: Path) -> None:
         container = self._containers[host]
         (logs / f"{host}.log").write_bytes(container.logs())
-        for path in self._deployment.log_paths:
-            with (
-                suppress(NotFound),
-                tarfile.open(fileobj=io.BytesIO(b"".join(container.get_archive(path)[0]))) as tar,
-            ):
-                for member in tar:
-                    if member.isfile() and (file := tar.extractfile(member)):
-                        (logs / f"{host}.{Path(member.name).name}").write_bytes(file.read())
+        for path in self.deployment.log_paths:
+            _copy_out(container, path, lambda name: logs / f"{host}.{name}")
 
     async def _create(self, work: Callable[[], T]) -> T:
         self._creating.append(future := self._threads.submit(work))
@@ -160,3 +162,16 @@ class DockerRuntime:
 
     async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+
+
+def _copy_out(container: Container, path: str, destination: Callable[[str], Path]) -> None:
+    """Only plain files, and only by their last names: what a container sends cannot choose where it lands."""
+    # A core can be as large as its container's memory.
+    with suppress(NotFound), tempfile.TemporaryFile() as archive:
+        archive.writelines(container.get_archive(path)[0])
+        archive.seek(0)
+        with tarfile.open(fileobj=archive) as tar:
+            for member in tar:
+                if member.isfile() and (file := tar.extractfile(member)):
+                    with destination(Path(member.name).name).open("wb") as copy:
+                        shutil.copyfileobj(file, copy)

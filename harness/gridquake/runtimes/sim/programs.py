@@ -7,8 +7,9 @@ from typing import Literal
 
 from gridquake.history.events import Event, Witnessed
 from gridquake.runtimes.sim.host import Process, Program
-from gridquake.scenario.catalogue import WITNESS_COMMAND
+from gridquake.scenario.catalogue import witness_command
 
+_WITNESS = witness_command()
 _START_UP_S = (0.001, 0.02)
 
 
@@ -21,7 +22,7 @@ class Programs:
         self.witnesses: dict[Process, tuple[str, str]] = {}
 
     def which(self, argv: Sequence[str]) -> Program:
-        if list(argv[: len(WITNESS_COMMAND)]) == WITNESS_COMMAND:
+        if list(argv[: len(_WITNESS)]) == _WITNESS:
             return self._witness
         if argv[0] == "/bin/true":
             return self._true
@@ -32,7 +33,7 @@ class Programs:
         return 0
 
     async def _witness(self, process: Process) -> int:
-        job, waits, ending, beat_s = process.argv[len(WITNESS_COMMAND) :]
+        job, waits, ending, beat_s = process.argv[len(_WITNESS) :]
         attempt = f"{process.host.name}/{process.pid}"
 
         def say(did: Literal["start", "beat", "exit"], exit_code: int | None = None) -> None:

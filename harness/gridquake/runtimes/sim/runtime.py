@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from ipaddress import IPv4Address
 from pathlib import Path
 from random import Random
@@ -11,26 +11,25 @@ from typing import ClassVar
 
 from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen
 from gridquake.history.recorder import Recorder
-from gridquake.runtimes.protocol import Deployment, Fault, HarnessError, Output, Progress
+from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
 from gridquake.runtimes.sim.host import Process, VirtualHost
 from gridquake.runtimes.sim.loop import VirtualLoop
 from gridquake.runtimes.sim.network import Network
 from gridquake.runtimes.sim.programs import Programs
 from gridquake.scenario.catalogue import PROXY_PRIMITIVES
+from gridquake.scenario.site import Site
 
 # Only labels: no packet is ever sent.
 _FIRST_ADDRESS = IPv4Address("198.18.0.1")
 _BOOT_S = 0.5
 
 
-class SimRuntime:
-    # Memory, descriptors and threads cannot honestly be modelled.
-    sees: ClassVar[tuple[Aspect, ...]] = ("witnesses", "processes", "daemons")
+class SimRuntime(Runtime):
     max_hosts: ClassVar[int] = 5000
     is_real: ClassVar[bool] = False
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
-        self._deployment = deployment
+        super().__init__(deployment, progress)
         self._random = Random(deployment.seed)
         self._recorder: Recorder | None = None
         self._programs = Programs(self._random, self._record)
@@ -39,7 +38,7 @@ class SimRuntime:
         self.network = Network(self._random, rough=deployment.rough_network)
         self._hosts: dict[str, VirtualHost] = {}
         for index, (name, host) in enumerate(deployment.topology.hosts.items()):
-            ip, environment = str(_FIRST_ADDRESS + index), host.environment | deployment.environment
+            ip, environment = str(_FIRST_ADDRESS + index), host.environment | deployment.environments[name]
             self._hosts[name] = VirtualHost(host, ip, environment, self.network, self._programs.which, self._changed)
             self.network.directory |= {name: name, ip: name}
 
@@ -48,8 +47,9 @@ class SimRuntime:
         return VirtualLoop()
 
     @staticmethod
-    def check_available() -> None:
-        """It needs nothing."""
+    def sees(site: Site | None) -> tuple[Aspect, ...]:
+        # Memory, descriptors and threads cannot honestly be modelled.
+        return ("witnesses", "processes", "daemons")
 
     async def start(self) -> None:
         hosts = list(self._hosts)
@@ -82,15 +82,12 @@ class SimRuntime:
     def endpoint(self, host: str, port: int) -> str:
         return f"{self.ip(host)}:{port}"
 
-    async def execute(self, host: str, argv: Sequence[str], environment: Mapping[str, str], user: str) -> Output:
-        raise HarnessError("a virtual host has no shell")
-
     async def boot(self, host: str) -> None:
-        assert self._deployment.boot
+        assert self.deployment.boot
         if first := self._first_processes.get(host):
             await first.wait()
         virtual = self._hosts[host]
-        self._first_processes[host] = Process(virtual, virtual.definition.command, self._deployment.boot)
+        self._first_processes[host] = Process(virtual, virtual.definition.command, self.deployment.boot)
 
     async def tell(self, jobs: Iterable[str]) -> None:
         self._programs.told.update(jobs)
@@ -98,7 +95,7 @@ class SimRuntime:
     async def inject(self, fault: Fault) -> bool:
         if fault.primitive != "kill":
             self.network.inject(fault)
-            topology = self._deployment.topology
+            topology = self.deployment.topology
             return bool(fault.routes(topology) if fault.primitive in PROXY_PRIMITIVES else fault.pairs())
         victims = [
             process
@@ -128,7 +125,7 @@ class SimRuntime:
             if process.state == "gone":
                 self._record("watcher", DaemonExited(self._daemons.pop(process), host))
         else:
-            for daemon, pattern in self._deployment.daemons[host].items():
+            for daemon, pattern in self.deployment.daemons[host].items():
                 if re.search(pattern, " ".join(process.argv)):
                     self._daemons[process] = daemon
                     self._record("watcher", DaemonStarted(daemon, host))

@@ -12,8 +12,9 @@ from gridquake.reference.settings import AGENT_PORT, MASTER_PORT, read_settings
 from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
 from gridquake.runtimes.sim.runtime import SimRuntime
 from gridquake.scenario.topology import Topology
-from gridquake.schedulers.folder import SchedulerFile
-from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Refusal
+from gridquake.schedulers.errors import Refusal
+from gridquake.schedulers.file import SchedulerFile
+from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 from gridquake.schedulers.reference import virtual
 from gridquake.schedulers.reference.view import View
 
@@ -25,31 +26,35 @@ _TIMEOUT_S = 24 * 3600
 _OPTIONS = {"local": bool, "keep_claim": bool, "rank": int}
 
 
-class ReferenceScheduler:
-    sees: ClassVar[tuple[Aspect, ...]] = ("jobs", "attempts", "claims")
+class ReferenceScheduler(Scheduler):
     boot: ClassVar[Boot | None] = virtual.boot
 
     def __init__(self, file: SchedulerFile, topology: Topology, runtime: Runtime) -> None:
-        self._topology = topology
-        self._runtime = runtime
+        super().__init__(file, topology, runtime)
         self._master = topology.with_role("master")[0]
         self._endpoint = runtime.endpoint(self._master, MASTER_PORT)
         self._addresses = {host: f"{runtime.ip(host)}:{AGENT_PORT}" for host in topology.hosts if host != self._master}
         self._view = View({address: host for host, address in self._addresses.items()})
 
-    @staticmethod
-    def capabilities(file: SchedulerFile) -> set[str]:
-        return {*get_args(JobVerb), *get_args(HostVerb), "placement", "dependencies", "no-rerun", "probes"}
+    @classmethod
+    def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
+        return ("jobs", "endings", "attempts", "claims")
 
-    @staticmethod
-    def check_environment(environment: dict[str, str]) -> None:
+    @classmethod
+    def capabilities(cls, file: SchedulerFile) -> set[str]:
+        kinds = ((JobVerb, JobSelector), (HostVerb, HostSelector))
+        selections = {f"{verb} by {by}" for verbs, bys in kinds for verb in get_args(verbs) for by in get_args(bys)}
+        return selections | {"placement", "dependencies", "depend", "no-rerun", "probes"}
+
+    @classmethod
+    def check_environment(cls, environment: dict[str, str]) -> None:
         try:
             read_settings(environment)
         except msgspec.ValidationError as error:
             raise ValueError(str(error)) from None
 
-    @staticmethod
-    def check_options(options: list[str]) -> None:
+    @classmethod
+    def check_options(cls, options: list[str]) -> None:
         _parse_options(options)
 
     async def check_ready(self) -> None:
@@ -65,24 +70,29 @@ class ReferenceScheduler:
 
     async def submit(self, request: JobRequest) -> Receipt:
         name, options = request.job_name(api.INDEX), _parse_options(request.options)
-        host = request.host or (self._topology.submit_host if options.get("local") else None)
+        host = request.host or (self.topology.submit_host if options.get("local") else None)
         spec = api.Submit(request.user, request.payload.argv(name), name, request.count, request.after, **options)
         spec.host, spec.rerun = self._addresses[host] if host else None, request.rerun
         submitted = await self._call(api.SUBMIT, spec)
+        self._view.acknowledged.update(request.job_names())
         return Receipt(submitted.cluster, submitted.jobs)
 
     async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
         return (await self._call(api.CONTROL_JOBS, api.ControlJobs(verb, by, target))).message
 
+    async def depend(self, job: str, after: list[str], user: str) -> str:
+        return (await self._call(api.DEPEND, api.Depend(job, after))).message
+
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
         if verb == "start":
-            await self._runtime.boot(host)
+            await self.runtime.boot(host)
             return ""
-        target = self._addresses[host] if by == "address" else self._topology.hosts[host].hostname
+        target = self._addresses[host] if by == "address" else self.topology.hosts[host].hostname
         return (await self._call(api.CONTROL_HOST, api.ControlHost(verb, by, target))).message
 
     async def look(self) -> list[Event]:
-        return list(self._view.changes(await self._status()))
+        acknowledged = set(self._view.acknowledged)
+        return list(self._view.changes(await self._status(), acknowledged))
 
     def probes(self) -> list[Probe]:
         write = partial(self._call, api.ANNOUNCE, api.Announce("under test"))
@@ -105,8 +115,8 @@ class ReferenceScheduler:
 
     @cached_property
     def _transport(self) -> "virtual.VirtualTransport | GrpcTransport":
-        if isinstance(self._runtime, SimRuntime):
-            return virtual.VirtualTransport(self._runtime.network)
+        if isinstance(self.runtime, SimRuntime):
+            return virtual.VirtualTransport(self.runtime.network)
         from gridquake.reference.linux.transport import GrpcTransport
 
         return GrpcTransport()

@@ -19,18 +19,26 @@ _OUTCOMES: dict[api.Outcome, events.Outcome] = {
 class View:
     def __init__(self, hosts_by_address: dict[str, str]) -> None:
         self.revision: api.Revision = (0, 0)
+        # The names of jobs that have been acknowledged, and not yet looked for.
+        self.acknowledged: set[str] = set()
         self._hosts = hosts_by_address
         self._jobs: dict[str, api.JobView] = {}
         self._claims: dict[tuple[str, str], api.ClaimView] = {}
 
-    def changes(self, status: api.Status) -> Iterator[events.Event]:
-        self.revision = status.revision
+    def changes(self, status: api.Status, acknowledged_before: set[str]) -> Iterator[events.Event]:
+        restarted, self.revision = status.revision[0] != self.revision[0], status.revision
+        # A master that has restarted lists every job that it has.
+        lost = self._jobs.keys() - {job.name for job in status.jobs} if restarted else set()
         for job in status.jobs:
             yield from self._job_changes(job)
+        self.acknowledged -= acknowledged_before
+        for name in sorted(lost | {name for name in acknowledged_before if name not in self._jobs}):
+            self._jobs.pop(name, None)
+            yield events.JobUnlisted(name)
         yield from self._claim_changes(status.hosts)
 
     def _job_changes(self, job: api.JobView) -> Iterator[events.Event]:
-        before, self._jobs[job.id] = self._jobs.get(job.id), job
+        before, self._jobs[job.name] = self._jobs.get(job.name), job
         known = before.attempts if before else []
         for index, attempt in enumerate(job.attempts):
             if index >= len(known):

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-_TICKS_PER_S = os.sysconf("SC_CLK_TCK")
+# The same on every Linux.
+_TICKS_PER_S = 100
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -21,11 +22,15 @@ class Process(NamedTuple):
 
 
 def look_at(pid: int) -> Process | None:
-    """None if it has ended, reaped or not."""
     try:
-        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        return parse_stat(pid, Path(f"/proc/{pid}/stat").read_bytes())
     except (FileNotFoundError, ProcessLookupError):
         return None
+
+
+def parse_stat(pid: int, stat: bytes) -> Process | None:
+    """None if it has ended, reaped or not."""
+    fields = stat.rpartition(b")")[2].split()
     if not fields or fields[0] in (b"Z", b"X"):
         return None
     started_at = int(fields[19]) / _TICKS_PER_S

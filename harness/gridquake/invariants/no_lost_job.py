@@ -1,0 +1,105 @@
+"""Dropping a job that has ended is no loss, so each case must show that the job had not."""
+
+from collections.abc import Iterator
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+
+class NoLostJob(Invariant):
+    name = "no-lost-job"
+    promise = "An acknowledged job is never forgotten, and its id is never given to another."
+    needs = (("commands", "jobs"),)
+    limits = ("durable_time",)
+    trigger = "an acknowledged job that is looked for"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._acks: dict[str, events.Answer] = {}
+        self._owners: dict[str, str] = {}
+        self._found: set[str] = set()
+        self._missing: dict[str, events.JobUnlisted] = {}
+        self._kills: list[events.FaultOrdered] = []
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            events.Answer: self._answered,
+            events.JobSeen: self._seen,
+            events.JobUnlisted: self._unlisted,
+            events.Witnessed: self._witnessed,
+            events.FaultOrdered: self._fault_ordered,
+            events.Watching: self._watching,
+        }
+
+    def deadlines(self) -> Iterator[float]:
+        for name, unlisted in self._missing.items():
+            if self.world.job(name).state not in events.FINISHED:
+                yield self._deadline(unlisted)
+
+    def times_triggered(self) -> int:
+        return len(self._found & self._acks.keys())
+
+    def _deadline(self, unlisted: events.JobUnlisted) -> float:
+        """A master that has just restarted may answer before it has read all its state."""
+        return self.world.deadline("effect_time", unlisted.latest, None)
+
+    def _answered(self, event: events.Answer) -> None:
+        submission = self.world.answered
+        if not isinstance(submission, events.Submission) or event.reply != "acknowledged":
+            return
+        self._acks.update(dict.fromkeys(submission.jobs, event))
+        for name, job_id in zip(submission.jobs, event.ids, strict=False):
+            owner, self._owners[job_id] = self._owners.get(job_id, name), name
+            if owner != name:
+                self._accuse(owner, f"had its id, {job_id}, given again to job {name}", [submission, event], ())
+
+    def _seen(self, event: events.JobSeen) -> None:
+        self._found.add(event.job)
+        self._missing.pop(event.job, None)
+
+    def _unlisted(self, event: events.JobUnlisted) -> None:
+        job = self.world.job(event.job)
+        # A job that leaves no record may have run and been cleared away between two looks.
+        if event.job in self._acks and job.unlisted and job.submission and job.submission.witnessed:
+            self._missing[event.job] = event
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        unlisted = self._missing.get(event.job)
+        # A cancelled job that runs on is a matter for `honest-ack`.
+        if not unlisted or self.world.job(event.job).cancel_sent:
+            return
+        if (overrun_s := event.earliest - self._deadline(unlisted)) > 0:
+            self._accuse(event.job, "is running, but is not listed", [unlisted, event], ("commands",), overrun_s)
+
+    def _fault_ordered(self, event: events.FaultOrdered) -> None:
+        if event.primitive == "kill":
+            self._kills.append(event)
+
+    def _watching(self, event: events.Watching) -> None:
+        if "endings" not in event.sees:
+            return
+        for name, unlisted in list(self._missing.items()):
+            if self.world.job(name).state in events.FINISHED:
+                del self._missing[name]
+            elif (overrun_s := event.earliest - self._deadline(unlisted)) > 0:
+                message = (
+                    f"has not ended, but went unlisted for {show_amount(event.earliest - unlisted.latest, 'seconds')}"
+                )
+                self._accuse(name, message, [unlisted, event], ("commands", "witnesses"), overrun_s)
+
+    def _accuse(
+        self,
+        name: str,
+        message: str,
+        evidence: list[events.Event],
+        needs: tuple[events.Aspect, ...],
+        overrun_s: float | None = None,
+    ) -> None:
+        ack, submission = self._acks[name], self.world.job(name).submission
+        kill = next((kill for kill in self._kills if kill.latest >= ack.earliest), None)
+        if kill and kill.earliest - ack.latest < self.world.limits["durable_time"]:
+            return
+        before = [event for event in (submission, ack, kill) if event]
+        self.suspect(f"job {name}", message, [*before, *evidence], needs, overrun_s)

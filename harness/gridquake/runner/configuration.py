@@ -1,0 +1,56 @@
+"""The settings that each host starts with: the folder's, then its traits', then the test's own."""
+
+import re
+
+from gridquake.runner.setup import Setup
+from gridquake.scenario.model import Needs
+from gridquake.scenario.topology import Topology
+from gridquake.scenario.yaml_file import Model
+from gridquake.schedulers.reference import BUILD_VARIABLE
+
+
+class Configuration:
+    def __init__(self, setup: Setup, topology: Topology, needs: Needs) -> None:
+        self._setup = setup
+        self._file = file = setup.folder.file
+        self._topology = topology
+        self._folders = self._variables(file, file.config)
+        self._tests = self._variables(needs, needs.config)
+        self._traits: dict[str, dict[str, str]] = {host: {} for host in topology.hosts}
+        # Once the cluster has started, it is too late for more.
+        self.is_fixed = False
+        for trait in needs.traits:
+            self.prepare_for(needs, trait, None)
+
+    def prepare_for(self, source: Model, name: str, host: str | None) -> None:
+        if not (trait := self._file.traits.get(name)):
+            return
+        wanted = [
+            (self._topology.hosts, trait.config),
+            ([host] if host else self._topology.with_role("agent"), trait.host_config),
+        ]
+        for hosts, config in wanted:
+            variables = self._variables(source, config)
+            for each in hosts:
+                if self.is_fixed and not variables.items() <= self._traits[each].items():
+                    fix = f"name it in the mark, as in chaos(traits={name!r}), or submit this job first"
+                    source.fail("traits", f"the trait {name} needs settings, and the cluster has started; {fix}")
+                self._traits[each] |= variables
+
+    def environments(self) -> dict[str, dict[str, str]]:
+        build = self._setup.defect or self._setup.variant
+        last = self._tests | ({BUILD_VARIABLE: build} if build else {})
+        return {host: self._folders | traits | last for host, traits in self._traits.items()}
+
+    def _variables(self, source: Model, config: dict[str, str]) -> dict[str, str]:
+        for key, value in config.items():
+            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", key):
+                source.fail("config", f"{key!r} is no valid name for a setting")
+            if "\n" in value.strip():
+                source.fail("config", f"the setting {key} has more than one line")
+        variables = {f"{self._file.config_prefix}{key.upper()}": value.strip() for key, value in config.items()}
+        try:
+            self._setup.adapter.check_environment(variables)
+        except ValueError as error:
+            source.fail("config", f"bad config: {error}")
+        return variables

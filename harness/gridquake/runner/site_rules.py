@@ -1,0 +1,59 @@
+"""What a guest may not do. Each objection makes a test `unsupported`, before anything is touched."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gridquake.runtimes.attach.faults import PRIMITIVES
+from gridquake.scenario import steps
+from gridquake.scenario.site import Site
+from gridquake.schedulers.command_line import UNDONE_BY
+from gridquake.schedulers.file import TARGET
+
+if TYPE_CHECKING:
+    from gridquake.runner.plan import Plan
+
+
+def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
+    file, agents = plan.setup.folder.file, plan.topology.with_role("agent")
+
+    def unless_allowed(what: str, key: str, hosts: list[str]) -> Iterator[str]:
+        allowed = getattr(site.allow, key)
+        names = [plan.topology.hosts[host].hostname or "the login host" for host in hosts] or ["any host"]
+        yield from [
+            f"{what} is not allowed on {name}; see the site's `allow.{key}`" for name in names if name not in allowed
+        ][:1]
+
+    match step:
+        case steps.Submit():
+            if sum(request.count for request in plan.requests.values()) > site.max_jobs:
+                yield f"it submits more than the site's max_jobs of {site.max_jobs}"
+            if not plan.can("cancel by job"):
+                yield f"{plan.setup.scheduler} cannot cancel jobs, so they could be left behind"
+            traits = {name: file.traits[name] for name in step.traits if name in file.traits}
+            yield from (f"the trait {n} needs settings changed" for n, t in traits.items() if t.config or t.host_config)
+        case steps.ControlJob():
+            if step.by == "user":
+                yield f"{step.verb} by user would touch jobs that are not ours"
+            if step.verb in file.commands and file.commands[step.verb].admin:
+                yield from unless_allowed(step.verb, "admin", agents)
+        case steps.ControlHost():
+            yield from unless_allowed(step.verb, "admin", [plan.host(step, step.host)])
+            undo = UNDONE_BY.get(step.verb)
+            if undo and not plan.can(f"{undo} by name"):
+                yield f"{plan.setup.scheduler} cannot {undo}, so a {step.verb} could not be undone"
+            if not site.hop and any(file.commands[v].on == TARGET for v in (step.verb, undo) if v in file.commands):
+                yield f"{step.verb} needs the site's `hop`"
+        case steps.Run():
+            yield from unless_allowed("running commands", "admin", [plan.host(step, step.host)])
+            if not site.hop:
+                yield "running commands needs the site's `hop`"
+        case steps.Inject():
+            fault = plan.fault(step, 0)
+            yield from unless_allowed(step.name, "faults", fault.hosts)
+            if fault.primitive not in PRIMITIVES:
+                yield f"the attach runtime cannot make the fault {step.name}"
+            if fault.primitive == "kill":
+                victims = [d for host in fault.hosts for d in plan.daemons(host) if step.daemon in (None, d)]
+                yield from (f"the site has no `restart` command for {d}" for d in victims if d not in site.restart)
+                if "daemons" not in plan.seen:
+                    yield "killing a daemon needs the site's master and agents under `hosts`"

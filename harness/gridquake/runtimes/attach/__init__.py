@@ -1,0 +1,1 @@
+"""A cluster that is already running, reached locally or over ssh. We are guests on it."""

@@ -1,0 +1,44 @@
+"""The faults that can be made on a real host, as scripts. Each changes only that host."""
+
+from gridquake.runtimes.protocol import ADMIN, Call
+
+PRIMITIVES = ("drop", "kill")
+
+# ssh, NFS and Lustre stay open: they carry our own commands and the witnesses' records.
+_DROP = """set -e
+ips=$(for peer; do getent ahostsv4 "$peer"; done | awk '$1 !~ /^127\\./ { print $1 }' | sort -u | paste -sd,)
+spared="{ 22, $SSH_PORT, 2049, 988 }"
+nft -f - <<END
+table ip $TABLE {
+    chain input {
+        type filter hook input priority 0
+        tcp dport $spared accept
+        tcp sport $spared accept
+        ip saddr { $ips } drop
+    }
+    chain output {
+        type filter hook output priority 0
+        tcp dport $spared accept
+        tcp sport $spared accept
+        ip daddr { $ips } counter drop
+    }
+}
+END
+timeout 0.2 bash -c ": </dev/tcp/${ips%%,*}/9" || true
+nft list table ip "$TABLE" | grep -c 'packets [1-9]' || true
+"""
+# Adding it first makes this succeed whether or not the fault got as far as its table.
+_UNDROP = 'nft add table ip "$TABLE" && nft delete table ip "$TABLE"'
+
+
+def drop(host: str, table: str, peers: list[str], ssh_port: str) -> Call:
+    """Prints 0 unless a packet to a peer was seen to be dropped."""
+    return Call(host, _DROP, {"TABLE": table, "SSH_PORT": ssh_port}, ADMIN, peers)
+
+
+def undrop(host: str, table: str) -> Call:
+    return Call(host, _UNDROP, {"TABLE": table}, ADMIN)
+
+
+def kill(host: str, pid: int) -> Call:
+    return Call(host, f"kill -KILL {pid}", user=ADMIN)

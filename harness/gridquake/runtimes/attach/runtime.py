@@ -1,0 +1,185 @@
+"""A run as a guest: one folder, a few shells, and a guard on each host that we change."""
+
+import asyncio
+import secrets
+import shlex
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from math import ceil
+from pathlib import Path
+from typing import ClassVar
+
+from gridquake.history.events import Aspect
+from gridquake.history.recorder import Recorder
+from gridquake.runtimes.attach import faults
+from gridquake.runtimes.attach.guard import Guard
+from gridquake.runtimes.attach.shell import Shells
+from gridquake.runtimes.attach.watcher import WatchedHost, Watcher
+from gridquake.runtimes.protocol import ADMIN, Call, Deployment, Fault, HarnessError, Output, Progress, Runtime
+from gridquake.runtimes.reports import control_probe, pulse
+from gridquake.runtimes.sidecar.tracker import Tracker
+from gridquake.scenario.catalogue import WITNESS_SCRIPT, Payload
+from gridquake.scenario.site import SUBMIT_HOST, Site
+
+# A shared file system is spared the containers' four writes a second.
+_BEAT_S = 1
+# The run is stopped at its wall time, well before a guard would undo anything behind its back.
+_GUARD_MARGIN_S = 60
+_SLOW_WAY_IN_S = 0.5
+_INSTALL = 'mkdir -m 700 "$1" && cd "$1" && mkdir told && echo 0 >now && printf %s "$2" >witness.sh'
+
+
+class AttachRuntime(Runtime):
+    max_hosts: ClassVar[int] = 50
+
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        super().__init__(deployment, progress)
+        assert deployment.site
+        self._site = site = deployment.site
+        self._tag = f"gridquake-{secrets.token_hex(4)}"
+        self._folder = f"{site.shared_folder.rstrip('/')}/{self._tag}"
+        self._wall_s = ceil(site.wall_time.seconds)
+        self._values = {"TAG": self._tag, "RUN_FOLDER": self._folder, **site_values(site)}
+        self._hostnames = {name: host.hostname for name, host in deployment.topology.hosts.items()}
+        self._shells = Shells(site)
+        self._guards: dict[str, Guard] = {}
+        self._hosts: dict[str, WatchedHost] = {}
+        self._ips: dict[str, str] = {}
+        self._undos: dict[int, list[tuple[str, Call]]] = {}
+
+    @staticmethod
+    def sees(site: Site | None) -> tuple[Aspect, ...]:
+        if not (site and site.hop and site.hosts.get("agent")):
+            return ("witnesses",)
+        return ("witnesses", "processes", "daemons") if site.hosts.get("master") else ("witnesses", "processes")
+
+    async def start(self) -> None:
+        self._ends_at = asyncio.get_running_loop().time() + self._wall_s
+        self._values["OWNER"] = (await self._shells.must("", "id -un", "find out who we are")).strip()
+        await self.owe(
+            "remove the run's folder", Call(SUBMIT_HOST, 'rm -rf "$RUN_FOLDER" || { sleep 2; rm -rf "$RUN_FOLDER"; }')
+        )
+        install = Call(SUBMIT_HOST, _INSTALL, arguments=[self._folder, WITNESS_SCRIPT.read_text(encoding="utf-8")])
+        await self._must(install, "make a folder in `shared_folder`")
+        self._hosts = {host.name: host for host in await asyncio.gather(*map(self._get_to_know, self._hostnames))}
+
+    async def _get_to_know(self, host: str) -> WatchedHost:
+        hostname = self._hostnames[host]
+        if hostname and (found := (await self._shells.ask("", f"getent ahostsv4 {shlex.quote(hostname)}")).stdout):
+            self._ips[host] = found.split()[0]
+        tracker = Tracker(self.deployment.daemons[host] if "daemons" in self.sees(self._site) else {})
+        if hostname and not self._site.hop:
+            return WatchedHost(host, hostname, tracker)
+        if "agent" in self.deployment.topology.hosts[host].roles:
+            await self._shells.must(hostname, f"ls {self._folder}", "see the `shared_folder`")
+        kernel_name = await self._shells.must(hostname, "cat /proc/sys/kernel/hostname", "read the host's name")
+        return WatchedHost(host, kernel_name.strip(), tracker, hostname)
+
+    async def watch(self, recorder: Recorder, tick_s: float) -> None:
+        self._watcher = Watcher(self._shells, self._folder, [*self._hosts.values()], self.sees(self._site), recorder)
+
+        async def look() -> None:
+            if asyncio.get_running_loop().time() > self._ends_at:
+                raise HarnessError(f"the run has used up the site's wall_time of {self._wall_s} s")
+            await self._watcher.look()
+
+        # A slow way in would otherwise count against the scheduler's answers.
+        echo = partial(control_probe, recorder, partial(self._shells.ask, "", ":"), 0, _SLOW_WAY_IN_S)
+        loops = [
+            _repeat(look, self._site.poll_every.seconds),
+            _repeat(echo, 0.25),
+            _repeat(partial(pulse, recorder), 0),
+        ]
+        tasks = [asyncio.create_task(loop) for loop in loops]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def stop(self, logs: Path | None) -> None:
+        await self._shells.close()
+        # The login host's guard came first and goes last: its commands may need the others' faults gone.
+        failures = [await guard.release() for guard in reversed(self._guards.values())]
+        if any(failures):
+            raise HarnessError("; ".join(filter(None, failures)))
+
+    def ip(self, host: str) -> str:
+        if host not in self._ips:
+            raise HarnessError(f"the login host finds no IPv4 address for {self._hostnames[host]}")
+        return self._ips[host]
+
+    def argv(self, payload: Payload, job: str) -> list[str]:
+        return payload.argv(job, self._folder, _BEAT_S)
+
+    async def execute(self, call: Call) -> Output:
+        return await self._shells.ask(self._hostnames[call.host], self._render(call))
+
+    async def owe(self, key: str, undo: Call | None) -> None:
+        if undo and undo.host not in self._guards:
+            self._guards[undo.host] = guard = Guard(await self._shells.open(self._hostnames[undo.host]))
+            await guard.arm(self._wall_s + _GUARD_MARGIN_S)
+        for host, guard in self._guards.items():
+            await guard.owe(key, self._render(undo) if undo and undo.host == host else None)
+
+    async def tell(self, jobs: Iterable[str]) -> None:
+        await self._must(Call(SUBMIT_HOST, 'cd "$RUN_FOLDER/told" && touch -- "$@"', arguments=list(jobs)), "end jobs")
+
+    async def inject(self, fault: Fault) -> bool:
+        strike = self._kill if fault.primitive == "kill" else self._drop
+        return all([await strike(fault, host) for host in fault.hosts])
+
+    async def heal(self, fault: Fault) -> None:
+        for key, undo in self._undos.pop(fault.id, []):
+            await self._must(undo, key)
+            await self.owe(key, None)
+
+    async def _drop(self, fault: Fault, host: str) -> bool:
+        table = f"{self._tag.replace('-', '_')}_{fault.id}"
+        await self._owe_healing(fault, f"delete the nftables table {table} on {host}", faults.undrop(host, table))
+        connection = await self._shells.must(self._hostnames[host], 'echo "${SSH_CONNECTION:-22}"', "find ssh's port")
+        peers = [self._hostnames[peer] or self._hosts[peer].kernel_name for peer in fault.peers if peer != host]
+        return (
+            await self._must(faults.drop(host, table, peers, connection.split()[-1]), "drop packets")
+        ).strip() != "0"
+
+    async def _kill(self, fault: Fault, host: str) -> bool:
+        # A process id from an older look may be another's by now.
+        await self._watcher.look()
+        daemons = self._hosts[host].tracker.daemons
+        victims = {name: its.process for name, its in daemons.items() if its.process and fault.daemon in (None, name)}
+        for name, process in victims.items():
+            await self._owe_healing(
+                fault, f"restart {name} on {host}", Call(host, self._site.restart[name], user=ADMIN)
+            )
+            await self._must(faults.kill(host, process.pid), f"kill {name}")
+        await asyncio.sleep(_BEAT_S)
+        await self._watcher.look()
+        return bool(victims) and all(daemons[name].process != process for name, process in victims.items())
+
+    async def _owe_healing(self, fault: Fault, key: str, undo: Call) -> None:
+        self._undos.setdefault(fault.id, []).append((key, undo))
+        await self.owe(key, undo)
+
+    async def _must(self, call: Call, purpose: str) -> str:
+        return await self._shells.must(self._hostnames[call.host], self._render(call), purpose)
+
+    def _render(self, call: Call) -> str:
+        values = [f"{name}={value}" for name, value in {**self._values, **call.values}.items()]
+        command = shlex.join([*values, "sh", "-c", call.script, "sh", *call.arguments])
+        # Even a command that hangs, and whose connection we give up, ends with the run.
+        sudo = self._site.sudo if call.user == ADMIN else ""
+        return f'{sudo} timeout --foreground {self._wall_s} env PATH="$PATH" {command}'
+
+
+def site_values(site: Site) -> dict[str, str]:
+    wall_s = ceil(site.wall_time.seconds)
+    wall = {"WALL_SECONDS": str(wall_s), "WALL_MINUTES": str(ceil(wall_s / 60))}
+    return {"ACCOUNT": site.account, "PARTITION": site.partition, **wall}
+
+
+async def _repeat(work: Callable[[], Awaitable[object]], pause_s: float) -> None:
+    while True:
+        await work()
+        await asyncio.sleep(pause_s)

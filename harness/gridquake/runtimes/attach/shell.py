@@ -1,0 +1,124 @@
+"""A long-lived `sh` on one of a site's hosts. Scripts go in on stdin, so no login shell ever parses them."""
+
+import asyncio
+import os
+import secrets
+import shlex
+import signal
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+from gridquake.runtimes.protocol import HarnessError, Output
+from gridquake.scenario.site import Site
+
+_OPEN_TIMEOUT_S = 60
+_MAX_OUTPUT_BYTES = 2**26
+# ssh takes the first value of each option, so the site's own come before these.
+_SSH_OPTIONS = ["-T", "-oBatchMode=yes", "-oConnectTimeout=20", "-oServerAliveInterval=15"]
+
+
+def way_to(site: Site, hostname: str) -> list[str]:
+    """The command that opens a shell on a host; with no host name, on the login host."""
+    remote = f"{site.hop} {shlex.quote(hostname)} sh" if hostname else "sh"
+    return ["ssh", *site.ssh_options, *_SSH_OPTIONS, "--", site.ssh, remote] if site.ssh else ["sh", "-c", remote]
+
+
+class Shell:
+    def __init__(self, process: Process, where: str) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self._process = process
+        self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
+        self._where = where
+        self._mark = f"gridquake-{secrets.token_hex(8)}"
+
+    @classmethod
+    async def open(cls, site: Site, hostname: str) -> "Shell":
+        argv = way_to(site, hostname)
+        try:
+            # In a session of its own, so that Ctrl-C leaves it there for us to clean up with.
+            process = await asyncio.create_subprocess_exec(
+                *argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=_MAX_OUTPUT_BYTES, start_new_session=True
+            )
+        except OSError as error:
+            raise HarnessError(f"cannot run {argv[0]}: {error.strerror}") from None
+        shell = cls(process, hostname or site.ssh or "this machine")
+        try:
+            async with asyncio.timeout(_OPEN_TIMEOUT_S):
+                # This also swallows whatever the login prints.
+                opened = await shell.ask(site.prelude or ":")
+            if opened.status:
+                raise HarnessError(f"`prelude` failed on {shell._where}: {opened.stderr.strip()}")
+        except BaseException as error:
+            await shell.kill()
+            if isinstance(error, TimeoutError):
+                raise HarnessError(f"no shell on {shell._where} after {_OPEN_TIMEOUT_S} s") from None
+            raise
+        return shell
+
+    async def ask(self, script: str) -> Output:
+        """A lost connection is a HarnessError, never an OSError: it says nothing of the scheduler."""
+        self.send(f"{{ {script}\n}} </dev/null; printf '\\n%s %03d\\n' {self._mark} $?; echo {self._mark} >&2")
+        mark = self._mark.encode()
+        streams = self._stdout.readuntil(b"\n" + mark), self._stderr.readuntil(mark + b"\n")
+        stdout, stderr = await asyncio.gather(*streams, return_exceptions=True)
+        if not (isinstance(stdout, bytes) and isinstance(stderr, bytes)):
+            cause = stderr.partial if isinstance(stderr, asyncio.IncompleteReadError) else b""
+            raise HarnessError(f"the shell on {self._where} has ended: {cause.decode(errors='replace').strip()}")
+        status = int(await self.read_line())
+        return Output(status, *(text[: -len(mark) - 1].decode(errors="replace") for text in (stdout, stderr)))
+
+    def send(self, line: str) -> None:
+        self._stdin.write(f"{line}\n".encode())
+
+    async def read_line(self) -> str:
+        if not (line := await self._stdout.readline()):
+            raise HarnessError(f"the shell on {self._where} has ended")
+        return line.decode(errors="replace").strip()
+
+    async def finish(self) -> Output:
+        """Hangs up, and waits for it to end."""
+        self._stdin.close()
+        stdout, stderr = await self._process.communicate()
+        return Output(await self._process.wait(), stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+    async def kill(self) -> None:
+        self._stdin.close()
+        # Its whole session: on this machine, a hung command would otherwise keep the pipes open.
+        with suppress(ProcessLookupError):
+            if self._process.returncode is None:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        await self._process.wait()
+
+
+class Shells:
+    """Opens as many as are needed at once, and keeps them for the next scripts."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._idle: dict[str, list[Shell]] = {}
+        # sshd turns away a client that has many logins under way.
+        self._opening = asyncio.Semaphore(4)
+
+    async def open(self, hostname: str) -> Shell:
+        async with self._opening:
+            return await Shell.open(self._site, hostname)
+
+    async def ask(self, hostname: str, script: str) -> Output:
+        idle = self._idle.setdefault(hostname, [])
+        shell = idle.pop() if idle else await self.open(hostname)
+        try:
+            output = await shell.ask(script)
+        except BaseException:
+            await shell.kill()
+            raise
+        idle.append(shell)
+        return output
+
+    async def must(self, hostname: str, script: str, purpose: str) -> str:
+        output = await self.ask(hostname, script)
+        if output.status:
+            raise HarnessError(f"could not {purpose} on {hostname or 'the login host'}: {output.stderr.strip()}")
+        return output.stdout
+
+    async def close(self) -> None:
+        await asyncio.gather(*(shell.kill() for shells in self._idle.values() for shell in shells))

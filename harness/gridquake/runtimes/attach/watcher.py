@@ -1,0 +1,116 @@
+"""Reads the witnesses' records from the shared folder and, where it may, looks at the hosts' processes."""
+
+import asyncio
+import shlex
+import time
+from dataclasses import dataclass
+from math import inf
+
+from gridquake.history.events import Aspect, SkewMeasured
+from gridquake.history.recorder import Recorder
+from gridquake.runtimes.attach.shell import Shells
+from gridquake.runtimes.attach.snapshot import Snapshot, script_for
+from gridquake.runtimes.protocol import HarnessError
+from gridquake.runtimes.reports import record_report
+from gridquake.runtimes.sidecar.tracker import STEP_S, Event, Tracker
+
+_READ = """cd {folder} && echo {now} >now.new && mv now.new now && for log in *.host; do
+    [ -e "$log" ] || continue
+    case $log in {cases} *) read=0 ;; esac
+    echo "/${{log%.host}}"; tail -n +$((read + 1)) "./$log"; echo
+done"""
+
+
+@dataclass
+class WatchedHost:
+    name: str
+    # What its witnesses call it.
+    kernel_name: str
+    tracker: Tracker
+    # What to call it to get a shell there; None if there is no way in.
+    reached_as: str | None = None
+    lines_read: int = 0
+    # From its uptime to the history's clock. Only ever a lower bound, so no skew can put an event too late.
+    offset: float = -inf
+    skew: tuple[float, float] = (-inf, inf)
+
+    def was_at_least(self, history_time: float, uptime: float) -> None:
+        self.offset = max(self.offset, history_time - uptime - STEP_S)
+
+
+class Watcher:
+    def __init__(
+        self, shells: Shells, folder: str, hosts: list[WatchedHost], sees: tuple[Aspect, ...], recorder: Recorder
+    ) -> None:
+        self._shells = shells
+        self._folder = folder
+        self._hosts = hosts
+        # Where one machine has several roles, the last one, its agent's, has the jobs.
+        self._writers = {host.kernel_name: host for host in hosts}
+        self._watches = tuple(aspect for aspect in sees if aspect != "witnesses")
+        self._recorder = recorder
+        self._turn = asyncio.Lock()
+        self._previous_round = 0.0
+
+    async def look(self) -> None:
+        async with self._turn:
+            recorder, began = self._recorder, self._recorder.now()
+            reachable = [host for host in self._hosts if self._watches and host.reached_as is not None]
+            changes = await asyncio.gather(*(self._look_at(host, began) for host in reachable))
+            read_at = recorder.now()
+            newcomers = await self._read_logs(read_at)
+            for host, its_changes in zip(reachable, changes, strict=True):
+                record_report(recorder, host.name, its_changes, host.offset)
+            recorder.vouch("witness", ("witnesses",), 0, read_at)
+            if self._watches:
+                # A process that has only just been heard of has not been looked at yet.
+                recorder.vouch("watcher", self._watches, 0, self._previous_round if newcomers else began)
+            self._previous_round = began
+
+    async def _look_at(self, host: WatchedHost, asked_at: float) -> list[Event]:
+        assert host.reached_as is not None
+        snapshot = Snapshot((await self._shells.ask(host.reached_as, script_for(host.tracker))).stdout)
+        host.was_at_least(asked_at, snapshot.uptime)
+        return host.tracker.look(snapshot, snapshot.uptime)
+
+    async def _read_logs(self, now: float) -> bool:
+        """Returns whether a job has started."""
+        cases = "".join(f"{shlex.quote(name)}.host) read={host.lines_read} ;; " for name, host in self._writers.items())
+        script = _READ.format(folder=self._folder, now=f"{now:.3f}", cases=cases)
+        printed, started = await self._shells.must("", script, "read the witnesses' records"), False
+        for part in f"\n{printed}/".split("\n/")[1:-1]:
+            # The last piece is a line that is still being written, or nothing.
+            hostname, *lines, _ = part.split("\n")
+            host = self._host_called(hostname)
+            host.lines_read += len(lines)
+            for line in lines:
+                if line.startswith("clock "):
+                    self._compare_clocks(host, *map(float, line.split()[1:]))
+            witnessed = list(host.tracker.read(line.encode() for line in lines))
+            started |= any(event["did"] == "start" for event in witnessed)
+            record_report(self._recorder, host.name, witnessed + self._presumed_gone(witnessed), host.offset)
+        return started
+
+    def _presumed_gone(self, witnessed: list[Event]) -> list[Event]:
+        exits = [] if self._watches else [event for event in witnessed if event["did"] == "exit"]
+        return [event | {"type": "process-seen", "state": "gone"} for event in exits]
+
+    def _host_called(self, hostname: str) -> WatchedHost:
+        if hostname not in self._writers:
+            if self._watches:
+                raise HarnessError(
+                    f"a job ran on {hostname}, which is not among the site's `hosts`, and is not watched"
+                )
+            short = hostname.partition(".")[0]
+            names = [host.name for host in self._hosts if host.kernel_name.partition(".")[0] == short]
+            self._writers[hostname] = WatchedHost(names[-1] if names else hostname, hostname, Tracker({}))
+        return self._writers[hostname]
+
+    def _compare_clocks(self, host: WatchedHost, uptime: float, heard: float, wall: float) -> None:
+        host.was_at_least(heard, uptime)
+        now = self._recorder.now()
+        zero, (least, most) = time.time() - now, host.skew
+        # `date` rounds down to a whole second.
+        host.skew = max(least, wall - zero - now), min(most, wall + 1 - zero - uptime - host.offset)
+        if host.skew[1] - host.skew[0] < most - least - 0.1:
+            self._recorder.record("watcher", SkewMeasured(host.name, round(host.skew[0], 2), round(host.skew[1], 2)))

@@ -1,0 +1,86 @@
+"""Follows one host's jobs and daemons from look to look. Events are plain fields, on the host's own clock."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .processes import Process
+
+Event = dict[str, Any]
+
+# Witnesses and /proc give times in steps of this size, rounded down.
+STEP_S = 0.01
+_RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit) ?([0-9]*)")
+
+
+class Table(Protocol):
+    """A host's processes."""
+
+    def look_at(self, pid: int) -> Process | None: ...
+
+    def matching(self, pattern: str) -> Iterator[Process]: ...
+
+
+@dataclass
+class _Attempt:
+    job: str
+    started_at: float
+    # When it was last known to be in this state.
+    seen_at: float
+    state: str = "running"
+
+
+@dataclass
+class Daemon:
+    pattern: str
+    process: Process | None = None
+    last_seen_at: float = 0.0
+
+
+class Tracker:
+    def __init__(self, patterns: dict[str, str]) -> None:
+        self.attempts: dict[int, _Attempt] = {}
+        self.daemons = {name: Daemon(pattern) for name, pattern in patterns.items()}
+        self._previous_look = 0.0
+
+    def read(self, lines: Iterable[bytes]) -> Iterator[Event]:
+        """Takes whole lines of the witnesses' log."""
+        for record in filter(None, map(_RECORD.fullmatch, lines)):
+            stamp, job, pid, did, status = (field.decode() for field in record.groups())
+            if did == "start":
+                self.attempts[int(pid)] = _Attempt(job, float(stamp), float(stamp))
+            fields = {"job": job, "attempt": pid, "did": did, "exit_code": int(status) if status else None}
+            yield {"type": "witnessed", "earliest": float(stamp), **fields}
+
+    def look(self, table: Table, now: float) -> list[Event]:
+        """Read the log again before reporting these, so that a job's exit comes before its process's end."""
+        changes = [*self._look_at_attempts(table, now), *self._look_at_daemons(table, now)]
+        self._previous_look = now
+        return changes
+
+    def _look_at_attempts(self, table: Table, now: float) -> Iterator[Event]:
+        for pid, attempt in list(self.attempts.items()):
+            process = table.look_at(pid)
+            gone = not process or process.started_at > attempt.started_at + STEP_S
+            state = "gone" if gone else "stopped" if process and process.stopped else "running"
+            if state != attempt.state:
+                fields = {"job": attempt.job, "attempt": pid, "state": state}
+                yield {"type": "process-seen", "earliest": attempt.seen_at, **fields}
+            attempt.state, attempt.seen_at = state, now
+            if gone:
+                del self.attempts[pid]
+
+    def _look_at_daemons(self, table: Table, now: float) -> Iterator[Event]:
+        for name, daemon in self.daemons.items():
+            if daemon.process:
+                process = table.look_at(daemon.process.pid)
+                if process and process.started_at == daemon.process.started_at:
+                    daemon.last_seen_at = now
+                    continue
+                yield {"type": "daemon-exited", "earliest": self._previous_look, "daemon": name}
+            # A worker that the daemon forked has the same command line, but began while the daemon lived.
+            successors = (p for p in table.matching(daemon.pattern) if p.started_at >= daemon.last_seen_at - STEP_S)
+            daemon.process = found = min(successors, key=lambda p: (p.started_at, p.pid), default=None)
+            if found:
+                yield {"type": "daemon-started", "earliest": found.started_at, "daemon": name, "pid": found.pid}

@@ -1,0 +1,52 @@
+"""Findings that are already known: those that a team has accepted, and those of a stock build."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gridquake.history.errors import unknown
+from gridquake.invariants import INVARIANTS
+from gridquake.scenario.model import Versioned, label, read_versioned
+from gridquake.scenario.yaml_file import Model, decode
+
+KNOWN_FILE = "known-findings.yaml"
+# What a test's own broken expectation is reported as.
+EXPECTATION = "expectation"
+
+
+@dataclass(kw_only=True)
+class KnownFinding(Model):
+    # A name, or one case's label. Here and in `subject`, a `*` stands for any text.
+    scenario: str
+    invariant: str
+    subject: str = "*"
+    reason: str
+
+    def __post_init__(self) -> None:
+        if self.invariant not in (known := [*INVARIANTS, EXPECTATION]):
+            self.fail("invariant", unknown("invariant", self.invariant, known))
+        if not self.reason.strip():
+            self.fail("reason", "say why this finding is accepted")
+
+    def __str__(self) -> str:
+        return f"{self.invariant} in {self.scenario}" + ("" if self.subject == "*" else f", of {self.subject}")
+
+    def is_about(self, name: str, case: dict[str, str]) -> bool:
+        return _fits(self.scenario, name) or _fits(self.scenario, label(name, case))
+
+    def covers(self, invariant: str, subject: str) -> bool:
+        return invariant == self.invariant and _fits(self.subject, subject)
+
+
+@dataclass(kw_only=True)
+class _File(Versioned):
+    accepted: list[KnownFinding] = field(default_factory=list)
+
+
+def load_known(path: Path) -> list[KnownFinding]:
+    return decode(read_versioned(path), _File).accepted
+
+
+def _fits(pattern: str, text: str) -> bool:
+    # Not fnmatch, to which the brackets of a label would be a set of characters.
+    return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text))

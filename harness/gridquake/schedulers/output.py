@@ -1,0 +1,67 @@
+"""How to read what a scheduler's commands print."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from gridquake.history.events import JobState
+from gridquake.runtimes.protocol import HarnessError
+from gridquake.scenario.yaml_file import Model
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    regex: re.Pattern[str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        try:
+            return cls(re.compile(text, re.MULTILINE))
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+
+
+@dataclass(kw_only=True)
+class Arrays(Model):
+    # What the scheduler replaces with a job's index, counted from 0, in the job's arguments.
+    index: str
+    # Made of `{cluster}` and `{index}`.
+    job_id: str
+    # The id of a job that is submitted alone, where that has another form.
+    single_id: str | None = None
+
+
+@dataclass(kw_only=True)
+class OutputRules(Model):
+    submitted: Pattern
+    # Without this, `submit` is run once for each job.
+    arrays: Arrays | None = None
+    job: Pattern
+    states: dict[JobState, Pattern]
+    lists_ended_jobs: bool = False
+    claim: Pattern | None = None
+    claim_states: dict[Literal["busy", "idle"], Pattern] = field(default_factory=dict)
+    # Tells a failure to reach a daemon from a refusal.
+    no_answer: Pattern | None = None
+    # For commands that refuse, and exit with 0 all the same.
+    refused: Pattern | None = None
+
+    def __post_init__(self) -> None:
+        for key, pattern, groups in (
+            ("submitted", self.submitted, ["id"]),
+            ("job", self.job, ["id", "state"]),
+            ("claim", self.claim, ["id", "host", "state"]),
+        ):
+            for group in groups:
+                if pattern and group not in pattern.regex.groupindex:
+                    self.fail(key, f"the pattern needs a group (?P<{group}>...)")
+
+
+def translate(printed: str, states: dict[State, Pattern], key: str) -> State:
+    """The first state whose pattern fits. To guess at any other would risk a wrong verdict."""
+    for state, pattern in states.items():
+        if pattern.regex.fullmatch(printed):
+            return state
+    raise HarnessError(f"`output.{key}` has no pattern for the state {printed!r}")

@@ -1,0 +1,48 @@
+"""One promise in `scheduler.yaml`: a value, a live setting, or `none`, and where it comes from."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from gridquake.history.errors import unknown
+from gridquake.history.promises import LIMITS, Promise
+from gridquake.runtimes.protocol import HarnessError
+from gridquake.scenario.amounts import parse_amount
+from gridquake.scenario.yaml_file import Model
+from gridquake.schedulers.errors import Refusal
+
+
+@dataclass(kw_only=True)
+class PromiseRule(Model):
+    value: str | None = None
+    setting: str | None = None
+    plus: str | None = None
+    basis: str
+
+    def check(self, name: str) -> None:
+        if name not in LIMITS:
+            self.fail("", unknown("promise", name, LIMITS))
+        if (self.value is None) == (self.setting is None):
+            self.fail("", "give either `value` or `setting`")
+        for key, text in (("value", self.value), ("plus", self.plus)):
+            try:
+                if text is not None and (key, text) != ("value", "none"):
+                    parse_amount(text, LIMITS[name].unit)
+            except ValueError as error:
+                self.fail(key, str(error))
+
+    async def resolve(self, name: str, read_setting: Callable[[str], Awaitable[str]]) -> Promise:
+        if self.value == "none":
+            return Promise(None, self.basis)
+        extra = parse_amount(self.plus, LIMITS[name].unit) if self.plus else 0
+        if self.value is not None:
+            return Promise(parse_amount(self.value, LIMITS[name].unit) + extra, self.basis)
+        try:
+            text = await read_setting(str(self.setting))
+        except (OSError, Refusal) as error:
+            raise HarnessError(f"the setting {self.setting} could not be read: {error}") from None
+        try:
+            value = parse_amount(text, "count")
+        except ValueError:
+            raise HarnessError(f"the setting {self.setting} is {text!r}, which is no number") from None
+        origin = f"{self.setting} is {value:g}" + (f", plus {self.plus}" if self.plus else "")
+        return Promise(value + extra, f"{origin}: {self.basis}")

@@ -1,0 +1,12 @@
+description: The master goes on answering when a submit host with a waiting job goes silent.
+tests: no-hung-listener
+steps:
+  - submit: {as: filler, host: agent-1, count: size.slots}
+  - wait: {job: filler, is: running}
+  - submit: {as: waiting, host: agent-1, user: bob, payload: succeed}
+  - expect: {job: waiting, stays: queued, for: promise.start_time}   # the master has heard of it by now
+  - fault: {name: black-hole, on: submit}
+  - expect: {host: master, stays: up, for: 2 * promise.reply_time}
+  - heal: all
+  - finish: filler
+  - wait: {job: waiting, is: succeeded}

@@ -1,0 +1,15 @@
+# On an image that has Slurm and MUNGE already, only the test cluster's config is added.
+ARG BASE_IMAGE=debian:trixie-slim
+FROM ${BASE_IMAGE}
+RUN command -v slurmctld || { apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        slurmctld slurmd slurm-client munge elfutils \
+    && rm -rf /var/lib/apt/lists/*; }
+USER root
+RUN for user in alice bob carol; do id "$user" || useradd --create-home "$user"; done \
+    && install -d -o munge -g munge /run/munge && mkdir -p /etc/slurm /var/log/slurm /var/spool/slurm/state \
+    && { [ -e /etc/munge/munge.key ] || { head -c 1024 /dev/urandom >/etc/munge/munge.key \
+        && chown munge /etc/munge/munge.key && chmod 400 /etc/munge/munge.key; }; }
+COPY slurm.conf start.sh /opt/cluster/
+ENV SLURM_CONF=/etc/slurm/slurm.conf
+ENTRYPOINT ["sh", "/opt/cluster/start.sh"]

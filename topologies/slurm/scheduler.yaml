@@ -1,0 +1,96 @@
+description: Slurm as Debian ships it, on fast timers.
+config_prefix: SLURM_SETTING_
+timers_sped_up: 30                          # SlurmdTimeout, from 300 s to 10 s, and the others about as much
+users: [alice, bob, carol]
+logs: /var/log/slurm
+capabilities: [placement, dependencies, no-rerun]
+
+daemons:
+  slurmctld:
+    role: master
+    process: ^\S*slurmctld( -|$)
+    version: scontrol show config | sed -n 's/^SLURM_VERSION *= //p'
+    probes:
+      query: squeue --noheader --name=gridquake-probe
+      # Takes the same locks as a submit, and leaves no job.
+      write: sbatch --test-only ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} --wrap=true
+  slurmd:
+    role: agent
+    process: ^\S*slurmd( -|$)
+    version: scontrol show node "$HOST_NAME" | sed -n 's/.* Version=\(\S*\).*/\1/p'
+
+commands:
+  ready: |
+    idle=$(sinfo --noheader --Node --format=%t | grep -cx idle)
+    echo "$idle of $AGENTS nodes are idle"
+    [ "$idle" -eq "$AGENTS" ]
+  setting: scontrol show config | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/p"
+  submit: |
+    cd "${RUN_FOLDER:-/tmp}" || exit
+    [ "$RERUN" = true ] && requeue=--requeue || requeue=--no-requeue
+    command=$* IFS='
+    '
+    # One job is no array, as users would have it.
+    id=$(sbatch --parsable "--job-name=${TAG:-gridquake}" --output=/dev/null "$requeue" \
+      $([ "$COUNT" -eq 1 ] || echo "--array=0-$((COUNT - 1))") \
+      ${HOST_NAME:+"--nodelist=$HOST_NAME"} ${AFTER:+"--dependency=afterok:$(echo "$AFTER" | tr ' ' :)"} \
+      ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} ${WALL_MINUTES:+"--time=$WALL_MINUTES"} \
+      $OPTIONS "--wrap=exec $command") && echo "job ${id%%;*}"
+  status: squeue --noheader --array --states=all "--name=${TAG:-gridquake}" '--format=%i|%T:%r|%N'
+  depend: scontrol update "JobId=$TARGET" "Dependency=afterok:$(echo "$AFTER" | tr ' ' :)"
+  suspend: {run: scontrol suspend "$TARGET", by: [job, cluster], admin: true}
+  continue: {run: scontrol resume "$TARGET", by: [job, cluster], admin: true}
+  hold: {run: scontrol hold "$TARGET", by: [job, cluster]}
+  release: {run: scontrol release "$TARGET", by: [job, cluster]}
+  cancel:
+    by: [job, cluster, user]
+    run: |
+      [ "$BY" != user ] || TARGET=--user=$TARGET
+      scancel "$TARGET"
+  drain:
+    refuses: address
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
+      scontrol update "NodeName=$which" State=DRAIN "Reason=${TAG:-gridquake}"
+  undrain:
+    refuses: address
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
+      scontrol update "NodeName=$which" State=UNDRAIN
+
+output:
+  submitted: '^job (?P<id>\d+)$'
+  arrays: {index: $SLURM_ARRAY_TASK_ID, job_id: "{cluster}_{index}", single_id: "{cluster}"}
+  job: '^(?P<id>\S+?)\|(?P<state>[^|]*)\|(?P<host>\S*)$'
+  # The state and its reason.
+  states:
+    held: (PENDING:(JobHeld.*|.*requeued.held.*|JobHoldMaxRequeue)|REQUEUE_HOLD:.*|SPECIAL_EXIT:.*|RESV_DEL_HOLD:.*)
+    queued: (PENDING|REQUEUED|REQUEUE_FED|CONFIGURING):.*
+    running: (RUNNING|COMPLETING|RESIZING|SIGNALING|STAGE_OUT):.*
+    suspended: (SUSPENDED|STOPPED):.*
+    succeeded: COMPLETED:.*
+    cancelled: CANCELLED:.*
+    failed: (FAILED|NODE_FAIL|BOOT_FAIL|TIMEOUT|DEADLINE|OUT_OF_MEMORY|PREEMPTED|REVOKED):.*
+  lists_ended_jobs: true
+  no_answer: Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Connection (refused|reset)|Communication connection failure|Unexpected missing socket
+  refused: '^scancel: error'
+
+evidence:
+  hang: |
+    cat "/proc/$PID/status"
+    ! command -v eu-stack >/dev/null || eu-stack -p "$PID" >"$OUT/stacks.txt"
+  crash: |
+    tail -n 50 "/var/log/slurm/$DAEMON.log"
+    find /var/log/slurm /var/spool/slurm -name 'core*' -exec mv {} "$OUT" \;
+
+traits:
+  gets-requeued: {config: {RequeueExit: 99}, exit_status: 99}
+sizes:
+  slots: 2
+  huge-list: 300
+  huge-list-waiters: 21
+
+promises:
+  reply_time: {setting: MessageTimeout, basis: "slurm.conf(5): the time permitted for a round trip"}
+  recovery_time: {setting: SlurmdTimeout, plus: 20s, basis: "slurm.conf(5): silent nodes are found, and tried again, at that pace"}
+  retry_cap: {setting: MaxBatchRequeue, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
