@@ -64,10 +64,11 @@ commands:
     $OPTIONS
     queue $COUNT
     END
+  # The last column counts the shadows that ended without the job's having started.
   status: |
     condor_q -allusers -constraint "JobBatchName == \"${TAG:-gridquake}\"" \
       -af:j 'strcat(JobStatus, ":", ExitCode =?= 0)' RemoteHost \
-      'ifThenElse(NumJobStarts > 0, 0, NumShadowExceptions ?: 0)' || exit
+      'ifThenElse(NumJobStarts > 0, 0, max({0, (NumShadowStarts ?: 0) - (JobStatus == 2)}))' || exit
     ls /var/spool/fetch-work 2>/dev/null | sed -n '/new$/!s/^\(.*\)@.*\.\(.*\)/fetched-\1 \2 undefined 0/p'
   claims:
     on: master
@@ -90,13 +91,13 @@ commands:
   shutdown:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress)
-      condor_off -peaceful "-$BY" "$which" -startd
+      [ "$BY" = name ] && set -- -name "$HOST_NAME" || set -- -addr "$(condor_status -master "$HOST_NAME" -af MyAddress)"
+      condor_off -peaceful "$@" -startd
   start:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress)
-      condor_on "-$BY" "$which" -startd
+      [ "$BY" = name ] && set -- -name "$HOST_NAME" || set -- -addr "$(condor_status -master "$HOST_NAME" -af MyAddress)"
+      condor_on "$@" -startd
 
 output:
   submitted: '^(?P<id>\S+)\.\d+ - '

@@ -10,8 +10,8 @@ from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.effects import OVERTAKEN_BY, applies_to, in_effect
 from gridquake.invariants.world import Job, World
 
-# A witness that runs beats more often than this.
-SILENCE_S = 2.0
+# A witness that runs beats several times in this long.
+SILENCE_S = 5.0
 
 
 @dataclass(slots=True)
@@ -104,14 +104,13 @@ class HonestAck(Invariant):
         if not job.processes or verb in ("hold", "release") or "processes" in world.coverage.aspects():
             return in_effect(verb, job)
         # With no watcher, a process is known only by its beats.
-        due = world.deadline("effect_time", ack.latest, duty.host)
         beats = self._last_beats.get(job.name, -inf)
         if verb == "continue":
-            return beats > ack.latest
-        return beats <= due < world.coverage.watched_until("witnesses") - SILENCE_S
+            return beats > ack.latest + SILENCE_S
+        return world.coverage.watched_until("witnesses") - max(beats, ack.latest) > SILENCE_S
 
     def _witnessed(self, event: events.Witnessed) -> None:
-        self._last_beats[event.job] = event.earliest
+        self._last_beats[event.job] = event.latest
         for verb, duty in self._duties.get(event.job, {}).items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
                 self._check(duty, event, "its witness shows it running")

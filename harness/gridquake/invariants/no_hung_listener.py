@@ -51,6 +51,7 @@ class NoHungListener(Invariant):
             )
             evidence: list[Event] = [
                 *self.world.faults.values(),
+                *list(self.world.open_commands.values())[-1:],
                 *([first] if first is not event else []),
                 event,
             ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gridquake.runner.plan import Plan
 from gridquake.runtimes.attach.runtime import site_values
-from gridquake.runtimes.attach.shell import way_to
+from gridquake.runtimes.attach.ways import way_to
 from gridquake.scenario import steps
 from gridquake.scenario.model import Scenario
 from gridquake.schedulers.command_line import UNDONE_BY
@@ -16,7 +16,7 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
     site, file = setup.site, setup.folder.file
     assert site
     yield "Dry run: nothing is sent to the site."
-    yield f"Commands would go through: {shlex.join(way_to(site, ''))}"
+    yield f"Commands would go through: {shlex.join(way_to(site, '').argv)}"
     yield f"Their environment would hold: {shlex.join(f'{k}={v}' for k, v in site_values(site).items())}"
     yield f"Each run would make, and then remove, a folder in {site.shared_folder}."
     yield f"`status` and each probe would run at most once in {site.poll_every.seconds:g} s."

@@ -1,6 +1,7 @@
 """What a runtime is handed, and what it must do."""
 
 import asyncio
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -89,6 +90,13 @@ class Call:
     # None for whoever commands run as by default.
     user: str | None = None
     arguments: Sequence[str] = ()
+    # Whether it is run over and over, as the default user, and leaves nothing running.
+    polls: bool = False
+
+    def command_line(self, values: Mapping[str, str]) -> str:
+        """Its own values come after these."""
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in {**values, **self.values}.items()]
+        return " ".join([*assignments, shlex.join(["sh", "-c", self.script, "sh", *self.arguments])])
 
 
 class Runtime(ABC):

@@ -4,6 +4,7 @@ Values reach a command as environment variables and arguments, and never become 
 """
 
 import shlex
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,8 @@ UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start"}
 _NOT_RUN = (126, 127)
 # Keeps a script that submits many single jobs under the kernel's limit on one argument.
 _JOBS_PER_CALL = 250
+# A refusal may come with pages of usage.
+_MAX_MESSAGE = 500
 
 
 class CommandLineScheduler(Scheduler):
@@ -145,7 +148,8 @@ class CommandLineScheduler(Scheduler):
             user = ADMIN
         elif user != ADMIN and not self.file.users:
             user = None
-        return Call(host, command.run, {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}, user)
+        values = {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
+        return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims") and not user)
 
     async def run(self, call: Call) -> str:
         """Returns what it printed. Raises Refusal, or OSError if no daemon answered."""
@@ -155,12 +159,15 @@ class CommandLineScheduler(Scheduler):
             raise HarnessError(f"a command of scheduler.yaml could not be run on {call.host}: {text}")
         if not output.status and not (rules.refused and rules.refused.regex.search(text)):
             return output.stdout.strip()
-        text = text or f"exit status {output.status}, and no message"
-        raise ConnectionError(text) if rules.no_answer and rules.no_answer.regex.search(text) else Refusal(text)
+        unanswered = rules.no_answer and rules.no_answer.regex.search(text)
+        text = (
+            textwrap.shorten(text, _MAX_MESSAGE, placeholder=" ...") or f"exit status {output.status}, and no message"
+        )
+        raise ConnectionError(text) if unanswered else Refusal(text)
 
     def _beside_daemon(self, host: str, script: str) -> Call:
         where = self.topology.submit_host if self.runtime.site else host
-        return Call(where, script, {"HOST_NAME": self.topology.hosts[host].hostname})
+        return Call(where, script, {"HOST_NAME": self.topology.hosts[host].hostname}, polls=True)
 
     async def _submit(self, call: Call, request: JobRequest, names: Sequence[str], count: int) -> list[str]:
         """Runs the command once for each name, all in one call to the host."""

@@ -7,8 +7,8 @@ up or its time is over. A run that ends well just hangs up, so every run puts th
 import asyncio
 import shlex
 
-from gridquake.runtimes.attach.shell import Shell
 from gridquake.runtimes.protocol import HarnessError
+from gridquake.runtimes.shell import Shell
 
 _GUARD = """
 cd /; trap '' HUP PIPE; echo armed

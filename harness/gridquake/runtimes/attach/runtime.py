@@ -13,10 +13,11 @@ from gridquake.history.events import Aspect
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.attach import faults
 from gridquake.runtimes.attach.guard import Guard
-from gridquake.runtimes.attach.shell import Shells
 from gridquake.runtimes.attach.watcher import WatchedHost, Watcher
+from gridquake.runtimes.attach.ways import way_to
 from gridquake.runtimes.protocol import ADMIN, Call, Deployment, Fault, HarnessError, Output, Progress, Runtime
 from gridquake.runtimes.reports import control_probe, pulse
+from gridquake.runtimes.shell import Shells
 from gridquake.runtimes.sidecar.tracker import Tracker
 from gridquake.scenario.catalogue import WITNESS_SCRIPT, Payload
 from gridquake.scenario.site import SUBMIT_HOST, Site
@@ -41,7 +42,7 @@ class AttachRuntime(Runtime):
         self._wall_s = ceil(site.wall_time.seconds)
         self._values = {"TAG": self._tag, "RUN_FOLDER": self._folder, **site_values(site)}
         self._hostnames = {name: host.hostname for name, host in deployment.topology.hosts.items()}
-        self._shells = Shells(site)
+        self._shells = Shells(partial(way_to, site))
         self._guards: dict[str, Guard] = {}
         self._hosts: dict[str, WatchedHost] = {}
         self._ips: dict[str, str] = {}
@@ -136,6 +137,7 @@ class AttachRuntime(Runtime):
             await self.owe(key, None)
 
     async def _drop(self, fault: Fault, host: str) -> bool:
+        await self._must(Call(host, "nft list tables", user=ADMIN), "use nftables")
         table = f"{self._tag.replace('-', '_')}_{fault.id}"
         await self._owe_healing(fault, f"delete the nftables table {table} on {host}", faults.undrop(host, table))
         connection = await self._shells.must(self._hostnames[host], 'echo "${SSH_CONNECTION:-22}"', "find ssh's port")
@@ -166,11 +168,10 @@ class AttachRuntime(Runtime):
         return await self._shells.must(self._hostnames[call.host], self._render(call), purpose)
 
     def _render(self, call: Call) -> str:
-        values = [f"{name}={value}" for name, value in {**self._values, **call.values}.items()]
-        command = shlex.join([*values, "sh", "-c", call.script, "sh", *call.arguments])
+        command = call.command_line(self._values)
         # Even a command that hangs, and whose connection we give up, ends with the run.
         sudo = self._site.sudo if call.user == ADMIN else ""
-        return f'{sudo} timeout --foreground {self._wall_s} env PATH="$PATH" {command}'
+        return f'{sudo} timeout --foreground {self._wall_s} env PATH="$PATH:/usr/sbin:/sbin" {command}'
 
 
 def site_values(site: Site) -> dict[str, str]:

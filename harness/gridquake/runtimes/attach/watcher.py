@@ -8,10 +8,10 @@ from math import inf
 
 from gridquake.history.events import Aspect, SkewMeasured
 from gridquake.history.recorder import Recorder
-from gridquake.runtimes.attach.shell import Shells
 from gridquake.runtimes.attach.snapshot import Snapshot, script_for
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.runtimes.reports import record_report
+from gridquake.runtimes.shell import Shells
 from gridquake.runtimes.sidecar.tracker import STEP_S, Event, Tracker
 
 _READ = """cd {folder} && echo {now} >now.new && mv now.new now && for log in *.host; do

@@ -21,6 +21,7 @@ from gridquake.runtimes.docker.engine import MAX_CONNECTIONS, connect
 from gridquake.runtimes.docker.observer import Observer
 from gridquake.runtimes.docker.project import Project, sidecar_of
 from gridquake.runtimes.protocol import Call, Deployment, Fault, HarnessError, Output, Progress, Runtime
+from gridquake.runtimes.shell import ShellEnded, Shells, Way
 from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
 from gridquake.scenario.site import Site
 
@@ -37,6 +38,7 @@ class DockerRuntime(Runtime):
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS)
         self._creating: list[Future[Any]] = []
         self._containers: dict[str, Container] = {}
+        self._shells = Shells(lambda host: Way(host, ("docker", "exec", "-i", str(self._containers[host].id), "sh")))
         self._channels: dict[str, Channel] = {}
 
     @staticmethod
@@ -76,6 +78,7 @@ class DockerRuntime(Runtime):
                 started = [host for host in self._hosts if host in self._containers]
                 await asyncio.gather(*(self._in_thread(self._save_logs, host, logs) for host in started))
         finally:
+            await self._shells.close()
             await asyncio.gather(*(self._in_thread(channel.close) for channel in self._channels.values()))
             await self._in_thread(self._project.down)
             self._threads.shutdown(wait=False)
@@ -91,6 +94,10 @@ class DockerRuntime(Runtime):
         return f"127.0.0.1:{published[0]['HostPort']}"
 
     async def execute(self, call: Call) -> Output:
+        if call.polls:
+            # A new exec costs more processor time than most of what it runs. One that fails gives the cause.
+            with suppress(ShellEnded):
+                return await self._shells.ask(call.host, call.command_line({}))
         host, argv = call.host, ["sh", "-c", call.script, "sh", *call.arguments]
 
         def run() -> Output:

@@ -1,26 +1,30 @@
-"""A long-lived `sh` on one of a site's hosts. Scripts go in on stdin, so no login shell ever parses them."""
+"""A long-lived `sh` on a host. Scripts go in on stdin, so no login shell ever parses them."""
 
 import asyncio
 import os
 import secrets
-import shlex
 import signal
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from gridquake.runtimes.protocol import HarnessError, Output
-from gridquake.scenario.site import Site
 
 _OPEN_TIMEOUT_S = 60
 _MAX_OUTPUT_BYTES = 2**26
-# ssh takes the first value of each option, so the site's own come before these.
-_SSH_OPTIONS = ["-T", "-oBatchMode=yes", "-oConnectTimeout=20", "-oServerAliveInterval=15"]
 
 
-def way_to(site: Site, hostname: str) -> list[str]:
-    """The command that opens a shell on a host; with no host name, on the login host."""
-    remote = f"{site.hop} {shlex.quote(hostname)} sh" if hostname else "sh"
-    return ["ssh", *site.ssh_options, *_SSH_OPTIONS, "--", site.ssh, remote] if site.ssh else ["sh", "-c", remote]
+class Way(NamedTuple):
+    """How to open a shell on a host."""
+
+    where: str
+    argv: tuple[str, ...]
+    prelude: str = ""
+
+
+class ShellEnded(HarnessError):
+    """Not an OSError: a lost connection says nothing of the scheduler."""
 
 
 class Shell:
@@ -32,8 +36,8 @@ class Shell:
         self._mark = f"gridquake-{secrets.token_hex(8)}"
 
     @classmethod
-    async def open(cls, site: Site, hostname: str) -> "Shell":
-        argv = way_to(site, hostname)
+    async def open(cls, way: Way) -> "Shell":
+        argv = way.argv
         try:
             # In a session of its own, so that Ctrl-C leaves it there for us to clean up with.
             process = await asyncio.create_subprocess_exec(
@@ -41,11 +45,11 @@ class Shell:
             )
         except OSError as error:
             raise HarnessError(f"cannot run {argv[0]}: {error.strerror}") from None
-        shell = cls(process, hostname or site.ssh or "this machine")
+        shell = cls(process, way.where)
         try:
             async with asyncio.timeout(_OPEN_TIMEOUT_S):
                 # This also swallows whatever the login prints.
-                opened = await shell.ask(site.prelude or ":")
+                opened = await shell.ask(way.prelude or ":")
             if opened.status:
                 raise HarnessError(f"`prelude` failed on {shell._where}: {opened.stderr.strip()}")
         except BaseException as error:
@@ -56,14 +60,13 @@ class Shell:
         return shell
 
     async def ask(self, script: str) -> Output:
-        """A lost connection is a HarnessError, never an OSError: it says nothing of the scheduler."""
         self.send(f"{{ {script}\n}} </dev/null; printf '\\n%s %03d\\n' {self._mark} $?; echo {self._mark} >&2")
         mark = self._mark.encode()
         streams = self._stdout.readuntil(b"\n" + mark), self._stderr.readuntil(mark + b"\n")
         stdout, stderr = await asyncio.gather(*streams, return_exceptions=True)
         if not (isinstance(stdout, bytes) and isinstance(stderr, bytes)):
             cause = stderr.partial if isinstance(stderr, asyncio.IncompleteReadError) else b""
-            raise HarnessError(f"the shell on {self._where} has ended: {cause.decode(errors='replace').strip()}")
+            raise ShellEnded(f"the shell on {self._where} has ended: {cause.decode(errors='replace').strip()}")
         status = int(await self.read_line())
         return Output(status, *(text[: -len(mark) - 1].decode(errors="replace") for text in (stdout, stderr)))
 
@@ -72,7 +75,7 @@ class Shell:
 
     async def read_line(self) -> str:
         if not (line := await self._stdout.readline()):
-            raise HarnessError(f"the shell on {self._where} has ended")
+            raise ShellEnded(f"the shell on {self._where} has ended")
         return line.decode(errors="replace").strip()
 
     async def finish(self) -> Output:
@@ -93,19 +96,19 @@ class Shell:
 class Shells:
     """Opens as many as are needed at once, and keeps them for the next scripts."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, way_to: Callable[[str], Way]) -> None:
+        self._way_to = way_to
         self._idle: dict[str, list[Shell]] = {}
         # sshd turns away a client that has many logins under way.
         self._opening = asyncio.Semaphore(4)
 
-    async def open(self, hostname: str) -> Shell:
+    async def open(self, host: str) -> Shell:
         async with self._opening:
-            return await Shell.open(self._site, hostname)
+            return await Shell.open(self._way_to(host))
 
-    async def ask(self, hostname: str, script: str) -> Output:
-        idle = self._idle.setdefault(hostname, [])
-        shell = idle.pop() if idle else await self.open(hostname)
+    async def ask(self, host: str, script: str) -> Output:
+        idle = self._idle.setdefault(host, [])
+        shell = idle.pop() if idle else await self.open(host)
         try:
             output = await shell.ask(script)
         except BaseException:
@@ -114,10 +117,10 @@ class Shells:
         idle.append(shell)
         return output
 
-    async def must(self, hostname: str, script: str, purpose: str) -> str:
-        output = await self.ask(hostname, script)
+    async def must(self, host: str, script: str, purpose: str) -> str:
+        output = await self.ask(host, script)
         if output.status:
-            raise HarnessError(f"could not {purpose} on {hostname or 'the login host'}: {output.stderr.strip()}")
+            raise HarnessError(f"could not {purpose} on {self._way_to(host).where}: {output.stderr.strip()}")
         return output.stdout
 
     async def close(self) -> None:

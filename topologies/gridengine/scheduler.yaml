@@ -1,0 +1,96 @@
+description: Grid Engine as Debian ships it, on fast timers.
+config_prefix: SGE_SETTING_
+timers_sped_up: 15                          # schedule_interval, from 15 s to 1 s; the others somewhat more
+users: [alice, bob, carol]
+logs:
+  - /var/spool/gridengine/qmaster/messages
+  - /var/spool/gridengine/execd
+  - /var/lib/gridengine/default/common/accounting
+  - /var/lib/gridengine/default/common/reporting
+capabilities: [placement, dependencies, no-rerun]
+
+daemons:
+  qmaster:
+    role: master
+    process: ^\S*sge_qmaster$
+    version: qconf -help | head -n 1
+    # Not qping, which answers even while every real request hangs.
+    probes:
+      query: qstat -u gridquake-probe
+      write: qsub -w v -b y /bin/true
+  execd:
+    role: agent
+    process: ^\S*sge_execd$
+    version: qconf -help | head -n 1
+
+commands:
+  ready: |
+    up=$(qstat -f | awk '/^all.q@/ && NF == 5 && $4 != "-NA-"' | wc -l)
+    echo "$up of $AGENTS hosts are up"
+    [ "$up" -eq "$AGENTS" ]
+  # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
+  submit: |
+    qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \
+      -r "$([ "$RERUN" = true ] && echo y || echo n)" \
+      ${HOST_NAME:+-l "hostname=$HOST_NAME"} ${AFTER:+-hold_jid "$(echo "$AFTER" | tr ' ' ,)"} \
+      ${ACCOUNT:+-A "$ACCOUNT"} ${PARTITION:+-q "$PARTITION"} ${WALL_SECONDS:+-l "h_rt=$WALL_SECONDS"} $OPTIONS "$@"
+  # A job that waits for others shows as held too, so users' own holds are asked for apart.
+  status: |
+    held=$(qstat -u "${OWNER:-*}" -s hu) && all=$(qstat -u "${OWNER:-*}") || exit
+    echo "$all" | awk '$1 ~ /^[0-9]+$/ { split($8, queue, "@"); print $1, $5, queue[2] }'
+    echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /qw$/ { print $1, "held", "" }'
+  depend: qalter -hold_jid "$(echo "$AFTER" | tr ' ' ,)" "$TARGET"
+  suspend: qmod -sj "$TARGET"
+  continue: qmod -usj "$TARGET"
+  hold:
+    by: [job, user]
+    run: '[ "$BY" = job ] && set -- || set -- -u; qhold "$@" "$TARGET"'
+  release:
+    by: [job, user]
+    run: '[ "$BY" = job ] && set -- || set -- -u; qrls "$@" "$TARGET"'
+  cancel:
+    by: [job, user]
+    run: '[ "$BY" = job ] && set -- || set -- -u; qdel "$@" "$TARGET"'
+  drain:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
+      qmod -d "*@$which"
+  undrain:
+    by: [name, address]
+    run: |
+      [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
+      qmod -e "*@$which"
+
+output:
+  submitted: '^(?P<id>\d+)$'
+  job: '^(?P<id>\d+) (?P<state>\S+) ?(?P<host>\S*)$'
+  states:
+    held: held|E.*
+    queued: .*q.*
+    suspended: .*[sST].*
+    running: .*[rt].*
+  no_answer: unable to (contact|send message to) qmaster|commlib error|failed receiving gdi request|got select error
+  refused: can not be applied|denied|[Ii]nvalid queue or job
+
+evidence:
+  hang: |
+    cat "/proc/$PID/status"
+    # Stacks would need the right to trace a daemon that has changed its user. These show which thread is busy.
+    cat "/proc/$PID"/task/*/stat >"$OUT/threads.txt"
+  crash: |
+    tail -n 50 /var/spool/gridengine/qmaster/messages /var/spool/gridengine/execd/*/messages 2>/dev/null
+    cat /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control 2>/dev/null
+    find /var/spool/gridengine -name 'core*' -exec mv {} "$OUT" \;
+
+traits:
+  gets-requeued: {exit_status: 99}
+sizes:
+  slots: 2
+  huge-list: 2000
+  huge-list-waiters: 300
+
+promises:
+  recovery_time:
+    value: 120s
+    basis: gridquake's default, not scaled, as no setting hastens a host's return to a restarted master
