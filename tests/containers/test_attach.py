@@ -102,6 +102,7 @@ def test_allowed_faults_and_admin_commands_work_and_are_undone(cli, site, tmp_pa
           - suspend: job
           - wait: {witness: job, is: stopped}
           - continue: job
+          - wait: {witness: job, is: running}
           - drain: agent-1
           - fault: {name: black-hole, on: agent-1}
           - heal: all

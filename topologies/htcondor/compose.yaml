@@ -27,6 +27,7 @@ services:
   master:
     <<: *host
     hostname: master.pool.test
+    sysctls: {}                             # it runs no jobs, so it keeps the kernel's own time-outs
     networks: {default: {aliases: [master.pool.test]}}
     environment: {_CONDOR_DAEMON_LIST: MASTER COLLECTOR NEGOTIATOR}
   submit-1:

@@ -30,13 +30,14 @@ daemons:
     version: condor_status "$HOST_NAME" -af CondorVersion | cut -d' ' -f2 | sort -u
 
 commands:
+  # The reschedule opens the schedd's session with the negotiator. Left to the first submit, it can deadlock them.
   ready: |
     condor_q -totals >/dev/null && condor_status -any -af MyType Machine | sort -u | awk -v agents="$AGENTS" '
       { up[$1]++ }
       END {
         printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], up["Machine"], agents
         exit !(up["Negotiator"] && up["Scheduler"] && up["Machine"] == agents)
-      }'
+      }' && condor_reschedule
   setting: condor_config_val "$SETTING"
   # A job stays in the queue for two minutes after its end, so that one query shows them all.
   submit: |
@@ -64,11 +65,10 @@ commands:
     $OPTIONS
     queue $COUNT
     END
-  # The last column counts the shadows that ended without the job's having started.
   status: |
     condor_q -allusers -constraint "JobBatchName == \"${TAG:-gridquake}\"" \
       -af:j 'strcat(JobStatus, ":", ExitCode =?= 0)' RemoteHost \
-      'ifThenElse(NumJobStarts > 0, 0, max({0, (NumShadowStarts ?: 0) - (JobStatus == 2)}))' || exit
+      'max({0, (NumShadowStarts ?: 0) - (JobStatus != 1 && JobStatus != 5)})' || exit
     ls /var/spool/fetch-work 2>/dev/null | sed -n '/new$/!s/^\(.*\)@.*\.\(.*\)/fetched-\1 \2 undefined 0/p'
   claims:
     on: master
@@ -102,7 +102,7 @@ commands:
 output:
   submitted: '^(?P<id>\S+)\.\d+ - '
   arrays: {index: $(Process), job_id: "{cluster}.{index}"}
-  job: '^(?P<id>\S+) (?P<state>\S+) (?:undefined|(?:\S+@)?(?P<host>\S+)) (?P<failed_launches>\d+)$'
+  job: '^(?P<id>\S+) (?P<state>\S+) (?:undefined|(?:\S+@)?(?P<host>\S+)) (?P<requeues>\d+)$'
   # JobStatus and whether the exit code is 0, or the state of fetched work.
   states:
     queued: "1:.*|queued|offered"

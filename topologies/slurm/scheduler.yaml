@@ -36,7 +36,9 @@ commands:
       ${HOST_NAME:+"--nodelist=$HOST_NAME"} ${AFTER:+"--dependency=afterok:$(echo "$AFTER" | tr ' ' :)"} \
       ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} ${WALL_MINUTES:+"--time=$WALL_MINUTES"} \
       $OPTIONS "--wrap=exec $command") && echo "job ${id%%;*}"
-  status: squeue --noheader --array --states=all "--name=${TAG:-gridquake}" '--format=%i|%T:%r|%N'
+  status: |
+    squeue --noheader --array --states=all "--name=${TAG:-gridquake}" \
+      '--Format=JobArrayID:0|,State:0|,Reason:0|,NodeList:0|,RestartCnt:0'
   depend: scontrol update "JobId=$TARGET" "Dependency=afterok:$(echo "$AFTER" | tr ' ' :)"
   suspend: {run: scontrol suspend "$TARGET", by: [job, cluster], admin: true}
   continue: {run: scontrol resume "$TARGET", by: [job, cluster], admin: true}
@@ -61,16 +63,16 @@ commands:
 output:
   submitted: '^job (?P<id>\d+)$'
   arrays: {index: $SLURM_ARRAY_TASK_ID, job_id: "{cluster}_{index}", single_id: "{cluster}"}
-  job: '^(?P<id>\S+?)\|(?P<state>[^|]*)\|(?P<host>\S*)$'
+  job: '^(?P<id>[^|\n]+)\|(?P<state>[^|]*\|[^|]*)\|(?P<host>[^|]*)\|(?P<requeues>\d+)'
   # The state and its reason.
   states:
-    held: (PENDING:(JobHeld.*|.*requeued.held.*|JobHoldMaxRequeue)|REQUEUE_HOLD:.*|SPECIAL_EXIT:.*|RESV_DEL_HOLD:.*)
-    queued: (PENDING|REQUEUED|REQUEUE_FED|CONFIGURING):.*
-    running: (RUNNING|COMPLETING|RESIZING|SIGNALING|STAGE_OUT):.*
-    suspended: (SUSPENDED|STOPPED):.*
-    succeeded: COMPLETED:.*
-    cancelled: CANCELLED:.*
-    failed: (FAILED|NODE_FAIL|BOOT_FAIL|TIMEOUT|DEADLINE|OUT_OF_MEMORY|PREEMPTED|REVOKED):.*
+    held: (PENDING\|(JobHeld.*|.*requeued.held.*|JobHoldMaxRequeue)|REQUEUE_HOLD\|.*|SPECIAL_EXIT\|.*|RESV_DEL_HOLD\|.*)
+    queued: (PENDING|REQUEUED|REQUEUE_FED|CONFIGURING)\|.*
+    running: (RUNNING|COMPLETING|RESIZING|SIGNALING|STAGE_OUT)\|.*
+    suspended: (SUSPENDED|STOPPED)\|.*
+    succeeded: COMPLETED\|.*
+    cancelled: CANCELLED\|.*
+    failed: (FAILED|NODE_FAIL|BOOT_FAIL|TIMEOUT|DEADLINE|OUT_OF_MEMORY|PREEMPTED|REVOKED)\|.*
   lists_ended_jobs: true
   no_answer: Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Connection (refused|reset)|Communication connection failure|Unexpected missing socket
   refused: '^scancel: error'
@@ -85,6 +87,7 @@ evidence:
 
 traits:
   gets-requeued: {config: {RequeueExit: 99}, exit_status: 99}
+  launch-fails: {host_config: {Prolog: /bin/false}}
 sizes:
   slots: 2
   huge-list: 300

@@ -26,7 +26,7 @@ Aspect = Literal[
 ]
 JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
 ProcessState = Literal["running", "stopped", "gone"]
-Outcome = Literal["succeeded", "failed", "launch-failed", "interrupted"]
+Outcome = Literal["succeeded", "failed", "launch-failed", "interrupted", "requeued"]
 JobVerb = Literal["suspend", "continue", "hold", "release", "cancel"]
 HostVerb = Literal["drain", "undrain", "shutdown", "start"]
 JobSelector = Literal["job", "cluster", "user"]
@@ -155,7 +155,10 @@ class AttemptStarted(Event):
 
 
 class AttemptEnded(Event):
-    """By the scheduler's own account. An attempt that a command or a policy ended is `interrupted`."""
+    """By the scheduler's own account.
+
+    An attempt that a command or a policy ended is `interrupted`. It is `requeued` if the scheduler does not say why.
+    """
 
     job: str
     host: str

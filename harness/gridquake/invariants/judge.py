@@ -54,7 +54,9 @@ class Judge:
 
     def last_deadline(self) -> float:
         """How long to go on watching, for every promise that is running now to be kept or broken."""
-        deadlines = (deadline for invariant in self._invariants.values() for deadline in invariant.deadlines())
+        seen = self.world.coverage.aspects()
+        testable = (invariant for invariant in self._invariants.values() if not invariant.lacking(seen))
+        deadlines = (deadline for invariant in testable for deadline in invariant.deadlines())
         return max((deadline for deadline in deadlines if deadline < inf), default=-inf)
 
     def violations(self) -> list[Violation]:

@@ -32,6 +32,7 @@ class NoRetryLoop(Invariant):
         # The scheduler and the witnesses describe the same attempts, so each source is counted apart.
         self._jobs: dict[str, dict[str, _Streak]] = {}
         self._hosts: dict[str, dict[str, _Streak]] = {}
+        self._starts_explained: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -71,14 +72,26 @@ class NoRetryLoop(Invariant):
             self._ended(event, failed=event.exit_code != 0)
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
-        if event.outcome == "interrupted":
+        outcome = self._explain_requeue(event) if event.outcome == "requeued" else event.outcome
+        if outcome == "interrupted":
             return
-        self._ended(event, failed=event.outcome != "succeeded")
+        self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
-        if event.outcome == "launch-failed":
+        if outcome == "launch-failed":
             _extend(self._hosts.setdefault(event.host, {}), event)
         else:
             self._hosts.pop(event.host, None)
+
+    def _explain_requeue(self, event: events.AttemptEnded) -> events.Outcome:
+        """An attempt that no witness knows of, and that nothing disturbed, never launched."""
+        job = self.world.job(event.job)
+        explained = self._starts_explained.get(job.name, 0)
+        if job.starts > explained:
+            # Its own witness says whether it failed.
+            self._starts_explained[job.name] = explained + 1
+            return "interrupted"
+        undisturbed = self.world.calm_at(None) < event.earliest and not job.cancel_sent
+        return "launch-failed" if undisturbed and job.submission and job.submission.witnessed else "interrupted"
 
     def _ended(self, event: Failure, *, failed: bool) -> None:
         if failed:

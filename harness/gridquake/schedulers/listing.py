@@ -16,7 +16,7 @@ class _Shown:
     state: events.JobState | None = None
     host: str | None = None
     unlisted: bool = False
-    failed_launches: int = 0
+    requeues: int = 0
 
 
 class Listing:
@@ -58,13 +58,13 @@ class Listing:
     def _job_changes(self, job: _Shown, fields: dict[str, str]) -> Iterator[events.Event]:
         state = translate(fields["state"], self._rules.states, "states")
         host = self._host(fields["host"]) if fields.get("host") else None
-        counted = fields.get("failed_launches") or ""
-        while counted.isdecimal() and job.failed_launches < int(counted):
-            job.failed_launches += 1
+        counted = fields.get("requeues") or ""
+        while counted.isdecimal() and job.requeues < int(counted):
+            job.requeues += 1
             # The count does not say where. An unplaced job's failures are blamed on no one host.
             where = job.placed_on or f"the host of {job.name}"
             yield events.AttemptStarted(job.name, where)
-            yield events.AttemptEnded(job.name, where, "launch-failed")
+            yield events.AttemptEnded(job.name, where, "requeued")
         host = host if state in ("running", "suspended") else None
         if job.unlisted or (state, host) != (job.state, job.host):
             job.state, job.host, job.unlisted = state, host, False
