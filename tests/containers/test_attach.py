@@ -103,6 +103,8 @@ def test_allowed_faults_and_admin_commands_work_and_are_undone(cli, site, tmp_pa
           - wait: {witness: job, is: stopped}
           - continue: job
           - wait: {witness: job, is: running}
+          - finish: job
+          - wait: {job: job, is: succeeded}
           - drain: agent-1
           - fault: {name: black-hole, on: agent-1}
           - heal: all

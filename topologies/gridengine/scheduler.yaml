@@ -94,3 +94,32 @@ promises:
   recovery_time:
     value: 120s
     basis: gridquake's default, not scaled, as no setting hastens a host's return to a restarted master
+
+stock_findings:
+  - scenario: retry-loop
+    invariant: no-retry-loop
+    subject: job crasher
+    reason: >-
+      Documented: Grid Engine 8.1.9 reruns a job that exits with 99. It has no cap, so the limit is gridquake's
+      default.
+  - scenario: huge-dependency-list
+    invariant: bounded-resources
+    subject: the memory of the qmaster daemon on master
+    reason: >-
+      Grid Engine 8.1.9's master grows by gigabytes as awaited jobs finish, as in its issue 2842.
+  - scenario: huge-dependency-list
+    invariant: no-daemon-crash
+    subject: the qmaster daemon on master
+    reason: >-
+      Grid Engine 8.1.9's master outgrows its container's memory as awaited jobs finish, as in its issue 2842.
+  - scenario: huge-dependency-list
+    invariant: no-hung-listener
+    subject: the qmaster daemon on master
+    reason: >-
+      Grid Engine 8.1.9's master stops answering as it outgrows its memory, as in its issue 2842.
+  - scenario: dependency-ladder
+    invariant: no-hung-listener
+    subject: the qmaster daemon on master
+    reason: >-
+      In Grid Engine 8.1.9, the time that `qalter -hold_jid` takes doubles with each rung, and nothing else is
+      answered meanwhile.

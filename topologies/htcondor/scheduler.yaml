@@ -144,3 +144,36 @@ sizes:
 promises:
   reply_time: {setting: Q_QUERY_TIMEOUT, basis: condor_q gives up after that long}
   recovery_time: {setting: JOB_DEFAULT_LEASE_DURATION, plus: 10s, basis: a lost job is rerun when its lease ends}
+
+stock_findings:
+  - scenario: suspend-local-job
+    invariant: honest-ack
+    subject: job by-job
+    reason: >-
+      HTCondor 23.9.6 cannot suspend a local job, which is intended, but says that it has.
+  - scenario: suspend-local-job
+    invariant: selectors-agree
+    subject: '* local job'
+    reason: >-
+      HTCondor 23.9.6 acknowledges by job and refuses by cluster or user. Red Hat bug 862550 calls that expected.
+  - scenario: drain-by-address[shutdown,address,*
+    invariant: drain-by-address
+    subject: host agent-3
+    reason: >-
+      HTCondor 23.9.6 acknowledges `condor_off -peaceful -addr`, and the host goes on taking jobs.
+  - scenario: stale-claim
+    invariant: no-stale-claim
+    reason: >-
+      Documented: in HTCondor 23.9.6 keep_claim_idle holds a claim, up to CLAIM_WORKLIFE. That breaks only
+      gridquake's default limit, scaled with the timers.
+  - scenario: broken-host
+    invariant: no-retry-loop
+    reason: >-
+      HTCondor 23.9.6 does not count a failed launch against max_retries. It documents no cap on those, so the limit
+      is gridquake's default.
+  - scenario: unreachable-submit-host
+    invariant: no-hung-listener
+    subject: the negotiator daemon on master
+    reason: >-
+      HTCondor 23.9.6's negotiator answers nobody while it waits for a schedd. The wait is documented, as
+      NEGOTIATOR_TIMEOUT.

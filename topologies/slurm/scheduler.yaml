@@ -97,3 +97,16 @@ promises:
   reply_time: {setting: MessageTimeout, basis: "slurm.conf(5): the time permitted for a round trip"}
   recovery_time: {setting: SlurmdTimeout, plus: 20s, basis: "slurm.conf(5): silent nodes are found, and tried again, at that pace"}
   retry_cap: {setting: MaxBatchRequeue, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
+
+stock_findings:
+  - scenario: kill-master-after-submit
+    invariant: no-lost-job
+    reason: >-
+      Slurm 24.11.5 saves its state a few seconds after it acknowledges a submit. It documents no time until a job
+      is durable, so the limit is gridquake's default.
+  - scenario: retry-loop
+    invariant: no-retry-loop
+    subject: job crasher
+    reason: >-
+      Documented: in Slurm 24.11.5 RequeueExit requeues a job each time that it exits so. MaxBatchRequeue does not
+      cap that.

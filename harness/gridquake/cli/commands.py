@@ -10,14 +10,16 @@ from dataclasses import replace
 from gridquake.cli.init import write_folder
 from gridquake.cli.listings import LISTINGS
 from gridquake.history.errors import InputError
+from gridquake.logs.options import read_options
 from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
 from gridquake.runner.doctor import examine
 from gridquake.runner.known import no_longer_occurring
-from gridquake.runner.postmortem import check_file, find_files
+from gridquake.runner.postmortem import check_files
 from gridquake.runner.run import check_scenario, run_scenario
 from gridquake.runner.selftest import selftest
 from gridquake.runner.setup import choose
+from gridquake.runner.site_promises import site_promises
 from gridquake.runner.verdict import Result
 from gridquake.scenario.catalogue import find_scenario_files, scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
@@ -56,9 +58,11 @@ def _run(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> int:
-    paths = [file for path in options.files for file in find_files(path)]
     known = load_known(options.known) if options.known else []
-    return _report((check_file(path, known) for path in paths), options.json, known, all_must_run=True)
+    promises = site_promises(options.config, options.promise)
+    period = read_options(options.timezone, options.since, options.until)
+    results = check_files(options.files, period, promises, known, _progress)
+    return _report(results, options.json, known, all_must_run=True)
 
 
 def _init(options: Namespace) -> int:

@@ -70,7 +70,14 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--dry-run", action="store_true", help="in attach: say what would be done, and do nothing")
 
     check = command("check", "judge saved histories, or a scheduler's own logs")
-    check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, or a folder of runs")
+    check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, a folder, or - for stdin")
+    check.add_argument("--since", metavar="TIME", help="read logs from this time, as in '2027-01-01 08:00'")
+    check.add_argument("--until", metavar="TIME", help="read logs up to this time")
+    check.add_argument(
+        "--timezone", metavar="ZONE", help="of stamps that name none, as in Europe/Berlin; default: local"
+    )
+    check.add_argument("--promise", action="append", default=[], metavar="NAME=VALUE", help="as in retry_cap=10")
+    check.add_argument("--config", action="append", default=[], type=Path, metavar="FILE", help="read promises from it")
 
     listing = command("list", "list what is built in")
     listing.add_argument("kind", choices=["scenarios", "faults", "payloads", "invariants", "defects", "schedulers"])

@@ -31,6 +31,7 @@ JobVerb = Literal["suspend", "continue", "hold", "release", "cancel"]
 HostVerb = Literal["drain", "undrain", "shutdown", "start"]
 JobSelector = Literal["job", "cluster", "user"]
 HostSelector = Literal["name", "address"]
+ClaimState = Literal["busy", "idle", "released"]
 Reply = Literal["acknowledged", "refused", "unanswered"]
 ProbeResult = Literal["answered", "timed-out", "failed"]
 
@@ -46,7 +47,9 @@ class Event(Struct, kw_only=True, tag=_kebab_case, tag_field="type", omit_defaul
     earliest: float = 0.0
     latest: float = 0.0
     # For an event read from a log: the line that it came from.
+    file: str = ""
     line: int = 0
+    quote: str = ""
 
 
 class Watching(Event):
@@ -60,10 +63,12 @@ class Watching(Event):
 
 
 class MachineStalled(Event):
-    """The test machine itself stood still for the whole interval."""
+    """The whole interval must not count against the scheduler."""
+
+    cause: str = "the test machine itself stalled"
 
     def __str__(self) -> str:
-        return "the test machine stalls"
+        return self.cause
 
 
 class Submission(Event):
@@ -124,6 +129,15 @@ class Answer(Event):
         return f"the command is {self.reply}" + (f": {self.text!r}" if self.text else "")
 
 
+class JobAccepted(Event):
+    """A log shows a submit's acknowledgement, and not the submit. Such a job goes by the id that it was given."""
+
+    job: str
+
+    def __str__(self) -> str:
+        return f"the scheduler accepts a job as {self.job}"
+
+
 class JobSeen(Event):
     """The scheduler's own view of a job has changed."""
 
@@ -139,6 +153,8 @@ class JobUnlisted(Event):
     """The scheduler was asked for its jobs, and left out one that it had acknowledged."""
 
     job: str
+    # Whether it says itself that it has no such job any more.
+    for_good: bool = False
 
     def __str__(self) -> str:
         return f"the scheduler does not list job {self.job}"
@@ -173,7 +189,7 @@ class ClaimSeen(Event):
 
     claim: str
     host: str
-    state: Literal["busy", "idle", "released"]
+    state: ClaimState
 
     def __str__(self) -> str:
         return f"claim {self.claim} on {self.host} is {self.state}"
@@ -217,8 +233,9 @@ class DaemonStarted(Event):
 class DaemonExited(Event):
     daemon: str
     host: str
-    # A watcher cannot know it; a log may.
+    # A watcher cannot know these; a log may. A signal is a negative code.
     exit_code: int | None = None
+    ordered: bool = False
 
     def __str__(self) -> str:
         status = "" if self.exit_code is None else f" with status {self.exit_code}"
@@ -309,6 +326,18 @@ class ExpectationBroken(Event):
         return self.message
 
 
+class Oddity(Event):
+    """Something in a log that is not as it should be, and that no invariant can judge from the log alone."""
+
+    subject: str
+    message: str
+    # The invariant that would tell, in a test cluster.
+    invariant: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.message}"
+
+
 class Ended(Event):
     """The last event of a whole history."""
 
@@ -327,6 +356,7 @@ AnyEvent = (
     | HostCommand
     | DependCommand
     | Answer
+    | JobAccepted
     | JobSeen
     | JobUnlisted
     | AttemptStarted
@@ -344,6 +374,7 @@ AnyEvent = (
     | FaultChecked
     | FaultHealed
     | ExpectationBroken
+    | Oddity
     | Ended
 )
 

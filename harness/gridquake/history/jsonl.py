@@ -26,6 +26,8 @@ class Header(Struct, kw_only=True):
     promises: dict[str, Promise] = {}
     # Whether other people's jobs and commands, which the history does not show, may be on the cluster too.
     shared: bool = False
+    # Whether it was read from logs. An experiment must provoke each invariant; real life has only to be watched.
+    from_logs: bool = False
     # The Unix time of the clock's zero; virtual time has none.
     started_at: float | None = None
 
@@ -59,7 +61,7 @@ def _read_events(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[Event]
             event = decode(line)
         except msgspec.DecodeError as error:
             # A run that was killed may leave half a line. What came before it still counts.
-            if not line.endswith("\n"):
+            if not line.rstrip().endswith("}") and next(lines, None) is None:
                 return
             raise InputError(f"{name}:{number}: damaged event: {error}") from None
         if event.latest < previous:

@@ -23,6 +23,8 @@ class Suspicion:
     needs: tuple[Aspect, ...]
     # By how many seconds a deadline was missed: a stall of the test machine could explain that many.
     overrun_s: float | None
+    # How bad it is, beside the same invariant's other cases.
+    weight: float
 
 
 class Invariant(ABC):
@@ -50,6 +52,9 @@ class Invariant(ABC):
         """The moments at which promises that are running now will be kept or broken."""
         return ()
 
+    def forget_old(self) -> None:  # noqa: B027
+        """For a log, which may tell of millions of jobs: drops what it knows of all but the newest."""
+
     def times_triggered(self) -> int:
         return self.triggered
 
@@ -60,12 +65,16 @@ class Invariant(ABC):
         evidence: Iterable[Event],
         needs: tuple[Aspect, ...],
         overrun_s: float | None = None,
+        weight: float | None = None,
     ) -> None:
         """Keeps two cases a subject: the first, and the strongest since."""
         ordered = sorted(evidence, key=lambda event: event.latest)
         kept = self.suspicions.setdefault(subject, [])
-        if len(kept) < 2 or (overrun_s or 0) >= (kept[1].overrun_s or 0):
-            kept[1:] = [Suspicion(subject, message, ordered, needs, overrun_s)]
+        weight = (overrun_s or 0) if weight is None else weight
+        if len(kept) < 2 or weight >= kept[1].weight:
+            kept[1:] = [Suspicion(subject, message, ordered, needs, overrun_s, weight)]
+            # The judge prefers the later of the two.
+            kept.sort(key=lambda case: case.weight)
 
     @classmethod
     def lacking(cls, seen: Iterable[Aspect]) -> list[Aspect]:

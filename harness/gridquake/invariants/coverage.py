@@ -7,6 +7,7 @@ class Coverage:
     def __init__(self) -> None:
         # For each aspect: the end of each unbroken watch, by its source and start.
         self._spans: dict[Aspect, dict[tuple[str, float], float]] = {}
+        self.stall_cause = ""
         self._stalls: list[tuple[float, float]] = []
 
     def watching(self, event: Watching) -> None:
@@ -14,6 +15,7 @@ class Coverage:
             self._spans.setdefault(aspect, {})[event.source, event.since] = event.earliest
 
     def stalled(self, event: MachineStalled) -> None:
+        self.stall_cause = event.cause
         # Several probes report the same stall.
         start = event.earliest
         while self._stalls and self._stalls[-1][1] >= start:

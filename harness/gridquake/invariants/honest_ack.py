@@ -1,4 +1,4 @@
-"""The scheduler's word against its jobs'. Commands on hosts are judged by `drain-by-address`."""
+"""The scheduler's word against its jobs'. A drain is held here only to its own account of starts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from gridquake.invariants.world import Job, World
 
 # A witness that runs beats several times in this long.
 SILENCE_S = 5.0
+_LIFTS_A_DRAIN = ("undrain", "start")
 
 
 @dataclass(slots=True)
@@ -31,19 +32,23 @@ class _Duty:
 class HonestAck(Invariant):
     name = "honest-ack"
     promise = "An acknowledged command takes effect, and stays in effect across restarts."
-    needs = (("commands", "faults", "jobs", "witnesses"),)
+    needs = (("commands", "faults", "jobs", "witnesses"), ("commands", "faults", "attempts"))
     limits = ("effect_time",)
-    trigger = "an acknowledged command on a job"
+    trigger = "an acknowledged command"
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._duties: dict[str, dict[events.JobVerb, _Duty]] = {}
+        # For each host that is drained: the command, and its acknowledgement.
+        self._drains: dict[str, tuple[events.HostCommand, events.Answer]] = {}
         self._last_beats: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
             events.JobCommand: self._sent,
+            events.HostCommand: self._host_command,
             events.Answer: self._answered,
+            events.AttemptStarted: self._attempt_started,
             events.Witnessed: self._witnessed,
             events.JobSeen: self._job_changed,
             events.ProcessSeen: self._job_changed,
@@ -60,7 +65,8 @@ class HonestAck(Invariant):
         return ((duty, duty.ack) for duties in self._duties.values() for duty in duties.values() if duty.ack)
 
     def _sent(self, event: events.JobCommand) -> None:
-        for job in map(self.world.job, event.jobs):
+        # A log does not show all that a job does, so it cannot show that a command did nothing.
+        for job in () if self.world.from_logs else map(self.world.job, event.jobs):
             # Whatever the reply will be: even a refused command may have done something.
             duties = self._duties.get(job.name, {})
             duties = {verb: duty for verb, duty in duties.items() if event.verb not in OVERTAKEN_BY[verb]}
@@ -73,12 +79,29 @@ class HonestAck(Invariant):
                     duties[event.verb] = duty
             self._duties[job.name] = duties
 
+    def _host_command(self, event: events.HostCommand) -> None:
+        if event.verb in _LIFTS_A_DRAIN:
+            self._drains.pop(event.host, None)
+
+    def _attempt_started(self, event: events.AttemptStarted) -> None:
+        if event.host not in self._drains:
+            return
+        command, ack = self._drains[event.host]
+        if (overrun_s := event.earliest - self.world.deadline("effect_time", ack.latest, event.host)) > 0:
+            later = show_amount(event.earliest - ack.latest, "seconds")
+            message = f"had its drain acknowledged, but {later} later was given job {event.job}"
+            self.suspect(f"host {event.host}", message, [command, ack, event], ("commands", "faults"), overrun_s)
+
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
+        if isinstance(command, events.HostCommand) and (command.verb, event.reply) == ("drain", "acknowledged"):
+            self.triggered += self.world.from_logs
+            if not self.world.may_yet_happen(_LIFTS_A_DRAIN, command.host):
+                self._drains.setdefault(command.host, (command, event))
         if not isinstance(command, events.JobCommand) or event.reply != "acknowledged":
             return
         for name in command.jobs:
-            duty = self._duties[name].get(command.verb)
+            duty = self._duties.get(name, {}).get(command.verb)
             if duty and duty.command is command:
                 duty.ack = event
                 self._review(name)

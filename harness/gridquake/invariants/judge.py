@@ -1,6 +1,6 @@
 """Feeds a history to every invariant, and decides which suspicions the evidence bears out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import inf
 from typing import Any, Literal, cast
 
@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from gridquake.history.events import AnyEvent, Event
 from gridquake.history.jsonl import Header
+from gridquake.history.recent import forget_oldest
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.base import Invariant, Subscriptions, Suspicion
 from gridquake.invariants.world import World
@@ -22,6 +23,8 @@ class Violation(Struct):
     # What is known of it in the stock build, and why the user has accepted it.
     stock: str = ""
     accepted: str = ""
+    # For one found in a log: the built-in scenarios that try the same thing in a test cluster.
+    scenarios: list[str] = []
 
 
 class Finding(Struct, omit_defaults=True):
@@ -52,6 +55,18 @@ class Judge:
         for handler in self._handlers.get(type(event), ()):
             handler(event)
 
+    def observe_all(self, events: Iterable[Event]) -> None:
+        """The same as one by one, at half the cost."""
+        handlers = self._handlers
+        for event in events:
+            for handler in handlers.get(type(event), ()):
+                handler(event)
+
+    def forget_old(self) -> None:
+        forget_oldest(self.world.jobs)
+        for invariant in self._invariants.values():
+            invariant.forget_old()
+
     def last_deadline(self) -> float:
         """How long to go on watching, for every promise that is running now to be kept or broken."""
         seen = self.world.coverage.aspects()
@@ -65,14 +80,14 @@ class Judge:
                 invariant.name, invariant.promise, case.subject, case.message, cast(list[AnyEvent], case.evidence)
             )
             for invariant in self._invariants.values()
-            for case, doubt in self._cases(invariant)
+            for case, doubt in sorted(self._cases(invariant), key=lambda case: -case[0].weight)
             if not doubt
         ]
 
     def suspects(self, name: str, event: Event) -> bool:
         """Whether this event, the latest, has put the invariant in question."""
         kept = self._invariants[name].suspicions.values() if name in self._invariants else ()
-        return any(suspicions[-1].evidence[-1] is event for suspicions in kept)
+        return any(case.evidence[-1] is event for cases in kept for case in cases)
 
     def findings(self) -> list[Finding]:
         return [self._finding(name) for name in INVARIANTS]
@@ -104,12 +119,13 @@ class Judge:
         since = suspicion.evidence[0].latest
         until = max(since, *(event.earliest for event in suspicion.evidence))
         for aspect in suspicion.needs:
-            if not coverage.covers(aspect, since, until):
+            # A log covers whatever lies between two of its own lines.
+            if not (self.world.from_logs or coverage.covers(aspect, since, until)):
                 return f"the record of {aspect} does not cover that time"
         if suspicion.overrun_s is not None:
             stalled_s = coverage.stalled_s(suspicion.evidence[0].earliest, suspicion.evidence[-1].latest)
             if stalled_s >= suspicion.overrun_s:
-                return f"the test machine itself stalled for {stalled_s:.2f} s"
+                return f"for {stalled_s:.2f} s of that, {coverage.stall_cause}"
         return ""
 
     def _ruled_out(self, invariant: type[Invariant]) -> str:

@@ -1,8 +1,18 @@
 """An exit counts even when a supervisor hides it by starting the daemon again at once."""
 
+from collections import Counter
 from math import inf
 
-from gridquake.history.events import Answer, DaemonExited, DependCommand, Event, HostCommand, JobCommand, Submission
+from gridquake.history.events import (
+    Answer,
+    DaemonExited,
+    DaemonStarted,
+    DependCommand,
+    Event,
+    HostCommand,
+    JobCommand,
+    Submission,
+)
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
 
@@ -19,6 +29,7 @@ class NoDaemonCrash(Invariant):
         # For each host, the shutdowns that were not refused, and until when each excuses an exit.
         self._shutdowns: dict[str, dict[int, float]] = {}
         self._last_command: list[Event] = []
+        self._crashes: Counter[str] = Counter()
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -27,6 +38,7 @@ class NoDaemonCrash(Invariant):
             DependCommand: self._command,
             HostCommand: self._host_command,
             Answer: self._answer,
+            DaemonStarted: self._started,
             DaemonExited: self._exited,
         }
 
@@ -49,12 +61,28 @@ class NoDaemonCrash(Invariant):
         elif command.verb == "start" and event.reply == "acknowledged":
             self._shutdowns[command.host] = {command.command: event.latest}
 
+    def _started(self, event: DaemonStarted) -> None:
+        self.triggered += self.world.from_logs
+
     def _exited(self, event: DaemonExited) -> None:
-        told_to = any(event.earliest <= until for until in self._shutdowns.get(event.host, {}).values())
+        self.triggered += self.world.from_logs
+        told_to = event.ordered or any(
+            event.earliest <= until for until in self._shutdowns.get(event.host, {}).values()
+        )
         killed = any(
             fault.primitive == "kill" and event.host in fault.hosts and fault.daemon in (None, event.daemon)
             for fault in self.world.faults.values()
         )
         if not (told_to or killed or event.exit_code == 0):
             subject = f"the {event.daemon} daemon on {event.host}"
-            self.suspect(subject, "exited, and nobody told it to", [*self._last_command, event], ("commands", "faults"))
+            code = event.exit_code
+            how = "exited" if code is None else f"exited with status {code}" if code > 0 else f"died of signal {-code}"
+            self._crashes[subject] += 1
+            evidence = [event] if self.world.from_logs else [*self._last_command, event]
+            self.suspect(
+                subject,
+                f"{how}, and nobody told it to",
+                evidence,
+                ("commands", "faults"),
+                weight=self._crashes[subject],
+            )

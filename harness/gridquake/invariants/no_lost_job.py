@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
+from gridquake.history.recent import forget_oldest
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
 
@@ -19,6 +20,8 @@ class NoLostJob(Invariant):
         super().__init__(world)
         self._acks: dict[str, events.Answer] = {}
         self._owners: dict[str, str] = {}
+        # From logs, where each source may be another cluster's.
+        self._accepted: dict[tuple[str, str], events.JobAccepted] = {}
         self._found: set[str] = set()
         self._missing: dict[str, events.JobUnlisted] = {}
         self._kills: list[events.FaultOrdered] = []
@@ -26,6 +29,7 @@ class NoLostJob(Invariant):
     def subscriptions(self) -> Subscriptions:
         return {
             events.Answer: self._answered,
+            events.JobAccepted: self._accepted_in_a_log,
             events.JobSeen: self._seen,
             events.JobUnlisted: self._unlisted,
             events.Witnessed: self._witnessed,
@@ -39,7 +43,19 @@ class NoLostJob(Invariant):
                 yield self._deadline(unlisted)
 
     def times_triggered(self) -> int:
-        return len(self._found & self._acks.keys())
+        return self.triggered + len(self._found)
+
+    def forget_old(self) -> None:
+        # Ids that have wrapped around are then no reuse, either.
+        forget_oldest(self._accepted)
+
+    def _accepted_in_a_log(self, event: events.JobAccepted) -> None:
+        self.triggered += 1
+        before = self._accepted.setdefault((event.source, event.job), event)
+        # The same moment is the same line, in two files that overlap.
+        if before.earliest != event.earliest:
+            self._accepted[event.source, event.job] = event
+            self.suspect(f"job {event.job}", "had its id given again to another job", [before, event], (), weight=1)
 
     def _deadline(self, unlisted: events.JobUnlisted) -> float:
         """A master that has just restarted may answer before it has read all its state."""
@@ -50,16 +66,20 @@ class NoLostJob(Invariant):
         if not isinstance(submission, events.Submission) or event.reply != "acknowledged":
             return
         self._acks.update(dict.fromkeys(submission.jobs, event))
+        self._found.update(name for name in submission.jobs if self.world.job(name).state)
         for name, job_id in zip(submission.jobs, event.ids, strict=False):
             owner, self._owners[job_id] = self._owners.get(job_id, name), name
             if owner != name:
                 self._accuse(owner, f"had its id, {job_id}, given again to job {name}", [submission, event], ())
 
     def _seen(self, event: events.JobSeen) -> None:
-        self._found.add(event.job)
+        if event.job in self._acks:
+            self._found.add(event.job)
         self._missing.pop(event.job, None)
 
     def _unlisted(self, event: events.JobUnlisted) -> None:
+        if event.for_good and (accepted := self._accepted.get((event.source, event.job))):
+            self.suspect(f"job {event.job}", "was acknowledged, and was gone after a restart", [accepted, event], ())
         job = self.world.job(event.job)
         # A job that leaves no record may have run and been cleared away between two looks.
         if event.job in self._acks and job.unlisted and job.submission and job.submission.witnessed:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
+from gridquake.history.recent import forget_oldest
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
 
@@ -32,6 +33,7 @@ class NoRetryLoop(Invariant):
         # The scheduler and the witnesses describe the same attempts, so each source is counted apart.
         self._jobs: dict[str, dict[str, _Streak]] = {}
         self._hosts: dict[str, dict[str, _Streak]] = {}
+        self._attempts = 0
         self._starts_explained: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -52,7 +54,10 @@ class NoRetryLoop(Invariant):
                     yield streak.last.latest + self.world.limits[limit]
 
     def times_triggered(self) -> int:
-        return self.triggered + sum(map(self._concluded, self._jobs))
+        return self._attempts if self.world.from_logs else self.triggered + sum(map(self._concluded, self._jobs))
+
+    def forget_old(self) -> None:
+        forget_oldest(self._jobs)
 
     def _concluded(self, job: str) -> bool:
         """Whether the scheduler has given up on a failing job, or has paused for as long as it must."""
@@ -67,12 +72,14 @@ class NoRetryLoop(Invariant):
 
     def _witnessed(self, event: events.Witnessed) -> None:
         if event.did == "start":
+            self._hosts.pop(event.host, None)
             self._started(event)
         elif event.did == "exit":
             self._ended(event, failed=event.exit_code != 0)
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         outcome = self._explain_requeue(event) if event.outcome == "requeued" else event.outcome
+        self._attempts += 1
         if outcome == "interrupted":
             return
         self._ended(event, failed=outcome != "succeeded")
@@ -95,17 +102,17 @@ class NoRetryLoop(Invariant):
 
     def _ended(self, event: Failure, *, failed: bool) -> None:
         if failed:
-            _extend(self._jobs.setdefault(event.job, {}), event)
+            # Put last, so that a job that goes on failing is never among the oldest.
+            self._jobs[event.job] = streaks = self._jobs.pop(event.job, {})
+            _extend(streaks, event)
         elif self._jobs.pop(event.job, None):
             self.triggered += 1
 
     def _started(self, event: Start) -> None:
-        if isinstance(event, events.Witnessed):
-            self._hosts.pop(event.host, None)
-        if streak := self._jobs.get(event.job, {}).get(event.source):
+        if event.job in self._jobs and (streak := self._jobs[event.job].get(event.source)):
             streak.retried = True
             self._check(f"job {event.job}", streak, event, "retry_cap", "failed attempts")
-        streak = self._hosts.get(event.host, {}).get(event.source)
+        streak = self._hosts[event.host].get(event.source) if event.host in self._hosts else None
         # With several slots, a job may have been on its way before the last failure was known.
         if streak and event.earliest > streak.last.latest:
             self._check(f"host {event.host}", streak, event, "host_failure_cap", "failures to launch")
@@ -119,7 +126,9 @@ class NoRetryLoop(Invariant):
                 f"in a row; {cap} is {limits[cap]:g}, and retry_backoff is "
                 f"{show_amount(limits['retry_backoff'], 'seconds')}"
             )
-            self.suspect(subject, message, [streak.first, streak.last, start], needs=("commands",))
+            self.suspect(
+                subject, message, [streak.first, streak.last, start], needs=("commands",), weight=streak.failures
+            )
 
     def _job_command(self, event: events.JobCommand) -> None:
         # A person who releases a job has asked for a fresh round of attempts.

@@ -18,7 +18,7 @@ class NoStaleClaim(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._idle: dict[tuple[str, str], ClaimSeen] = {}
+        self._idle: dict[tuple[str, str, str], ClaimSeen] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {ClaimSeen: self._claim_seen, Watching: self._watching}
@@ -30,18 +30,21 @@ class NoStaleClaim(Invariant):
         return self.world.deadline("idle_claim_time", idle.latest, idle.host)
 
     def _claim_seen(self, event: ClaimSeen) -> None:
-        idle = self._idle.pop((event.host, event.claim), None)
+        idle = self._idle.pop((event.source, event.host, event.claim), None)
         if idle:
             self._still_idle(idle, event)
-        if idle or event.state == "released":
+        # A log that loses sight of a claim gives it no earliest time, and that shows nothing.
+        if (idle or event.state == "released") and (event.earliest > 0 or not self.world.from_logs):
             self.triggered += 1
         if event.state == "idle":
-            self._idle[event.host, event.claim] = event
+            self._idle[event.source, event.host, event.claim] = event
 
     def _watching(self, event: Watching) -> None:
         if "claims" in event.sees:
             for idle in self._idle.values():
-                self._still_idle(idle, event)
+                # One host's log says nothing of another's claims.
+                if idle.source == event.source or not self.world.from_logs:
+                    self._still_idle(idle, event)
 
     def _still_idle(self, idle: ClaimSeen, until: Event) -> None:
         if (overrun_s := until.earliest - self._deadline(idle)) > 0:

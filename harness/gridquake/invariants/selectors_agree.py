@@ -59,7 +59,7 @@ class SelectorsAgree(Invariant):
             for other in self.world.open_commands.values()
         )
         # A selection of unlike jobs may rightly get any reply.
-        if len(situations) == 1 and not contested:
+        if len(situations) == 1 and not contested and not self.world.from_logs:
             self._open[event.command] = _Trial(event, jobs, situations.pop(), _starts(jobs))
 
     def _answered(self, event: events.Answer) -> None:

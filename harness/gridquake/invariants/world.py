@@ -60,6 +60,7 @@ class World:
     def __init__(self, header: Header) -> None:
         self.limits = {name: inf if p.value is None else p.value for name, p in with_defaults(header.promises).items()}
         self.shared = header.shared
+        self.from_logs = header.from_logs
         self.coverage = Coverage()
         self.jobs: dict[str, Job] = {}
         self.submitted = 0
@@ -85,13 +86,14 @@ class World:
             events.Answer: self._answer,
             events.JobSeen: self._job_seen,
             events.JobUnlisted: self._job_unlisted,
-            events.AttemptStarted: self._attempt_started,
             events.Witnessed: self._witnessed,
             events.ProcessSeen: self._process_seen,
             events.DaemonStarted: self._daemon_started,
             events.DaemonExited: self._daemon_exited,
             events.FaultOrdered: self._fault_ordered,
             events.FaultHealed: self._fault_healed,
+            # The count serves to notice an attempt that came and went between two looks, and a log is not looked at.
+            **({} if self.from_logs else {events.AttemptStarted: self._attempt_started}),
         }
 
     def job(self, name: str) -> Job:

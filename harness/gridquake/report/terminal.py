@@ -1,19 +1,23 @@
 """A result in words: the promise, the few events that break it, and how to see it again."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
+from gridquake.history.secrets import mask
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
 from gridquake.runner.doctor import Check
+from gridquake.runner.postmortem import scenarios_for
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
+from gridquake.schedulers.folder import built_in_folders
 
 _VIOLATIONS_SHOWN = 3
+_FILES_SHOWN = 10
 
 
 def describe(result: Result) -> str:
@@ -52,11 +56,45 @@ def notes(violation: Violation) -> Iterator[str]:
 
 def printable(lines: Iterable[str]) -> str:
     """Names and log lines come from outside, and must not be able to steer the terminal."""
-    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in mask(line)) for line in lines)
 
 
 def moment(event: Event) -> str:
-    return f"line {event.line}" if event.line else f"{event.latest:.2f} s"
+    return f"{event.file}:{event.line}" if event.line else f"{event.latest:.2f} s"
+
+
+def _evidence(events: Sequence[Event]) -> Iterable[str]:
+    """Two events may come from one line of a log."""
+    return dict.fromkeys(f"{moment(event):>10}  {event.quote or event}" for event in events)
+
+
+def _reading(result: Result) -> Iterator[str]:
+    for reading in result.reading[:_FILES_SHOWN]:
+        made_of_it = f"{reading.format}, {reading.understood} of {reading.lines} lines understood"
+        yield f"  {reading.file}: {made_of_it if reading.format else 'passed over, as no log that gridquake knows'}"
+    if rest := result.reading[_FILES_SHOWN:]:
+        understood, lines = sum(file.understood for file in rest), sum(file.lines for file in rest)
+        yield f"  and {len(rest)} more files: {understood} of {lines} lines understood"
+
+
+def _limits_of_logs(result: Result) -> Iterator[str]:
+    for oddity in result.oddities[:_VIOLATIONS_SHOWN]:
+        yield f"  amiss: {oddity}"
+        yield from (f"      {line}" for line in _evidence([oddity]))
+        yield from _try_it(scenarios_for(oddity.invariant), result)
+    if len(result.oddities) > _VIOLATIONS_SHOWN:
+        yield f"  and {len(result.oddities) - _VIOLATIONS_SHOWN} more amiss"
+    untested: dict[str, list[str]] = {}
+    for finding in result.invariants:
+        if finding.status == "untested":
+            untested.setdefault(finding.reason, []).append(finding.invariant)
+    yield from (f"  not tested: {', '.join(names)}: {reason}" for reason, names in untested.items())
+
+
+def _try_it(scenarios: list[str], result: Result) -> Iterator[str]:
+    if scenarios:
+        scheduler = f" --scheduler {result.scheduler}" * (result.scheduler in built_in_folders())
+        yield f"    to try it in a test cluster: gridquake run {' '.join(scenarios)}{scheduler}"
 
 
 def _lines(result: Result) -> Iterator[str]:
@@ -67,11 +105,12 @@ def _lines(result: Result) -> Iterator[str]:
         if result.verdict == "passed"
         else title + "  (accepted)" * result.accepted
     )
-    if result.reading:
-        yield f"  read as: {result.reading}"
+    yield from _reading(result)
     yield from (f"  {line}" for line in result.reason.splitlines())
     for invariant in dict.fromkeys(violation.invariant for violation in result.violations):
         yield from _broken_promise([v for v in result.violations if v.invariant == invariant], result)
+    if result.reading:
+        yield from _limits_of_logs(result)
     if result.verdict not in ("passed", "unsupported"):
         facts = {"versions": versions(result), "replay": result.replay, "files": result.dir}
         yield from (f"  {key}: {value}" for key, value in facts.items() if value)
@@ -82,10 +121,11 @@ def _broken_promise(violations: list[Violation], result: Result) -> Iterator[str
     yield f"  {name}: {violations[0].promise}"
     for violation in sorted(violations, key=lambda violation: bool(violation.accepted))[:_VIOLATIONS_SHOWN]:
         yield f"    {violation.subject} {violation.message}"
-        yield from (f"      {moment(event):>10}  {event}" for event in violation.evidence)
+        yield from (f"      {line}" for line in _evidence(violation.evidence))
         yield from (f"      {note}" for note in notes(violation))
-    if len(violations) > _VIOLATIONS_SHOWN:
-        yield f"    and {len(violations) - _VIOLATIONS_SHOWN} more"
+    if (more := len(violations) + result.more_violations.get(name, 0) - _VIOLATIONS_SHOWN) > 0:
+        yield f"    and {more} more like these"
+    yield from _try_it(violations[0].scenarios, result)
     for limit in INVARIANTS[name].limits if name in INVARIANTS else ():
         promise = result.promises[limit]
         yield f"    limit: {limit} = {show_amount(promise.value, LIMITS[limit].unit)} ({promise.basis})"

@@ -11,6 +11,8 @@ from gridquake.runner.plan import Plan
 from gridquake.runtimes.protocol import Fault, Runtime
 from gridquake.scenario import steps
 
+_SUPERVISOR_S = 3
+
 
 class _Active(NamedTuple):
     label: str
@@ -53,6 +55,10 @@ class Faults:
 
     async def _await_restart(self, killed: list[tuple[str, str]]) -> None:
         up, recovery_s = self._journal.world.daemons_up, self._journal.limit("recovery_time")
+        if not await self._journal.until(lambda: all(daemon in up for daemon in killed), _SUPERVISOR_S):
+            # A daemon with no supervisor has taken its host down with it.
+            for host in dict.fromkeys(host for host, daemon in killed if (host, daemon) not in up):
+                await self._runtime.revive(host)
         if not await self._journal.until(lambda: all(daemon in up for daemon in killed), recovery_s):
             host, daemon = next(daemon for daemon in killed if daemon not in up)
             raise Abandoned(f"the {daemon} daemon on {host} did not come back after it was killed")

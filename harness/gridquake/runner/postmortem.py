@@ -1,53 +1,141 @@
 """Judges what is already on disk: saved histories, and schedulers' own logs."""
 
+import gc
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event
-from gridquake.history.jsonl import Header, is_header, read_history
-from gridquake.logs import reader_for
-from gridquake.runner.verdict import Referee, Result
+from gridquake.history.jsonl import Header, read_history
+from gridquake.history.promises import Promise
+from gridquake.history.secrets import mask
+from gridquake.logs.files import LogFile
+from gridquake.logs.formats import SHOWN_BY
+from gridquake.logs.options import Options
+from gridquake.logs.streams import merged
+from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
+from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
+from gridquake.schedulers.reference import DEFECTS
+
+_EVENTS_AT_ONCE = 5000
+_PROGRESS_EVERY_S = 2
+_LONGEST_QUOTE = 300
 
 
-def find_files(path: Path) -> list[Path]:
-    """A folder stands for the histories of all the runs in it."""
-    if not path.is_dir():
-        return [path]
-    if histories := sorted(path.rglob("history.jsonl")):
-        return histories
-    raise InputError(f"{path}: no history.jsonl in this folder; name a log by its own path")
+def check_files(
+    paths: list[Path], options: Options, promises: dict[str, Promise], known: Sequence[KnownFinding], progress: Progress
+) -> Iterator[Result]:
+    """Each history gets a result. So do each scheduler's logs, all together."""
+    with ExitStack() as stack:
+        files = [file for path in dict.fromkeys(paths) for file in _find(path, stack)]
+        if not any(file.readers or file.is_history for file in files):
+            raise InputError(f"{files[0].name}: the file is empty")
+        for file in files:
+            if file.is_history:
+                if promises or options != Options():
+                    raise InputError(f"{file.name}: a history is judged whole, by the promises that it holds")
+                yield _check_history(file, known)
+        passed_over = [Reading(file.name) for file in files if not (file.readers or file.is_history)]
+        for scheduler in dict.fromkeys(reader.scheduler for file in files for reader in file.readers):
+            own = [replace(file, readers=[r for r in file.readers if r.scheduler == scheduler]) for file in files]
+            own = [file for file in own if file.readers]
+            name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
+            referee = Referee(Header(name=name, promises=promises, from_logs=True), known)
+            _judge_logs(referee, merged(own, options), own, progress)
+            yield _describe(referee.result(), scheduler, own, passed_over)
 
 
-def check_file(path: Path, known: Sequence[KnownFinding] = ()) -> Result:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            result = _check_lines(path, ((number, line) for number, line in enumerate(file, 1) if line.strip()), known)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    result.file = str(path)
+def scenarios_for(invariant: str) -> list[str]:
+    return list(dict.fromkeys(defect.scenario for defect in DEFECTS.values() if invariant in defect.invariants))
+
+
+def _find(path: Path, stack: ExitStack) -> list[LogFile]:
+    name = "stdin" if str(path) == "-" else str(path)
+    if path.is_dir():
+        # A folder of runs stands for their histories, which say more than the daemons' logs beside them.
+        found = sorted(path.rglob(HISTORY_FILE)) or sorted(p for p in path.rglob("*") if p.is_file())
+        files = [LogFile(file, str(file)) for file in found]
+    elif str(path) == "-" or (path.exists() and not path.is_file()):
+        # A pipe can be read only once, and a log is read first to see what it is.
+        copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
+        shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy)
+        copy.flush()
+        files = [LogFile(Path(copy.name), name)]
+    else:
+        files = [LogFile(path, name)]
+    for file in files:
+        file.survey()
+    # A log that has just been rotated is empty.
+    if not any(file.readers or file.is_history or (file.is_empty and not path.is_dir()) for file in files):
+        what = "holds no gridquake history, and no log" if path.is_dir() else "neither a gridquake history nor a log"
+        raise InputError(f"{name}: {what} that gridquake can read")
+    return files
+
+
+def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
+    header, events = read_history(
+        file.name, (pair for first, lines in file.blocks() for pair in enumerate(lines, first) if pair[1].strip())
+    )
+    referee = Referee(header, known)
+    referee.judge.observe_all(events)
+    result = referee.result()
+    result.file, result.dir = file.name, str(Path(file.name).parent)
     return result
 
 
-def _check_lines(path: Path, lines: Iterator[tuple[int, str]], known: Sequence[KnownFinding]) -> Result:
-    for number, line in lines:
-        from_here = chain([(number, line)], lines)
-        if is_header(line):
-            result = _judge(*read_history(str(path), from_here), known)
-            result.dir = str(path.parent)
-            return result
-        if reader := reader_for(line):
-            # A log ends wherever it was copied, and that is no fault in it.
-            result = _judge(Header(name=path.name), chain(reader.read(from_here), [Ended("completed")]), known)
-            result.reading = f"{reader.format}, {reader.understood} lines understood"
-            return result
-    raise InputError(f"{path}: neither a gridquake history nor a log that gridquake can read")
+def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile], progress: Progress) -> None:
+    with suppress(ValueError, OSError):
+        # All the logs are open at once.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    size = sum(file.path.stat().st_size for file in files)
+    shown_at, events = time.monotonic(), iter(events)
+    # Events form no cycles, and looking for some among all that is remembered takes a third of the time.
+    gc.disable()
+    try:
+        while some := list(islice(events, _EVENTS_AT_ONCE)):
+            referee.judge.observe_all(some)
+            referee.judge.forget_old()
+            if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
+                shown_at = time.monotonic()
+                progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
+    finally:
+        gc.enable()
+    # A log ends wherever it was copied, and that is no fault in it.
+    referee.judge.observe(Ended("completed"))
 
 
-def _judge(header: Header, events: Iterable[Event], known: Sequence[KnownFinding]) -> Result:
-    referee = Referee(header, known)
-    for event in events:
-        referee.judge.observe(event)
-    return referee.result()
+def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:
+    result.scheduler, result.file = scheduler, files[0].name if len(files) == 1 else None
+    for file in files:
+        formats = " and ".join(reader.format for reader in file.readers)
+        # A line of a pasted page may hold many of the log's.
+        result.reading.append(Reading(file.name, formats, max(file.lines, file.understood), file.understood))
+    result.reading += passed_over
+    for finding in result.invariants:
+        if finding.status == "untested" and not finding.reason.startswith("the scheduler promises"):
+            log = SHOWN_BY[scheduler].get(finding.invariant)
+            finding.reason = f"nothing here bears on it; look in {log}" if log else "only a test cluster shows this"
+    counts: Counter[str] = Counter()
+    listed = []
+    # Those that fail the command come first, so that a cut never hides them.
+    for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
+        counts[violation.invariant] += 1
+        if counts[violation.invariant] <= MOST_LISTED:
+            violation.scenarios = scenarios_for(violation.invariant)
+            listed.append(violation)
+    result.violations = listed
+    result.more_violations = {name: count - MOST_LISTED for name, count in counts.items() if count > MOST_LISTED}
+    for event in (*result.oddities, *(event for violation in listed for event in violation.evidence)):
+        event.quote = mask(event.quote).strip()[:_LONGEST_QUOTE]
+    return result

@@ -14,6 +14,17 @@ from gridquake.scenario.findings import EXPECTATION, KnownFinding
 
 Verdict = Literal["passed", "violated", "inconclusive", "unsupported", "error"]
 FORMAT_VERSION = 1
+# Of one invariant's violations in logs, and of oddities.
+MOST_LISTED = 100
+
+
+class Reading(Struct):
+    """What was made of one file. With no format, it was passed over."""
+
+    file: str
+    format: str = ""
+    lines: int = 0
+    understood: int = 0
 
 
 class Result(Struct, kw_only=True):
@@ -42,7 +53,10 @@ class Result(Struct, kw_only=True):
     replay: str | None = None
     # Of a check: the file that was read, and what was made of it.
     file: str | None = None
-    reading: str | None = None
+    reading: list[Reading] = []
+    oddities: list[events.Oddity] = []
+    # For each invariant with more violations than are listed: how many more.
+    more_violations: dict[str, int] = {}
 
 
 class Referee:
@@ -55,11 +69,13 @@ class Referee:
         self._header = header
         self._ended: events.Ended | None = None
         self._broken: list[events.ExpectationBroken] = []
+        self._oddities: dict[tuple[str, str], events.Oddity] = {}
         self._unconfirmed: dict[int, events.FaultOrdered] = {}
         self.judge.subscribe(
             {
                 events.Ended: self._end,
                 events.ExpectationBroken: self._broken.append,
+                events.Oddity: self._oddity,
                 events.FaultOrdered: self._fault_ordered,
                 events.FaultChecked: self._fault_checked,
                 events.VersionSeen: lambda e: self._versions.setdefault(e.daemon, {}).update({e.host: e.version}),
@@ -79,6 +95,7 @@ class Referee:
         header = self._header
         result = Result(name=header.name, case=header.case, verdict="violated", violations=violations)
         result.invariants, result.promises = findings, with_defaults(header.promises)
+        result.oddities = list(self._oddities.values())
         result.versions, result.clock_skew = self._versions, self._skews
         result.completed = bool(self._ended and self._ended.how == "completed")
         for violation in violations:
@@ -115,6 +132,8 @@ class Referee:
         if self._ended.how == "abandoned":
             return [*doubts, self._ended.reason]
         doubts += [f"the fault {fault.name} was not seen to take effect" for fault in self._unconfirmed.values()]
+        if self._oddities:
+            doubts.append("the logs show something amiss that they are not enough to judge")
         by_name = {finding.invariant: finding for finding in findings}
         for name in self._header.tests:
             if name not in by_name:
@@ -124,6 +143,10 @@ class Referee:
         if not doubts and not any(finding.status == "held" for finding in findings):
             doubts.append("no invariant was put to the test")
         return doubts
+
+    def _oddity(self, event: events.Oddity) -> None:
+        if len(self._oddities) < MOST_LISTED:
+            self._oddities.setdefault((event.subject, event.message), event)
 
     def _end(self, event: events.Ended) -> None:
         self._ended = event

@@ -169,5 +169,8 @@ class Runtime(ABC):
         """Starts a host's first process again, after it has exited."""
         raise HarnessError("this runtime cannot start hosts")
 
+    async def revive(self, host: str) -> None:  # noqa: B027
+        """Starts a host again if it has stopped."""
+
     async def owe(self, key: str, undo: Call | None) -> None:  # noqa: B027
         """Sets or drops what must be done when the run ends, however it ends. A throwaway cluster owes nothing."""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
+from gridquake.history.secrets import mask
 from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Runtime
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.errors import Refusal
@@ -160,9 +161,8 @@ class CommandLineScheduler(Scheduler):
         if not output.status and not (rules.refused and rules.refused.regex.search(text)):
             return output.stdout.strip()
         unanswered = rules.no_answer and rules.no_answer.regex.search(text)
-        text = (
-            textwrap.shorten(text, _MAX_MESSAGE, placeholder=" ...") or f"exit status {output.status}, and no message"
-        )
+        text = textwrap.shorten(mask(text), _MAX_MESSAGE, placeholder=" ...")
+        text = text or f"exit status {output.status}, and no message"
         raise ConnectionError(text) if unanswered else Refusal(text)
 
     def _beside_daemon(self, host: str, script: str) -> Call:

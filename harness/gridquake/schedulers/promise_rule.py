@@ -40,6 +40,8 @@ class PromiseRule(Model):
             text = await read_setting(str(self.setting))
         except (OSError, Refusal) as error:
             raise HarnessError(f"the setting {self.setting} could not be read: {error}") from None
+        if not text:
+            return Promise(LIMITS[name].default, f"gridquake's default, as this version has no setting {self.setting}")
         try:
             value = parse_amount(text, "count")
         except ValueError:

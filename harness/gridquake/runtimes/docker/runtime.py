@@ -121,6 +121,10 @@ class DockerRuntime(Runtime):
         await self._in_thread(self._containers[host].wait)
         await self._in_thread(self._containers[host].start)
 
+    async def revive(self, host: str) -> None:
+        # To the engine, starting a container that runs is no error.
+        await self._in_thread(self._containers[host].start)
+
     async def tell(self, jobs: Iterable[str]) -> None:
         names = list(jobs)
         await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self._channels.values()))

@@ -1,0 +1,75 @@
+"""A log file of any size, compressed or not, as blocks of lines."""
+
+import io
+import os
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from xopen import xopen
+
+from gridquake.history.errors import InputError
+from gridquake.history.jsonl import is_header
+from gridquake.logs.formats import READERS
+from gridquake.logs.reader import Reader
+
+# Small, because a folder may hold thousands of hosts' logs, and all are open at once.
+_BLOCK_CHARS = 2**15
+# A file no longer than this may be an excerpt, and is mended as one.
+_EXCERPT_BLOCKS = 8
+# A syslog may go on for a while about other things.
+_SEARCHED_BLOCKS = 512
+_LONGEST_LINE = 2**20
+
+
+@dataclass
+class LogFile:
+    path: Path
+    # As the user knows it.
+    name: str
+    readers: list[type[Reader]] = field(default_factory=list)
+    is_history: bool = False
+    is_excerpt: bool = False
+    is_empty: bool = False
+    lines: int = 0
+    understood: int = 0
+    bytes_read: int = 0
+
+    def blocks(self) -> Generator[tuple[int, list[str]], None, None]:
+        """Each with the number of its first line."""
+        try:
+            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as unpacked:
+                text = io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace")
+                number = 1
+                while block := text.read(_BLOCK_CHARS):
+                    # A crash can leave a run of NULs before the next line.
+                    lines = (block + text.readline(_LONGEST_LINE)).replace("\0", "").removesuffix("\n").split("\n")
+                    self.bytes_read = os.lseek(raw.fileno(), 0, os.SEEK_CUR)
+                    yield number, lines
+                    number += len(lines)
+                    self.lines = number - 1
+        except OSError as error:
+            raise InputError(f"{self.name}: {error.strerror or error}") from None
+        except Exception as error:
+            # Each compression library has errors of its own.
+            raise InputError(f"{self.name}: cannot be unpacked: {error}") from None
+
+    def survey(self) -> None:
+        """Finds out what it is, from its content alone."""
+        with closing(self.blocks()) as blocks:
+            for turn in range(_SEARCHED_BLOCKS // _EXCERPT_BLOCKS):
+                some = list(islice(blocks, _EXCERPT_BLOCKS))
+                lines = [(n, line) for first, block in some for n, line in enumerate(block, first) if line.strip()]
+                is_last = len(some) < _EXCERPT_BLOCKS
+                if not turn:
+                    self.is_empty, self.is_excerpt = is_last and not lines, is_last
+                    self.is_history = bool(lines) and is_header(lines[0][1])
+                self.readers = [] if self.is_history else [reader for reader in READERS if self._finds(reader, lines)]
+                if self.readers or self.is_history or is_last:
+                    return
+
+    def _finds(self, reader: type[Reader], lines: list[tuple[int, str]]) -> bool:
+        short = [(number, line[:20_000]) for number, line in lines]
+        return any(reader.recognises(line[:2000]) for _, line in (reader.mend(short) if self.is_excerpt else short))

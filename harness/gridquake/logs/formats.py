@@ -1,0 +1,42 @@
+"""The formats that gridquake reads, and which of them would put each invariant to the test."""
+
+from gridquake.logs.arvados import DispatchCloud
+from gridquake.logs.gridengine import Accounting, Messages, Reporting
+from gridquake.logs.htcondor_daemons import DaemonLog
+from gridquake.logs.htcondor_events import JsonEvents, TextEvents, XmlEvents
+from gridquake.logs.reader import Reader
+from gridquake.logs.slurm_daemons import Slurmctld, Slurmd
+from gridquake.logs.slurm_records import JobCompletions, Sacct
+
+READERS: tuple[type[Reader], ...] = (
+    DispatchCloud,
+    DaemonLog,
+    TextEvents,
+    JsonEvents,
+    XmlEvents,
+    Slurmctld,
+    Slurmd,
+    JobCompletions,
+    Sacct,
+    Messages,
+    Reporting,
+    Accounting,
+)
+
+SHOWN_BY = {
+    "arvados": {"no-retry-loop": "the dispatch-cloud log", "honest-ack": "the dispatch-cloud log"},
+    "htcondor": {
+        "no-retry-loop": "a job event log, or the SchedLog",
+        "no-stale-claim": "an execute host's StartLog",
+        "no-daemon-crash": "each host's MasterLog",
+    },
+    "slurm": {
+        "no-retry-loop": "slurmctld.log, or `sacct --duplicates --format=JobID,State,ExitCode,Start,End,NodeList`",
+        "no-lost-job": "slurmctld.log",
+        "no-daemon-crash": "slurmctld.log or slurmd.log, best with systemd's lines from the journal",
+    },
+    "gridengine": {
+        "no-retry-loop": "the reporting or accounting file, or the master's messages",
+        "no-daemon-crash": "a daemon's messages file",
+    },
+}

@@ -1,0 +1,179 @@
+"""What every reader shares: its place in the log, the time there, and which attempts are under way."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import ClassVar
+
+from gridquake.history import events
+from gridquake.history.recent import forget_oldest
+from gridquake.logs.clock import HOUR_S, Clock
+from gridquake.logs.options import Options
+from gridquake.logs.wrappings import unpaste, unwrap_syslog
+
+# A job that is put back so soon, for no stated reason, has failed. After longer, it may have been preempted.
+SHORT_RUN_S = 30
+# Threads write a little out of order. A longer step back is another piece of log.
+_DISORDER_S = 60
+
+
+class Reader(ABC):
+    format: ClassVar[str]
+    scheduler: ClassVar[str]
+    # Fits a line that only this format has.
+    signature: ClassVar[re.Pattern[str]]
+    # The programs whose lines in a syslog are its own.
+    programs: ClassVar[re.Pattern[str]] = re.compile("")
+    # Whether each host keeps its own, so that several files are parts of one record.
+    per_host: ClassVar[bool] = False
+
+    def __init__(self, name: str, host: str, options: Options) -> None:
+        self.events: list[events.Event] = []
+        self.understood = 0
+        self.host = self._own_host = host
+        self.file, self.number, self.line = "", 0, ""
+        self.earliest = self.latest = 0.0
+        self._name = self._source = name
+        self._options = options
+        self._clock = Clock(options.zone, 0)
+        self._pieces = 1
+        self._begin()
+
+    def _begin(self) -> None:
+        """Sets up all that is known only from earlier lines."""
+        self.sees: set[events.Aspect] = set()
+        self._first = inf
+        self._shift_s = 0.0
+        # For each job that is running: where, and since when.
+        self.attempts: dict[str, tuple[str, float]] = {}
+
+    @abstractmethod
+    def take(self, line: str) -> bool:
+        """Returns whether the line is of this format."""
+
+    @classmethod
+    def recognises(cls, line: str) -> bool:
+        if cls.signature.match(line):
+            return True
+        wrapped = unwrap_syslog(line)
+        if not (wrapped and cls.programs.match(wrapped[2])):
+            return False
+        return bool(cls.signature.match(wrapped[3]) or cls.signature.match(f"[{wrapped[0]}] {wrapped[3]}"))
+
+    @classmethod
+    def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
+        """Restores the lines of an excerpt that has been pasted into a mail or a page."""
+        return ((number, piece) for number, line in lines for piece in unpaste(line))
+
+    def open(self, file: str, written_by: float) -> None:
+        self.file, self._clock = file, Clock(self._options.zone, written_by)
+
+    def feed(self, lines: Iterable[tuple[int, str]]) -> None:
+        take, understood = self.take, 0
+        for self.number, line in lines:
+            self.line = line
+            try:
+                if take(line) or self._take_wrapped(line):
+                    understood += 1
+            except (ValueError, IndexError, OverflowError):
+                # Stray bytes, or a line that was cut short.
+                continue
+        self.understood += understood
+        forget_oldest(self.attempts)
+
+    def _take_wrapped(self, line: str) -> bool:
+        if not (wrapped := unwrap_syslog(line)) or not self.programs.match(wrapped[2]):
+            return False
+        stamp, self.host, _, message = wrapped
+        try:
+            return self.take(message) or self.take(f"[{stamp}] {message}")
+        finally:
+            self.host = self._own_host
+
+    def at(self, stamp: str) -> bool:
+        """Moves to a line's time, and returns whether that is within the period asked for."""
+        clock = self._clock
+        stated = clock.read(stamp)
+        if not self._options.since <= stated <= self._options.until:
+            return False
+        step_s = stated + self._shift_s - self.earliest
+        if step_s < -_DISORDER_S or step_s > HOUR_S:
+            self._jump(step_s)
+        self.earliest = now = stated + self._shift_s
+        self.latest = now + clock.step_s
+        if now < self._first:
+            self._first = now
+        return True
+
+    def during(self, earliest: float, latest: float) -> bool:
+        """For a record that gives its own times, in a file that need not be in their order."""
+        self.earliest, self.latest = earliest, latest
+        return self._options.since <= latest and earliest <= self._options.until
+
+    def time_of(self, stamp: str) -> float:
+        return self._clock.read(stamp)
+
+    def _jump(self, step_s: float) -> None:
+        if self._first == inf:
+            return
+        if step_s > 0:
+            if self._clock.may_have_changed:
+                self.latest = self.earliest + HOUR_S
+                self.emit(events.MachineStalled("the clocks may have gone forward (a time zone would tell)"))
+        elif self._clock.may_have_changed and step_s >= -HOUR_S:
+            self._shift_s += HOUR_S
+        else:
+            self.start_over()
+
+    def end_of_file(self) -> None:  # noqa: B027
+        """For a format whose last record may lack its closing line."""
+
+    def start_over(self) -> None:
+        """What follows does not continue what came before: it is a copy, say, or another excerpt."""
+        self.finish()
+        self._pieces += 1
+        self._source = f"{self._name}, part {self._pieces}"
+        self._begin()
+
+    def finish(self) -> None:
+        if self.sees:
+            # Nobody injects faults into real life, and a daemon logs the orders that it gets.
+            self.emit(events.Watching((*sorted(self.sees), "commands", "faults"), min(self._first, self.earliest)))
+
+    def emit(self, event: events.Event) -> None:
+        event.source = self._source
+        event.earliest = self.earliest
+        event.latest = self.latest
+        event.file = self.file
+        event.line = self.number
+        event.quote = self.line
+        self.events.append(event)
+
+    def started(self, job: str, host: str) -> None:
+        self.sees.add("attempts")
+        self.attempts[job] = host, self.earliest
+        self.emit(events.AttemptStarted(job, host))
+
+    def ended(self, job: str, outcome: events.Outcome) -> bool:
+        """Returns whether an attempt was under way. One end is often logged twice, or in two ways."""
+        if attempt := self.attempts.pop(job, None):
+            self.emit(events.AttemptEnded(job, attempt[0], outcome))
+        return bool(attempt)
+
+    def put_back(self, job: str) -> None:
+        """For a requeue whose reason the log does not give."""
+        if attempt := self.attempts.get(job):
+            self.ended(job, "failed" if self.latest - attempt[1] < SHORT_RUN_S else "interrupted")
+
+    def ran(self, job: str, host: str, start: float, end: float, outcome: events.Outcome | None) -> None:
+        """A whole attempt, from one record. With no outcome, it was put back for no stated reason."""
+        if self.during(start, end + 1):
+            self.during(start, start + 1)
+            self.started(job, host)
+            self.during(end, end + 1)
+            self.ended(job, outcome) if outcome else self.put_back(job)
+
+    def drain(self) -> Iterator[events.Event]:
+        taken, self.events = self.events, []
+        return iter(taken)

@@ -1,0 +1,123 @@
+"""Logs whose every line is a stamp and a message. A reader of one is a set of rules, each a pattern and a method."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, TypeVar
+
+from gridquake.history import events
+from gridquake.logs.reader import Reader
+from gridquake.logs.wrappings import ELISION, unwrap_syslog
+
+Method = TypeVar("Method", bound=Callable[..., None])
+
+# Mailers break a line before it gets this long.
+_WRAP_COLUMNS = 72
+
+
+def rule(pattern: str) -> Callable[[Method], Method]:
+    """The method gets the pattern's groups. The pattern must fit from the start of the message."""
+
+    def mark(method: Method) -> Method:
+        method.pattern = pattern  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+class RuledReader(Reader):
+    # All before the message. Its first group is the stamp; a second is the host.
+    head: ClassVar[str]
+    # Where one line runs into the next, in an excerpt that has lost its line breaks.
+    seam: ClassVar[re.Pattern[str]]
+    _line: ClassVar[re.Pattern[str]]
+    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], int, int]]]
+
+    def __init_subclass__(cls) -> None:
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        methods = [member for member in members.values() if callable(member) and hasattr(member, "pattern")]
+        # One pattern for all the rules, so that a line costs one match. The last group to close names its rule.
+        cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})")
+        cls._rules, before = {}, re.compile(cls.head).groups
+        for method in methods:
+            last = before + re.compile(method.pattern).groups
+            cls._rules[last + 1], before = (method, before, last), last + 1
+
+    def _begin(self) -> None:
+        super()._begin()
+        self._last: re.Match[str] | None = None
+        self._last_place = ("", 0, "")
+        # The daemons that have started and not been seen to stop, and those that have been told to.
+        self._up: set[tuple[str, str]] = set()
+        self._stopping: set[tuple[str, str]] = set()
+
+    def take(self, line: str) -> bool:
+        match = self._line.match(line)
+        if not match:
+            return False
+        found = self._rules.get(match.lastindex)
+        if not found:
+            self._last, self._last_place = match, (self.file, self.number, line)
+        elif self.at(match[1]):
+            self._last = None
+            found[0](self, *match.groups()[found[1] : found[2]])
+        return True
+
+    def finish(self) -> None:
+        # Lines that tell of nothing still show that the log went on.
+        if last := self._last:
+            self._last, place = None, (self.file, self.number, self.line)
+            try:
+                self.file, self.number, self.line = self._last_place
+                if self.time_of(last[1]) >= self.earliest:
+                    self.at(last[1])
+                super().finish()
+                return
+            except ValueError:
+                pass
+            finally:
+                self.file, self.number, self.line = place
+        super().finish()
+
+    @classmethod
+    def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
+        mended: list[tuple[int, str]] = []
+        joinable_until = 0
+        for number, line in cls._split(super().mend(lines)):
+            is_head = bool(cls._line.match(line))
+            if not is_head and number == joinable_until and not ELISION.match(line):
+                first, start = mended[-1]
+                if start.endswith(" ") or len(start) + len(line.split()[0]) >= _WRAP_COLUMNS - 8:
+                    mended[-1] = first, f"{start.rstrip()} {line}"
+                    joinable_until += number - first < 3
+                    continue
+            mended.append((number, line))
+            joinable_until = number + 1 if is_head else 0
+        return mended
+
+    @classmethod
+    def _split(cls, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        for number, line in lines:
+            whole = unwrap_syslog(line)
+            yield from ((number, piece) for piece in ([line] if whole else cls.seam.split(line)) if piece.strip())
+
+    def daemon_started(self, daemon: str, *, supervised: bool = False) -> None:
+        key = self.host, daemon
+        if key in self._up and key not in self._stopping and not supervised:
+            what = "starts again, with no sign of its having stopped: it crashed or was killed, or its host went down"
+            self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what))
+        self._up.add(key)
+        self._stopping.discard(key)
+        self.sees.add("daemons")
+        self.emit(events.DaemonStarted(daemon, self.host))
+
+    def daemon_told_to_stop(self, daemon: str) -> None:
+        self._stopping.add((self.host, daemon))
+
+    def daemon_exited(self, daemon: str, exit_code: int | None) -> bool:
+        """Returns whether it had been told to."""
+        key = self.host, daemon
+        ordered = key in self._stopping
+        self._up.discard(key)
+        self.sees.add("daemons")
+        self.emit(events.DaemonExited(daemon, self.host, exit_code, ordered))
+        return ordered

@@ -1,0 +1,182 @@
+"""slurmctld.log and slurmd.log, from their own files or from the journal."""
+
+import re
+from typing import ClassVar
+
+from gridquake.history import events
+from gridquake.logs.clock import ISO, SYSLOG
+from gridquake.logs.ruled import RuledReader, rule
+
+_STAMP = rf"\[({ISO}|{SYSLOG})[^\]]*\] "
+# The program, the level, the plugin and the function may each come before the message.
+_HEAD = rf"{_STAMP}(?:(?!backfill:|_job_complete:|job_complete:|_slurm_rpc_|sched: _slurm_rpc_)[\w/]+: +)*"
+_JOB = r"(?:Job[Ii][Dd]=|job )(\d+(?:[_+]\d+)?)"
+# State is saved within seconds, so only a job this young can have been lost to a crash.
+_UNSAVED_S = 60
+_SIGNALS = {"KILL": 9, "SEGV": 11, "ABRT": 6, "BUS": 7, "FPE": 8, "ILL": 4}
+
+
+class _SlurmDaemon(RuledReader):
+    scheduler = "slurm"
+    head = _HEAD
+    seam = re.compile(rf"(?<=\S) +(?=\[(?:{ISO}|{SYSLOG})\] )")
+    daemon: ClassVar[str]
+
+    def _begin(self) -> None:
+        super()._begin()
+        # The hosts on which it has been launched, and has yet to get going.
+        self._launching: set[str] = set()
+
+    @rule(r"Terminate signal|Slurmd shutdown completing|Relinquishing control|Reconfigure signal|.*REQUEST_SHUTDOWN")
+    def _stopping_by_order(self) -> None:
+        self.daemon_told_to_stop(self.daemon)
+
+    @rule(r"(?<=fatal: )")
+    def _fatal(self) -> None:
+        # One that refuses to start has not crashed.
+        if self.host in self._launching or "slurmstepd" in self.line or "slurmscriptd" in self.line:
+            self._up.discard((self.host, self.daemon))
+        else:
+            self._stopping.discard((self.host, self.daemon))
+            self.daemon_exited(self.daemon, 1)
+
+    @rule(r"(slurm\w+)\.service: Main process exited, code=(?:killed|dumped), status=\d+/(\w+)")
+    def _reaped_by_systemd(self, daemon: str, signal: str) -> None:
+        if daemon == self.daemon and signal in _SIGNALS:
+            self.daemon_exited(daemon, -_SIGNALS[signal])
+
+    @rule(r"Stopping (?:slurm\w+\.service - )?Slurm (controller|node)")
+    def _stopped_by_systemd(self, which: str) -> None:
+        if (which == "controller") == (self.daemon == "slurmctld"):
+            self.daemon_told_to_stop(self.daemon)
+
+    def _launched(self) -> None:
+        self._launching.add(self.host)
+        self.daemon_started(self.daemon)
+
+
+class Slurmctld(_SlurmDaemon):
+    format = "slurmctld log"
+    daemon = "slurmctld"
+    programs = re.compile("slurmctld|systemd")
+    signature = re.compile(
+        rf"{_STAMP}.*(?:slurmctld version|slurmctld\.service|_slurm_rpc_(?:submit|allocate|kill)|job_complete: "
+        r"|Allocate Job|Started Job|Requeuing Job|Running as primary|Resending TERMINATE_JOB)"
+    )
+
+    def _begin(self) -> None:
+        super()._begin()
+        self._newest: dict[str, float] = {}
+        self._unsaved: set[str] = set()
+        self._stopped_cleanly = False
+
+    @rule(rf"_slurm_rpc_submit_batch_(?:het_|pack_)?job:? {_JOB}")
+    def _submitted(self, job: str) -> None:
+        self.sees.add("jobs")
+        self.emit(events.JobAccepted(job))
+        newest = self._newest
+        newest[job] = self.earliest
+        if len(newest) > 20_000:
+            self._newest = dict(list(newest.items())[10_000:])
+
+    @rule(rf"(?:Allocate|(?:backfill: )?(?:\w+: )?Started) {_JOB}\S*(?: in \S+)? (?:on |NodeList=)(\S+)")
+    def _allocated(self, job: str, nodes: str) -> None:
+        self.started(job, nodes)
+
+    @rule(rf"_?job_complete: {_JOB}\S* (?:State=\S+ NodeCnt=\d+ )?(?:WIFEXITED 1 )?(?:WEXITSTATUS (\d+)|WTERMSIG|OOM)")
+    def _exited(self, job: str, status: str | None) -> None:
+        self._newest.pop(job, None)
+        self.ended(job, "succeeded" if status == "0" else "failed")
+
+    @rule(rf"(?:sched: )?_slurm_rpc_allocate_resources:? {_JOB} NodeList=([^\s(]+)")
+    def _allocated_at_once(self, job: str, nodes: str) -> None:
+        self.started(job, nodes)
+
+    @rule(
+        rf"(?:_?job_complete: )?[Rr]equeue (?:job )?{_JOB}\S* (?:due to|per user/system)"
+        rf"|prolog_slurmctld {_JOB}\S* prolog exit"
+        rf"|(?:Batch|batch) {_JOB}\S* missing from|Killing {_JOB}\S* on failed node"
+    )
+    def _failed(self, *jobs: str | None) -> None:
+        self.ended(next(filter(None, jobs)), "failed")
+
+    @rule(
+        rf"preempted {_JOB}|_slurm_rpc_kill_job2?: REQUEST_KILL_JOB {_JOB}|Time limit exhausted for {_JOB}"
+        rf"|_slurm_rpc_requeue: (?:Processing RPC: REQUEST_JOB_REQUEUE.*|(?:{_JOB}|(\d+)))"
+    )
+    def _interrupted(self, *jobs: str | None) -> None:
+        for job in filter(None, jobs):
+            self._newest.pop(job, None)
+            self.ended(job, "interrupted")
+
+    @rule(rf"Requeuing {_JOB}")
+    def _requeued(self, job: str) -> None:
+        self.put_back(job)
+
+    @rule(rf"(?:sched: )?(?:\w+: )?[Rr]eleas(?:e|ing) hold on {_JOB}")
+    def _released(self, job: str) -> None:
+        self.emit(events.JobCommand(0, "release", "job", job, [job]))
+        self.emit(events.Answer(0, "acknowledged"))
+
+    @rule(r"slurmctld version \S+ started")
+    def _starting(self) -> None:
+        self._stopped_cleanly = (self.host, self.daemon) in self._stopping
+        last = max(self._newest.values(), default=0)
+        young = {job for job, at in self._newest.items() if at > last - _UNSAVED_S}
+        self._unsaved = set() if self._stopped_cleanly else young
+        self._launched()
+
+    @rule(r"Running as primary controller|slurmctld running in background")
+    def _running(self) -> None:
+        self._launching.discard(self.host)
+
+    @rule(r"No job state file .* to recover|Purging files for defunct|.*[Cc]old[- ]start")
+    def _starting_empty(self) -> None:
+        if self._stopped_cleanly:
+            # An admin has wiped the state on purpose, and ids begin again.
+            self.start_over()
+
+    @rule(rf"Purged files for defunct batch {_JOB}")
+    def _purged(self, job: str) -> None:
+        if job in self._unsaved:
+            self.emit(events.JobUnlisted(job, for_good=True))
+
+    @rule(rf"Resending TERMINATE_JOB request {_JOB}\S* Nodelist=(\S+)")
+    def _stuck(self, job: str, nodes: str) -> None:
+        self.emit(events.Oddity(f"job {job}", f"has to be told again to end on {nodes}; slurmd.log there shows why"))
+
+
+class Slurmd(_SlurmDaemon):
+    format = "slurmd log"
+    daemon = "slurmd"
+    per_host = True
+    programs = re.compile("slurmd|slurmstepd|systemd")
+    signature = re.compile(
+        rf"{_STAMP}.*(?:slurmd version|slurmd\.service|Launching batch [Jj]ob|launch task |\] done with (?:job|step))"
+    )
+
+    @rule(r"slurmd version \S+ started")
+    def _starting(self) -> None:
+        self._launched()
+
+    @rule(r"slurmd started on")
+    def _running(self) -> None:
+        self._launching.discard(self.host)
+
+    @rule(rf"Launching batch {_JOB}")
+    def _launching_job(self, job: str) -> None:
+        self.started(job, self.host)
+
+    @rule(rf"\[{_JOB}\] prolog failed")
+    def _prolog_failed(self, job: str) -> None:
+        if job not in self.attempts:
+            self.started(job, self.host)
+        self.ended(job, "failed")
+
+    @rule(r"\[(\d+)(?:\.batch)?\] .*?(?:COMPLETE_BATCH_SCRIPT.*(?:status|job_rc):? ?(\d+)|job_rc = (\d+))")
+    def _script_ended(self, job: str, *statuses: str | None) -> None:
+        self.ended(job, "succeeded" if "0" in statuses else "failed")
+
+    @rule(r"\[(\d+)(?:\.batch)?\] (?:.*CANCELLED AT|done with)")
+    def _done(self, job: str) -> None:
+        self.ended(job, "interrupted")

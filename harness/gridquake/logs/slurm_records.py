@@ -1,0 +1,73 @@
+"""Slurm's records of finished attempts: the job completion log, and what `sacct` prints."""
+
+import re
+from collections.abc import Iterable
+
+from gridquake.history import events
+from gridquake.logs.reader import Reader
+
+_FAILED = ("FAILED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_ME", "OUT_OF_MEMORY")
+_FIELD = re.compile(r" (JobState|StartTime|EndTime|NodeList|ExitCode)=(\S*)")
+
+
+class _Records(Reader):
+    scheduler = "slurm"
+
+    def _record(self, job: str, state: str, exit_code: str, start: str, end: str, nodes: str) -> None:
+        # It is still running or never ran, or the record leaves its times out.
+        if not (start[:1].isdecimal() and end[:1].isdecimal()):
+            return
+        outcome: events.Outcome | None = "failed" if state in _FAILED else "interrupted"
+        if state == "COMPLETED":
+            outcome = "succeeded"
+        elif state in ("REQUEUED", "PENDING"):
+            outcome = None if exit_code.startswith("0") or not exit_code else "failed"
+        self.ran(job, nodes, self.time_of(start), self.time_of(end), outcome)
+
+
+class JobCompletions(_Records):
+    format = "Slurm job completion log"
+    signature = re.compile(r"JobId=(\d+) UserId=\S+ GroupId=\S+ Name=.*?( JobState=\w+ Partition=.*)")
+
+    def take(self, line: str) -> bool:
+        if not (match := self.signature.match(line)):
+            return False
+        field = dict(_FIELD.findall(match[2])).get
+        times = field("StartTime", ""), field("EndTime", "")
+        self._record(match[1], field("JobState", ""), field("ExitCode", ""), *times, field("NodeList", ""))
+        return True
+
+
+class Sacct(_Records):
+    format = "sacct output"
+    signature = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\bState\b)[A-Za-z|,;\t +]+$")
+    _names: list[str] | None = None
+    _separator = ""
+    _columns: list[slice] | None = None
+
+    @classmethod
+    def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
+        """Indents are part of its columns, so only a mail's quote marks are taken off."""
+        return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^>]*>", "", line)) for number, line in lines)
+
+    def take(self, line: str) -> bool:
+        if "JobID" in line and self.signature.match(line):
+            self._separator = next((separator for separator in "|,;\t" if separator in line), "")
+            self._names, self._columns = [name.strip() for name in line.split(self._separator or None)], None
+            return True
+        if not self._names:
+            return False
+        if not self._separator and re.fullmatch(r"[- ]*-[- ]*", line):
+            self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
+            return True
+        cells = (
+            [line[column].strip() for column in self._columns] if self._columns else line.split(self._separator or None)
+        )
+        field = dict(zip(self._names, cells, strict=False)).get
+        job, state = field("JobID") or field("JobIDRaw", ""), field("State", "").partition(" ")[0].rstrip("+")
+        if len(cells) != len(self._names) or not job[:1].isdecimal():
+            return False
+        # A step is part of its job's attempt. A `+` ends an id that was cut to fit, which may stand for many.
+        if "." not in job and not job.endswith("+"):
+            self._record(job, state, field("ExitCode", ""), field("Start", ""), field("End", ""), field("NodeList", ""))
+        return True

@@ -1,0 +1,79 @@
+"""Puts each log together from its rotated files, and merges the logs by time."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from math import inf
+from operator import attrgetter
+from pathlib import Path
+
+from gridquake.history.events import Event
+from gridquake.logs.files import LogFile
+from gridquake.logs.options import Options
+from gridquake.logs.reader import Reader
+
+_ROTATION = re.compile(
+    r"(?:\.old|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d|(?<=[A-Za-z])\.\d+)?(?:\.(?:gz|bz2|xz|zst))?$"
+)
+# As in `node7.StartLog` or `slurmd-node7.log`.
+_HOST_IN_NAME = re.compile(r"(.+)\.(?:[A-Z]\w*Log|slurm\w+\.log|messages)|(?:slurmd|[A-Z]\w*Log)[-._](.+?)(?:\.log)?")
+# Folders whose names are no host's.
+_SPARE_FOLDERS = ("", "condor", "slurm", "slurm-llnl", "log", "logs")
+
+
+def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
+    logs: dict[tuple[type[Reader], Path], list[LogFile]] = {}
+    for file in files:
+        for reader in file.readers:
+            logs.setdefault((reader, file.path.with_name(_ROTATION.sub("", file.path.name, 1) or "-")), []).append(file)
+    streams = [chain.from_iterable(_read(*key, parts, options)) for key, parts in logs.items()]
+    return streams[0] if len(streams) == 1 else heapq.merge(*streams, key=attrgetter("latest"))
+
+
+def _read(kind: type[Reader], path: Path, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:
+    name = kind.format if kind.per_host else f"{kind.format} {files[0].name}"
+    reader = kind(name, _host_of(path, files[0]), options)
+    if len(files) > 1:
+        files = sorted(files, key=lambda file: _begins_at(kind, file, options))
+    for index, file in enumerate(files):
+        # One that overlaps the file before it is a copy of it, and not its next part.
+        if index and _begins_at(kind, file, options) < reader.earliest - 1:
+            reader.start_over()
+        before = reader.understood
+        for _ in _feed(reader, file):
+            yield reader.drain()
+        file.understood += reader.understood - before
+    reader.finish()
+    yield reader.drain()
+
+
+def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
+    reader.open(file.name, file.path.stat().st_mtime)
+    if file.is_excerpt:
+        reader.feed(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
+    else:
+        for first, lines in file.blocks():
+            reader.feed(enumerate(lines, first))
+            yield
+    with suppress(ValueError):
+        reader.end_of_file()
+    yield
+
+
+def _begins_at(kind: type[Reader], file: LogFile, options: Options) -> float:
+    reader = kind("", "", Options(options.zone))
+    for _ in _feed(reader, replace(file)):
+        if reader.events:
+            return next((event.earliest for event in reader.events if event.earliest), inf)
+    return inf
+
+
+def _host_of(path: Path, file: LogFile) -> str:
+    """Most logs do not name their host, so it goes by the file's name or its folder's."""
+    if named := _HOST_IN_NAME.fullmatch(path.name):
+        return named[1] or named[2]
+    folders = [part for part in Path(file.name).parent.parts if part not in (*_SPARE_FOLDERS, "/", "var", "..")]
+    return folders[-1] if folders else "the log's host"

@@ -1,0 +1,35 @@
+"""What syslog, a mail or a web page puts around a log's lines."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from gridquake.logs.clock import ISO, SYSLOG
+
+# Groups: the stamp, the host, the program, and the message.
+_SYSLOG_LINE = re.compile(rf"(?:<\d+>)?({SYSLOG}|{ISO}) (\S+) ([\w./-]+)(?:\[\d+\])?: ?(.*)")
+_RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
+# For a format whose own stamp could be taken for the journal's.
+NOT_SYSLOG = r"(?!\S+ [\w./-]+\[\d+\]: )"
+
+_BREAK = re.compile(r"</?(?:br|p|pre|div|li|tr|blockquote)\b[^>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:span|code|tt|td|font|em|strong|html|body)\b[^>]*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+# A mail's quote marks, an indent, and the file name or line number that grep adds.
+_MARGIN = re.compile(r"(?:[\s>]|^[\w./-]*[A-Za-z][\w./-]*:(?=\[?\d)|^\d+:(?=\[|\d+/|\d{4}-))*")
+ELISION = re.compile(r"\W*(?:\.\.\.|…|\. \. \.|<?snip>?)")
+
+
+def unwrap_syslog(line: str) -> tuple[str, str, str, str] | None:
+    match = _SYSLOG_LINE.match(line) or _RFC_5424_LINE.match(line)
+    return (match[1], match[2], match[3], match[4]) if match else None
+
+
+def unpaste(line: str) -> Iterator[str]:
+    """The lines that one line of a page or a mail stands for."""
+    for piece in _BREAK.split(_COLOUR.sub("", line)):
+        piece = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", piece)).replace("\xa0", " ")
+        margin = _MARGIN.match(piece)
+        if piece := piece[margin.end() if margin else 0 :]:
+            yield piece

@@ -1,0 +1,56 @@
+"""A site's own limits, for judging its logs: from the command line, or from its scheduler's config."""
+
+import re
+from pathlib import Path
+
+from gridquake.history.errors import InputError, unknown
+from gridquake.history.promises import LIMITS, Promise
+from gridquake.scenario.amounts import parse_amount
+from gridquake.scenario.yaml_file import read_nodes, read_text
+
+# The settings that are promises. Each pattern's group is the cap on retries.
+_RETRY_CAPS = {
+    "MaxBatchRequeue": r"(?i)^[^#\n]*\bMaxBatchRequeue\s*=\s*(\d+)",
+    "MaxDispatchAttempts": r"^\s*MaxDispatchAttempts:\s*(\d+)",
+    "SYSTEM_PERIODIC_HOLD or _REMOVE": (
+        r"(?i)^\s*SYSTEM_PERIODIC_(?:HOLD|REMOVE)\w*\s*=.*\b(?:NumJobStarts|NumShadowStarts|JobRunCount)\s*>=?\s*(\d+)"
+    ),
+}
+
+
+def site_promises(config_files: list[Path], given: list[str]) -> dict[str, Promise]:
+    promises: dict[str, Promise] = {}
+    for path in config_files:
+        promises |= _from_config(path)
+    for text in given:
+        name, _, value = text.partition("=")
+        promises[name.strip()] = _promise(name.strip(), value, "given on the command line", f"--promise {text}")
+    return promises
+
+
+def _from_config(path: Path) -> dict[str, Promise]:
+    text = read_text(path).replace("\\\n", " ")
+    if re.search(r"^promises:", text, re.MULTILINE):
+        rules = read_nodes(path).entries()["promises"][1].entries()
+        # As in `scheduler.yaml`, or just a name and a value. One that is read from a live setting cannot be had here.
+        values = {
+            name: rule if rule.kind == "text" else rule.entries().get("value", (None, None))[1]
+            for name, (_, rule) in rules.items()
+        }
+        return {name: _promise(name, v.text(), f"from {path}", v.place) for name, v in values.items() if v}
+    for setting, pattern in _RETRY_CAPS.items():
+        if found := re.findall(pattern, text, re.MULTILINE):
+            return {"retry_cap": Promise(int(found[-1]), f"{setting} in {path}")}
+    raise InputError(
+        f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, or a `promises:` section); "
+        "leave it out to use the defaults, or give limits with --promise"
+    )
+
+
+def _promise(name: str, value: str, basis: str, place: str) -> Promise:
+    if name not in LIMITS:
+        raise InputError(f"{place}: {unknown('promise', name, LIMITS)}")
+    try:
+        return Promise(None if value.strip() == "none" else parse_amount(value, LIMITS[name].unit), basis)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
