@@ -16,7 +16,7 @@ def test_a_run_leaves_its_own_folder(cli):
     assert json.loads((first / "result.json").read_text()) == ran.results[0]
 
 
-@pytest.mark.parametrize("name", [name for name in DEFECTS if name != "dependency-blowup"])
+@pytest.mark.parametrize("name", [name for name in DEFECTS if not DEFECTS[name].has_real_cost])
 def test_a_defect_is_caught_live_by_its_replay_and_from_its_history(cli, name):
     defect = DEFECTS[name]
     ran = cli("run", defect.scenario, "--defect", name, "--seed=3", "--json")
@@ -63,7 +63,7 @@ def test_hosts_and_repeat(cli):
         ("run --hosts 1000000", "from 1 to 5000 hosts"),
         ("run --out /dev/null/x", "cannot keep results here"),
         ("check nowhere.log", "No such file"),
-        ("check .", "no history.jsonl"),
+        ("check .", "holds no gridquake history"),
     ],
 )
 def test_bad_usage_is_status_2(cli, arguments, message):

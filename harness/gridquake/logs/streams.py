@@ -21,7 +21,7 @@ _ROTATION = re.compile(
 # As in `node7.StartLog` or `slurmd-node7.log`.
 _HOST_IN_NAME = re.compile(r"(.+)\.(?:[A-Z]\w*Log|slurm\w+\.log|messages)|(?:slurmd|[A-Z]\w*Log)[-._](.+?)(?:\.log)?")
 # Folders whose names are no host's.
-_SPARE_FOLDERS = ("", "condor", "slurm", "slurm-llnl", "log", "logs")
+_SPARE_FOLDERS = ("/", "..", "var", "condor", "slurm", "slurm-llnl", "log", "logs")
 
 
 def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
@@ -29,13 +29,17 @@ def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
     for file in files:
         for reader in file.readers:
             logs.setdefault((reader, file.path.with_name(_ROTATION.sub("", file.path.name, 1) or "-")), []).append(file)
-    streams = [chain.from_iterable(_read(*key, parts, options)) for key, parts in logs.items()]
+    by_folder = len({file.path.parent for file in files}) > 1
+    streams = [
+        chain.from_iterable(_read(kind, _host_of(path, by_folder), parts, options))
+        for (kind, path), parts in logs.items()
+    ]
     return streams[0] if len(streams) == 1 else heapq.merge(*streams, key=attrgetter("latest"))
 
 
-def _read(kind: type[Reader], path: Path, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:
+def _read(kind: type[Reader], host: str, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:
     name = kind.format if kind.per_host else f"{kind.format} {files[0].name}"
-    reader = kind(name, _host_of(path, files[0]), options)
+    reader = kind(name, host, options)
     if len(files) > 1:
         files = sorted(files, key=lambda file: _begins_at(kind, file, options))
     for index, file in enumerate(files):
@@ -53,7 +57,10 @@ def _read(kind: type[Reader], path: Path, files: list[LogFile], options: Options
 def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
     reader.open(file.name, file.path.stat().st_mtime)
     if file.is_excerpt:
-        reader.feed(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
+        mended = list(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
+        # One line of a pasted page may hold many of the log's.
+        file.lines = max(file.lines, len(mended))
+        reader.feed(mended)
     else:
         for first, lines in file.blocks():
             reader.feed(enumerate(lines, first))
@@ -71,9 +78,9 @@ def _begins_at(kind: type[Reader], file: LogFile, options: Options) -> float:
     return inf
 
 
-def _host_of(path: Path, file: LogFile) -> str:
+def _host_of(path: Path, by_folder: bool) -> str:
     """Most logs do not name their host, so it goes by the file's name or its folder's."""
     if named := _HOST_IN_NAME.fullmatch(path.name):
         return named[1] or named[2]
-    folders = [part for part in Path(file.name).parent.parts if part not in (*_SPARE_FOLDERS, "/", "var", "..")]
-    return folders[-1] if folders else "the log's host"
+    folders = [part for part in path.parent.parts if part not in _SPARE_FOLDERS]
+    return folders[-1] if by_folder and folders else "the log's host"

@@ -17,7 +17,7 @@ _TAG = re.compile(r"</?(?:span|code|tt|td|font|em|strong|html|body)\b[^>]*>", re
 _ENTITY = re.compile(r"&#?\w+;")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 # A mail's quote marks, an indent, and the file name or line number that grep adds.
-_MARGIN = re.compile(r"(?:[\s>]|^[\w./-]*[A-Za-z][\w./-]*:(?=\[?\d)|^\d+:(?=\[|\d+/|\d{4}-))*")
+_MARGIN = re.compile(r"(?:[\s>]|^[A-Za-z./][\w./-]*:(?:\d+:)?(?=\[|\d+/|\d{4}-|\d{3} \()|^\d+:(?=\[|\d+/|\d{4}-))*")
 ELISION = re.compile(r"\W*(?:\.\.\.|…|\. \. \.|<?snip>?)")
 
 

@@ -119,8 +119,8 @@ def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over:
     result.scheduler, result.file = scheduler, files[0].name if len(files) == 1 else None
     for file in files:
         formats = " and ".join(reader.format for reader in file.readers)
-        # A line of a pasted page may hold many of the log's.
-        result.reading.append(Reading(file.name, formats, max(file.lines, file.understood), file.understood))
+        # In a syslog, two readers may both understand a line.
+        result.reading.append(Reading(file.name, formats, file.lines, min(file.understood, file.lines)))
     result.reading += passed_over
     for finding in result.invariants:
         if finding.status == "untested" and not finding.reason.startswith("the scheduler promises"):

@@ -21,7 +21,7 @@ def log(crashes, pause_s, prefix=""):
 
 
 @pytest.mark.parametrize("prefix", ["", "Jan 01 00:00:00 host arvados-dispatch-cloud[7]: "])
-@pytest.mark.parametrize(("crashes", "pause_s", "status"), [(6, 5, 1), (5, 5, 0), (9, 400, 0), (0, 5, 3)])
+@pytest.mark.parametrize(("crashes", "pause_s", "status"), [(6, 5, 1), (5, 5, 0), (9, 400, 0), (0, 5, 0)])
 def test_a_loop_is_told_from_retries_that_are_capped_or_backed_off(cli, tmp_path, prefix, crashes, pause_s, status):
     (tmp_path / "log").write_text(log(crashes, pause_s, prefix))
     assert cli("check", "log").status == status

@@ -1,0 +1,130 @@
+"""Claims, crashes and lost jobs in daemons' logs, each beside the healthy behaviour that looks like it."""
+
+import pytest
+
+IDLE = "slot1: Changing activity: Busy -> Idle"
+RELEASED = "slot1: Changing state and activity: Claimed/Idle -> Preempting/Vacating"
+
+
+@pytest.mark.parametrize(
+    ("then", "status"),
+    [
+        (f"02/03/26 10:10:02 {RELEASED}", 1),
+        (f"02/03/26 10:09:59 {RELEASED}", 0),
+        ("02/03/26 10:20:00 Some other line", 1),
+        # The log ends mid-wait.
+        ("02/03/26 10:05:00 Some other line", 3),
+        ("[...]\n02/03/26 10:20:00 Some other line", 3),
+        # The release itself is missing.
+        ("02/03/26 10:20:00 slot1: Changing state: Unclaimed -> Claimed", 3),
+        ("02/03/26 10:20:00 ** condor_startd (CONDOR_STARTD) STARTING UP", 0),
+    ],
+)
+def test_an_idle_claim(check, then, status):
+    assert check(f"02/03/26 10:00:00 {IDLE}\n{then}").status == status
+
+
+def test_a_claimed_partitionable_slot_is_not_idle(check):
+    log = """
+        02/03/26 10:00:00 slot1: Changing state: Unclaimed -> Claimed
+        02/03/26 10:00:01 slot1_1: Changing state: Owner -> Claimed
+        02/03/26 10:00:02 slot1_1: Changing activity: Idle -> Busy
+        02/03/26 12:00:00 slot1_1: Changing activity: Busy -> Idle
+    """
+    assert check(log).status == 0
+
+
+def test_one_hosts_log_says_nothing_of_anothers_claims(cli, tmp_path):
+    (tmp_path / "a.StartLog").write_text(f"02/03/26 10:00:00 {IDLE}\n")
+    (tmp_path / "b.StartLog").write_text(f"02/03/26 12:00:00 {IDLE}\n02/03/26 12:00:01 {RELEASED}\n")
+    assert cli("check", ".").status == 0
+
+
+@pytest.mark.parametrize(
+    ("day", "idle", "released", "zone", "status"),
+    [
+        ("03/29/26", "01:59:50", "03:00:10", "Europe/Berlin", 0),
+        ("03/29/26", "01:59:50", "03:00:10", "UTC", 1),
+        ("03/29/26", "01:59:50", "03:00:10", None, 3),
+        ("03/28/26", "01:59:50", "03:00:10", None, 1),
+        ("10/25/26", "02:59:50", "02:00:10", "Europe/Berlin", 0),
+        ("10/25/26", "02:59:50", "02:00:10", None, 0),
+        ("10/25/26", "02:55:00", "02:20:00", "Europe/Berlin", 1),
+        ("10/25/26", "02:55:00", "02:20:00", None, 1),
+    ],
+)
+def test_daylight_saving(check, day, idle, released, zone, status):
+    options = [f"--timezone={zone}"] if zone else []
+    assert check(f"{day} {idle} {IDLE}\n{day} {released} {RELEASED}", *options).status == status
+
+
+@pytest.mark.parametrize(
+    ("order", "end", "status"),
+    [
+        ("", "exited with status 4", 1),
+        ("", "died due to signal 9 (Killed)", 1),
+        ("", "was killed because it was no longer responding", 1),
+        ("", "exited with status 99 (daemon will not restart automatically)", 0),
+        ("Sent SIGKILL to SCHEDD (pid 5) and all its children.", "died due to signal 9 (Killed)", 0),
+        ("Sent SIGKILL to STARTD (pid 6) and all its children.", "died due to signal 9 (Killed)", 1),
+        ("Sent SIGTERM to SCHEDD (pid 5)", "died due to signal 11 (Segmentation fault)", 1),
+    ],
+)
+def test_an_exit_in_a_master_log(check, order, end, status):
+    assert check(f"2/03 10:00:00 {order}\n2/03 10:00:01 The SCHEDD (pid 5) {end}").status == status
+
+
+def test_a_clean_exit_and_a_restart_with_no_order_is_amiss(check):
+    log = """
+        2/03 10:00:00 The STARTD (pid 5) exited with status 0
+        2/03 10:00:10 Started DaemonCore process "/usr/sbin/condor_startd", pid and pgroup = 6
+    """
+    (result,) = check(log).results
+    assert (result["verdict"], result["oddities"][0]["line"]) == ("inconclusive", 2)
+
+
+@pytest.mark.parametrize(
+    ("between", "verdict"),
+    [
+        ([], "violated"),
+        (["Terminate signal (SIGINT or SIGTERM) received"], "passed"),
+    ],
+)
+def test_an_id_is_given_again(check, between, verdict):
+    submit = "_slurm_rpc_submit_batch_job: JobId=4 InitPrio=1 usec=3"
+    restart = ["slurmctld version 24.11.5 started on cluster c", "No job state file (/s/job_state.old) to recover"]
+    lines = [f"[2026-02-03T10:00:0{n}.000] {line}" for n, line in enumerate([submit, *between, *restart, submit])]
+    assert check(lines).results[0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        (["Running as primary controller", "fatal: locks.c:12 lock_slurmctld: Resource deadlock avoided"], 1),
+        (["fatal: Unable to process configuration file"], 0),
+        (["Running as primary controller", "slurmctld.service: Main process exited, code=dumped, status=11/SEGV"], 1),
+        (["Running as primary controller", "slurmctld version 24.11.5 started on cluster c"], 3),
+        (["Relinquishing control to new slurmctld process", "slurmctld version 24.11.5 started on cluster c"], 0),
+    ],
+)
+def test_an_end_of_slurmctld(check, lines, status):
+    lines = ["slurmctld version 24.11.5 started on cluster c", *lines]
+    assert check([f"[2026-02-03T10:00:0{n}.000] {line}" for n, line in enumerate(lines)]).status == status
+
+
+@pytest.mark.parametrize(("cause", "status"), [("preempted JobId=7 has been requeued", 0), ("error: whatever", 1)])
+def test_preemption_is_no_failure(check, cause, status):
+    round_ = ["sched: Allocate JobId=7 NodeList=n1 #CPUs=1", cause, "Requeuing JobId=7"]
+    assert check([f"[2026-02-03T10:00:{n:02}.000] {line}" for n, line in enumerate(round_ * 9)]).status == status
+
+
+@pytest.mark.parametrize(("by", "status"), [("via condor_release (by user u)", 0), ("The system macro said so", 1)])
+def test_only_a_person_may_ask_for_a_fresh_round(check, by, status):
+    round_ = [
+        ("001", "Job executing on host: <192.0.2.1:1>"),
+        ("004", "Job was evicted."),
+        ("012", "Job was held."),
+        ("013", by),
+    ]
+    lines = [f"{kind} (7.0.0) 02/03 10:00:{n:02} {text}" for n, (kind, text) in enumerate(round_ * 9)]
+    assert check(lines).status == status

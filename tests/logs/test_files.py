@@ -1,0 +1,114 @@
+"""Logs as people have them, and the options of `check`."""
+
+import bz2
+import gzip
+import lzma
+import subprocess
+import sys
+from datetime import datetime
+
+import pytest
+from made_up_logs import attempts, events_text, sched_log, slurmctld, slurmd
+
+LOOP = list(slurmctld(attempts(7, 5)))
+
+
+def text(lines):
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_rotated_parts_are_one_log(cli, tmp_path, pack):
+    (tmp_path / "slurmctld.log.2").write_bytes(pack(text(LOOP[:9])))
+    (tmp_path / "slurmctld.log.1").write_bytes(text(LOOP[9:18]))
+    (tmp_path / "slurmctld.log").write_bytes(text(LOOP[18:]))
+    (tmp_path / "notes.txt").write_text("Nothing of use.")
+    assert cli("check", "slurmctld.log.1").status == 0
+    (result,) = cli("check", ".", "--json").results
+    assert [event["file"] for event in result["violations"][0]["evidence"]][::2] == ["slurmctld.log.2", "slurmctld.log"]
+    assert {"file": "notes.txt", "format": "", "lines": 0, "understood": 0} in result["reading"]
+
+
+def test_a_copy_of_a_log_does_not_double_its_failures(cli, tmp_path):
+    four = text(list(slurmctld(attempts(4, 5)))[:-2])
+    (tmp_path / "slurmctld.log").write_bytes(four)
+    (tmp_path / "slurmctld.log.gz").write_bytes(gzip.compress(four))
+    assert cli("check", ".").status == 0
+
+
+def test_hosts_are_merged_by_time(cli, tmp_path):
+    story = list(attempts(7, 5))
+    for host in range(3):
+        (tmp_path / f"slurmd-n{host}.log").write_bytes(text(slurmd(story[host::3])))
+        assert cli("check", f"slurmd-n{host}.log").status == 0
+    assert cli("check", ".", "--json").accused == {"no-retry-loop"}
+
+
+def test_two_logs_of_the_same_attempts_are_not_added_up(cli, tmp_path):
+    (tmp_path / "SchedLog").write_bytes(text(sched_log(attempts(4, 5))))
+    (tmp_path / "job.log").write_bytes(text(events_text(attempts(4, 5))))
+    assert cli("check", "SchedLog", "job.log").status == 0
+
+
+def test_stdin_with_crlf_a_byte_order_mark_and_stray_bytes():
+    log = b"\xef\xbb\xbf" + text(LOOP).replace(b"\n", b"\r\n\xff\xfe\r\n\0\0")
+    done = subprocess.run(
+        [sys.executable, "-m", "gridquake", "check", "-"], input=gzip.compress(log), capture_output=True
+    )
+    assert (done.returncode, b"stdin:3 " in done.stdout) == (1, True), done
+
+
+def test_since_and_until(check):
+    assert check(LOOP, "--since=2026-02-03", "--until=2026-02-03").status == 1
+    assert check(LOOP, "--since=2026-02-03 10:00:20").status == 0
+    assert check(LOOP, "--until=2026-02-03T10:00:20").status == 0
+    assert check(LOOP, "--since=2026-02-04").status == 3
+
+
+def test_the_sites_own_promises(check, tmp_path):
+    (tmp_path / "slurm.conf").write_text("# MaxBatchRequeue=1\nmaxbatchrequeue = 10\n")
+    (tmp_path / "limits.yaml").write_text("promises:\n  retry_backoff: 2s\n")
+    assert check(LOOP, "--promise=retry_cap=10").status == 0
+    assert check(LOOP, "--config=limits.yaml").status == 0
+    (result,) = check(LOOP, "--config=slurm.conf").results
+    assert result["promises"]["retry_cap"] == {"value": 10, "basis": "MaxBatchRequeue in slurm.conf"}
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--since=noon", "is no time"),
+        ("--timezone=Mars/Olympus", "unknown time zone"),
+        ("--promise=retry_caps=1", "did you mean 'retry_cap'"),
+        ("--promise=idle_claim_time=10", "has no unit"),
+        ("--config=log", "sets no limit"),
+    ],
+)
+def test_a_bad_option_is_status_2(check, option, message):
+    ran = check(LOOP, option)
+    assert (ran.status, message in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("content", [b"", b"2026-02-03 10:00:00 Some other program\n", gzip.compress(text(LOOP))[:-30]])
+def test_what_cannot_be_read_never_passes(cli, tmp_path, content):
+    (tmp_path / "log").write_bytes(content)
+    assert cli("check", "log").status == 2
+
+
+def test_like_violations_are_grouped_worst_first(check, cli):
+    stories = [slurmctld(attempts(7 + 3 * (job == 77), 5), job) for job in range(150)]
+    (result,) = check(sorted((line for story in stories for line in story), key=lambda line: line[:25])).results
+    assert (result["violations"][0]["subject"], result["more_violations"]) == ("job 77", {"no-retry-loop": 50})
+    assert "and 147 more like these" in cli("check", "log").out
+
+
+def test_a_loop_over_new_year_with_no_year(check):
+    story = attempts(7, 5, datetime(2025, 12, 31, 23, 59, 40))
+    assert check(sched_log(story, "%m/%d %H:%M:%S")).status == 1
+
+
+def test_secrets_are_masked(check, cli):
+    secret = ' <192.0.2.1:9618>#1700000000#7#[Encryption="YES";]deadbeef0123 token=deadbeef4567'
+    ran = check([line + secret for line in sched_log(attempts(7, 5))])
+    assert "#1700000000#7#***" in ran.out
+    assert "deadbeef" not in ran.out + ran.err + cli("check", "log").out
