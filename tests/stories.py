@@ -23,6 +23,7 @@ LIMITS = {
 SOURCES = {
     "runner": ("commands", "faults"),
     "scheduler": ("jobs", "attempts", "claims"),
+    "endings": ("endings",),
     "witness": ("witnesses",),
     "watcher": ("processes", "daemons", "resources"),
     "probe": ("replies",),

@@ -58,3 +58,17 @@ def test_a_held_job_does_not_start(starts, status):
 
 def test_a_job_that_ends_by_itself_first_owes_nothing():
     assert told("suspend").succeed(1.1, "j").status(NAME) == "untested"
+
+
+@pytest.mark.parametrize(("beats_until", "status"), [(5, "held"), (7, "violated")])
+def test_with_no_watcher_a_suspension_is_known_by_its_silence(beats_until, status):
+    story = Story().running("j").control(1, "suspend", "j").beat(beats_until, "j")
+    assert story.status("honest-ack", blind=["watcher"]) == status
+
+
+@pytest.mark.parametrize(("at", "undrained", "violated"), [(5.9, False, False), (6.1, False, True), (6.1, True, False)])
+def test_a_drained_host_is_given_no_job(at, undrained, violated):
+    story = Story().order(1, "drain").at(at, e.AttemptStarted("j", "a1"))
+    if undrained:
+        story.order(2, "undrain")
+    assert (story.status("honest-ack") == "violated") == violated

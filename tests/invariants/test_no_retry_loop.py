@@ -52,3 +52,13 @@ def test_witnesses_alone_can_show_a_loop():
 
 def test_a_failure_whose_sequel_is_not_yet_known_tests_nothing():
     assert failing(1).status(NAME, until=5) == "untested"
+
+
+@pytest.mark.parametrize(("witnessed", "status"), [(False, "violated"), (True, "untested")])
+def test_a_requeue_with_no_witness_is_a_failed_launch(witnessed, status):
+    story = Story().submit(0, "j")
+    for time in range(1, 6):
+        if witnessed:
+            story.at(time, e.Witnessed("j", str(time), "a1", "start"))
+        story.at(time + 0.5, e.AttemptStarted("j", "a1")).at(time + 0.5, e.AttemptEnded("j", "a1", "requeued"))
+    assert story.status("no-retry-loop") == status

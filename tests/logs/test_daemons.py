@@ -104,6 +104,15 @@ def test_an_id_is_given_again(check, between, verdict):
         (["fatal: Unable to process configuration file"], 0),
         (["Running as primary controller", "slurmctld.service: Main process exited, code=dumped, status=11/SEGV"], 1),
         (["Running as primary controller", "slurmctld version 24.11.5 started on cluster c"], 3),
+        (["Running as primary controller", "slurmctld.service: main process exited, code=exited, status=1/FAILURE"], 1),
+        (
+            [
+                "Reconfigure signal (SIGHUP) received",
+                "slurmctld.service: Main process exited, code=killed, status=9/KILL",
+            ],
+            1,
+        ),
+        (["Running as primary controller", "Terminate signal", "fatal: Unable to process configuration file"], 0),
         (["Relinquishing control to new slurmctld process", "slurmctld version 24.11.5 started on cluster c"], 0),
     ],
 )
@@ -112,7 +121,7 @@ def test_an_end_of_slurmctld(check, lines, status):
     assert check([f"[2026-02-03T10:00:0{n}.000] {line}" for n, line in enumerate(lines)]).status == status
 
 
-@pytest.mark.parametrize(("cause", "status"), [("preempted JobId=7 has been requeued", 0), ("error: whatever", 1)])
+@pytest.mark.parametrize(("cause", "status"), [("preempted JobId=7 has been requeued", 3), ("error: whatever", 1)])
 def test_preemption_is_no_failure(check, cause, status):
     round_ = ["sched: Allocate JobId=7 NodeList=n1 #CPUs=1", cause, "Requeuing JobId=7"]
     assert check([f"[2026-02-03T10:00:{n:02}.000] {line}" for n, line in enumerate(round_ * 9)]).status == status
@@ -128,3 +137,24 @@ def test_only_a_person_may_ask_for_a_fresh_round(check, by, status):
     ]
     lines = [f"{kind} (7.0.0) 02/03 10:00:{n:02} {text}" for n, (kind, text) in enumerate(round_ * 9)]
     assert check(lines).status == status
+
+
+def test_a_preemption_may_be_logged_after_its_requeue(check):
+    round_ = ["sched: Allocate JobId=7 NodeList=n1 #CPUs=1", "Requeuing JobId=7", "preempted JobId=7 has been requeued"]
+    assert check([f"[2026-02-03T10:00:{n:02}.000] {line}" for n, line in enumerate(round_ * 9)]).status != 1
+
+
+def test_a_fatal_signal_has_no_stamp(check):
+    log = """
+        02/03/26 10:00:00 (pid:5) ** condor_schedd (CONDOR_SCHEDD) STARTING UP, and the line goes on
+        Caught signal 11: si_code=1, si_pid=0, si_uid=0, si_addr=0x0
+    """
+    assert check(log).accused == {"no-daemon-crash"}
+
+
+@pytest.mark.parametrize(
+    "second", ["==> n2/StartLog <==\n02/03/26 12:00:00 Hello", "Feb  3 12:00:00 n2 condor_startd[1]: Hello"]
+)
+def test_hosts_in_one_file_are_kept_apart(check, second):
+    first = f"Feb  3 10:00:00 n1 condor_startd[1]: {IDLE}" if "Feb" in second else f"02/03/26 10:00:00 {IDLE}"
+    assert check(f"{first}\n{second}").status == 3

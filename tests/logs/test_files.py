@@ -6,9 +6,10 @@ import lzma
 import subprocess
 import sys
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
-from made_up_logs import attempts, events_text, sched_log, slurmctld, slurmd
+from made_up_logs import attempts, events_text, sacct_parsable, sched_log, slurmctld, slurmd
 
 LOOP = list(slurmctld(attempts(7, 5)))
 
@@ -112,3 +113,25 @@ def test_secrets_are_masked(check, cli):
     ran = check([line + secret for line in sched_log(attempts(7, 5))])
     assert "#1700000000#7#***" in ran.out
     assert "deadbeef" not in ran.out + ran.err + cli("check", "log").out
+
+
+def test_a_log_that_runs_backwards_never_passes(check):
+    assert "runs backwards" in check(LOOP[::-1]).err
+
+
+def test_a_damaged_file_in_a_folder_hides_no_violation_and_allows_no_pass(cli, tmp_path):
+    (tmp_path / "slurmctld.log.1.gz").write_bytes(gzip.compress(text(LOOP))[:-30])
+    for lines, status in ((LOOP, 1), (LOOP[-2:], 3)):
+        (tmp_path / "slurmctld.log").write_bytes(text(lines))
+        assert cli("check", ".").status == status
+
+
+def test_sacct_rows_in_any_order_and_repeated(check):
+    for failures, status in ((4, 0), (7, 1)):
+        heading, *rows = sacct_parsable(attempts(failures, 5))
+        assert check([heading, *rows[::-1], *rows]).status == status
+
+
+def test_a_job_that_checkpoints_for_hours_is_no_loop(check):
+    hours = [datetime(2026, 2, 3, hour) for hour in range(0, 24, 2)]
+    assert check(slurmctld((*run, run[1] != hours[-1]) for run in pairwise(hours))).status == 0

@@ -22,6 +22,7 @@ class NoLostJob(Invariant):
         self._owners: dict[str, str] = {}
         # From logs, where each source may be another cluster's.
         self._accepted: dict[tuple[str, str], events.JobAccepted] = {}
+        self._restarted_at: dict[str, float] = {}
         self._found: set[str] = set()
         self._missing: dict[str, events.JobUnlisted] = {}
         self._kills: list[events.FaultOrdered] = []
@@ -29,6 +30,7 @@ class NoLostJob(Invariant):
     def subscriptions(self) -> Subscriptions:
         return {
             events.Answer: self._answered,
+            events.DaemonStarted: lambda event: self._restarted_at.update({event.source: event.earliest}),
             events.JobAccepted: self._accepted_in_a_log,
             events.JobSeen: self._seen,
             events.JobUnlisted: self._unlisted,
@@ -46,14 +48,13 @@ class NoLostJob(Invariant):
         return self.triggered + len(self._found)
 
     def forget_old(self) -> None:
-        # Ids that have wrapped around are then no reuse, either.
         forget_oldest(self._accepted)
 
     def _accepted_in_a_log(self, event: events.JobAccepted) -> None:
         self.triggered += 1
         before = self._accepted.setdefault((event.source, event.job), event)
-        # The same moment is the same line, in two files that overlap.
-        if before.earliest != event.earliest:
+        # With no restart between them, it is one line logged twice, or ids that have wrapped around.
+        if before is not event and before.earliest < self._restarted_at.get(event.source, 0):
             self._accepted[event.source, event.job] = event
             self.suspect(f"job {event.job}", "had its id given again to another job", [before, event], (), weight=1)
 

@@ -79,9 +79,9 @@ class NoRetryLoop(Invariant):
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         outcome = self._explain_requeue(event) if event.outcome == "requeued" else event.outcome
-        self._attempts += 1
         if outcome == "interrupted":
             return
+        self._attempts += 1
         self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
         if outcome == "launch-failed":
@@ -120,7 +120,7 @@ class NoRetryLoop(Invariant):
     def _check(self, subject: str, streak: _Streak, start: Start, cap: str, what: str) -> None:
         limits = self.world.limits
         longest_pause = start.latest - streak.last.earliest
-        if streak.failures > limits[cap] and longest_pause < limits["retry_backoff"]:
+        if streak.failures > limits[cap] and 0 <= longest_pause < limits["retry_backoff"]:
             message = (
                 f"was tried again within {show_amount(longest_pause, 'seconds')}, after {streak.failures} {what} "
                 f"in a row; {cap} is {limits[cap]:g}, and retry_backoff is "

@@ -33,6 +33,8 @@ class LogFile:
     is_history: bool = False
     is_excerpt: bool = False
     is_empty: bool = False
+    # Why it could not be read.
+    damage: str = ""
     lines: int = 0
     understood: int = 0
     bytes_read: int = 0

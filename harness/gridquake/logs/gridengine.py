@@ -1,12 +1,15 @@
 """Grid Engine's messages, reporting and accounting files, from Sun's releases to Open Cluster Scheduler 9."""
 
 import re
+import time
+from collections import Counter
 
 import msgspec
 
 from gridquake.history import events
+from gridquake.history.promises import LIMITS
 from gridquake.logs.clock import ISO, SLASHED
-from gridquake.logs.reader import Reader
+from gridquake.logs.reader import Place, Reader
 from gridquake.logs.ruled import RuledReader, rule
 
 # The stamp, the thread (with its number, from version 9), the host and the level.
@@ -68,7 +71,7 @@ class Messages(RuledReader):
         self.daemon_told_to_stop(self._here())
         self.daemon_exited(self._daemon, 0)
 
-    @rule(r"(?<=\|C\|)(?:!!!!|.*\babort\b|.*(?:malloc|out of memory))")
+    @rule(r"(?<=\|C\|)(?!.*(?:startup|registration))(?:!!!!|.*\babort\b|.*(?:malloc|out of memory))")
     def _aborting(self) -> None:
         self._daemon = "qmaster" if re.search(r"\|(?:worker|schedu|listen|event_| *timer)", self.line) else self._daemon
         self.daemon_exited(self._here(), None)
@@ -151,22 +154,32 @@ class Accounting(Reader):
     def _begin(self) -> None:
         super()._begin()
         self._newest = 0.0
-        self._untimed: list[tuple[str, str, float, events.Outcome, int, str]] = []
+        self._untimed: list[tuple[str, str, float, events.Outcome, Place]] = []
 
     def _never_began(self, job: str, host: str, submitted: float, outcome: events.Outcome) -> None:
         """Such a record has no times. It came after the records before it, and before the next one that has."""
         if len(self._untimed) < 10_000:
-            self._untimed.append((job, host, max(submitted, self._newest), outcome, self.number, self.line))
+            self._untimed.append((job, host, max(submitted, self._newest), outcome, self.place))
 
     def ran(self, job: str, host: str, start: float, end: float, outcome: events.Outcome | None) -> None:
-        here = self.number, self.line
-        for untimed, where, after, its_outcome, number, line in self._untimed:
-            self.number, self.line = number, line
-            if self.during(min(after, end), end + 1):
-                self.started(untimed, where)
-                self.ended(untimed, its_outcome)
-        self._untimed, (self.number, self.line) = [], here
+        if self._untimed:
+            self._place_untimed(end)
         super().ran(job, host, start, end, outcome)
+
+    def end_of_file(self) -> None:
+        self._place_untimed(time.time())
+
+    def _place_untimed(self, before: float) -> None:
+        counts = Counter(job for job, *_ in self._untimed)
+        for job, host, after, outcome, place in self._untimed:
+            with self.back_at(place):
+                if self.during(min(after, before), before + 1):
+                    self.started(job, host)
+                    self.ended(job, outcome)
+                    if counts[job] > LIMITS["retry_cap"].default + 1:
+                        what = "fails to launch again and again; the reporting file would show how quickly"
+                        self.emit(events.Oddity(f"job {job}", what, "no-retry-loop"))
+        self._untimed = []
 
 
 class Reporting(Reader):

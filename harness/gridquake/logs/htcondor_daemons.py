@@ -3,6 +3,7 @@
 import re
 
 from gridquake.history import events
+from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import ISO, SLASHED, SYSLOG, UNIX
 from gridquake.logs.ruled import RuledReader, rule
 from gridquake.logs.wrappings import ELISION, NOT_SYSLOG
@@ -12,12 +13,14 @@ _STAMP = rf"{SLASHED}|{ISO}|{UNIX}|(?<=\[){SYSLOG}"
 _HEAD = rf"\[?\(?({_STAMP})[\])]? {NOT_SYSLOG}(?:\((?:[a-z]+:|D_)[^)]*\) )*"
 _SLOT = r"(?:((?:slot|vm)[\d_]+)(?:\[\S*\])?: )?"
 _JOB = r"(\d+\.\d+)"
+_FATAL_SIGNAL = re.compile(r"Caught signal (?:4|6|7|8|11)\b")
 # The others serve one job each, and their ends are its ends.
 _DAEMONS = ("master", "schedd", "startd", "collector", "negotiator")
 # A daemon's way of asking not to be started again.
 _NO_RESTART = 99
 # A shadow's exit statuses. Any other is an interruption.
-_SHADOW: dict[int, events.Outcome | None] = {100: "succeeded", 115: "succeeded", 4: "failed", 107: None, 112: None}
+_SHADOW: dict[int, events.Outcome | None] = {100: "succeeded", 115: "succeeded", 107: None, 112: None}
+_SHADOW |= dict.fromkeys((4, 44, 103, 105, 106, 108, 110), "failed")
 
 
 class DaemonLog(RuledReader):
@@ -36,7 +39,7 @@ class DaemonLog(RuledReader):
         self._own_daemon = ""
         self._claimed: set[tuple[str, str]] = set()
         self._partitionable: set[tuple[str, str]] = set()
-        self._crashed: set[str] = set()
+        self._shadows: dict[str | None, str] = {}
         # Those that left cleanly of their own accord.
         self._left: set[tuple[str, str]] = set()
 
@@ -44,6 +47,10 @@ class DaemonLog(RuledReader):
         if ELISION.match(line):
             # What was left out may have ended any claim.
             self._forget_claims()
+        elif _FATAL_SIGNAL.match(line):
+            # The handler writes no stamp.
+            self._fatal_signal()
+            return True
         return super()._take_wrapped(line)
 
     @rule(rf"{_SLOT}Changing (?:state|activity|state and activity): (\S+) -> (\S+)")
@@ -79,6 +86,11 @@ class DaemonLog(RuledReader):
                 self._claim(slot, "released", known_since_last_seen=False)
 
     def finish(self) -> None:
+        if len(self.hosts_named) > 1:
+            # That another host's lines go on says nothing of this one's claims.
+            for host in sorted(self.hosts_named):
+                self.host = host
+                self._forget_claims()
         super().finish()
         self._forget_claims()
 
@@ -107,7 +119,7 @@ class DaemonLog(RuledReader):
         named = re.search(r"condor_(\w+)\.V6", source_file)
         self._died(self._own_daemon or (named[1] if named else ""))
 
-    @rule(r"Caught signal (?:4|6|7|8|11)\b")
+    @rule(_FATAL_SIGNAL.pattern)
     def _fatal_signal(self) -> None:
         self._died(self._own_daemon)
 
@@ -138,9 +150,19 @@ class DaemonLog(RuledReader):
         if not self.daemon_exited(daemon, 0 if code == _NO_RESTART else code) and code == 0:
             self._left.add((self.host, daemon))
 
-    @rule(rf"(?:Started shadow for|Shadow pid \d+ switching to) job {_JOB}(?: on (?:\S+@)?(\S+))?")
-    def _shadow_started(self, job: str, host: str | None) -> None:
-        self.started(job, host or "")
+    @rule(rf"Started shadow for job {_JOB} on (?:\S+@)?(\S+)(?:.*shadow pid = (\d+))?")
+    def _shadow_started(self, job: str, host: str, pid: str | None) -> None:
+        self._shadows[pid] = job
+        forget_oldest(self._shadows)
+        self.started(job, host)
+
+    @rule(rf"Shadow pid (\d+) switching to job {_JOB}")
+    def _shadow_reused(self, pid: str, job: str) -> None:
+        self._shadow_started(job, "", pid)
+
+    @rule(r"Shadow pid (\d+) died with")
+    def _shadow_died(self, pid: str) -> None:
+        self.ended(self._shadows.pop(pid, ""), "failed")
 
     @rule(rf"Shadow pid \d+ for job {_JOB} (?:exited with status|reports job exit reason) (\d+)")
     def _shadow_ended(self, job: str, status: str) -> None:

@@ -8,14 +8,14 @@ from typing import ClassVar
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import ISO, SLASHED
-from gridquake.logs.reader import Reader
+from gridquake.logs.reader import LONG_RUN_S, SHORT_RUN_S, Place, Reader
 
 _EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 1, 2, 4, 5, 7, 9
 _HELD, _RELEASED, _REMOTE_ERROR, _NOT_RECONNECTED = 12, 13, 21, 24
 _TELLING = {1, 2, 4, 5, 7, 9, 12, 13, 21, 24}
 _HOST = re.compile(r"slot[\d_]+@([\w.-]*\w)|alias=([\w.-]+)|<([\d.]+)[:>]")
 _STATUS = re.compile(r"return value (\d+)|ReturnValue=(\d+)|Abnormal termination|TerminatedBySignal=")
-_BY_A_USER = re.compile(r"via condor_\w+ \(by user|\bCode 1 |HoldReasonCode=1\b")
+_BY_A_USER = re.compile(r"\(by user |\bCode 1 |HoldReasonCode=1\b")
 
 
 class _JobEvents(Reader):
@@ -23,21 +23,19 @@ class _JobEvents(Reader):
 
     def _begin(self) -> None:
         super()._begin()
-        # For each job that is waiting again: the kind of event that ended its last attempt, and whether as a failure.
+        # For each job that is waiting again: the kind of event that ended its last attempt, and whether that is settled.
         self._last_ends: dict[str, tuple[int, bool]] = {}
 
     def feed(self, lines: Iterable[tuple[int, str]]) -> None:
         super().feed(lines)
         forget_oldest(self._last_ends)
 
-    def _event(self, place: tuple[str, int, str], stamp: str, kind: int, job: str, details: str) -> None:
-        here = self.file, self.number, self.line
-        self.file, self.number, self.line = place
-        try:
-            if self.at(stamp):
-                self._act(kind, job, details)
-        finally:
-            self.file, self.number, self.line = here
+    def _event(self, place: Place, stamp: str, kind: int, job: str, details: str) -> None:
+        # As `back_at` does, which is too slow to use for every event.
+        here, (self.file, self.number, self.line) = self.place, place
+        if self.at(stamp):
+            self._act(kind, job, details)
+        self.file, self.number, self.line = here
 
     def _act(self, kind: int, job: str, details: str) -> None:
         if kind == _EXECUTE:
@@ -54,8 +52,15 @@ class _JobEvents(Reader):
                 self.emit(events.Answer(0, "acknowledged"))
         elif kind == _EVICTED or (kind == _HELD and _BY_A_USER.search(details)):
             failed = _failed(details) and bool(re.search("and was requeued|TerminatedAndRequeued=t", details))
+            if (
+                kind == _EVICTED
+                and job in self.attempts
+                and not re.search("(?i)preempt|checkpointed|vacate", details.replace("not checkpointed", ""))
+            ):
+                failed |= self.latest - self.attempts[job][1] < SHORT_RUN_S and "return value 0" not in details
+            ran_long = job in self.attempts and self.earliest - self.attempts[job][1] > LONG_RUN_S
             if self.ended(job, "failed" if failed else "interrupted"):
-                self._last_ends[job] = kind, failed
+                self._last_ends[job] = kind, failed or ran_long
         elif not re.search("Warning from|CriticalError=[0f]", details):
             self._failure(kind, job, details)
 

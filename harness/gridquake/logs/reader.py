@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import inf
 from typing import ClassVar
 
@@ -10,12 +11,19 @@ from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S, Clock
 from gridquake.logs.options import Options
-from gridquake.logs.wrappings import unpaste, unwrap_syslog
+from gridquake.logs.wrappings import unpaste, unstamp, unwrap_syslog
 
+# A file, a line's number, and its text.
+Place = tuple[str, int, str]
+
+# An attempt that has lasted so long has got somewhere: jobs that checkpoint end just as failing ones do.
+LONG_RUN_S = 3600
 # A job that is put back so soon, for no stated reason, has failed. After longer, it may have been preempted.
 SHORT_RUN_S = 30
 # Threads write a little out of order. A longer step back is another piece of log.
 _DISORDER_S = 60
+# What `tail` and `head` print between files.
+_TAIL_HEADING = re.compile(r"==> (.+) <==$")
 
 
 class Reader(ABC):
@@ -38,11 +46,13 @@ class Reader(ABC):
         self._options = options
         self._clock = Clock(options.zone, 0)
         self._pieces = 1
+        self._steps_back, self._began_at = 0, 0.0
         self._begin()
 
     def _begin(self) -> None:
         """Sets up all that is known only from earlier lines."""
         self.sees: set[events.Aspect] = set()
+        self.hosts_named: set[str] = set()
         self._first = inf
         self._shift_s = 0.0
         # For each job that is running: where, and since when.
@@ -54,7 +64,7 @@ class Reader(ABC):
 
     @classmethod
     def recognises(cls, line: str) -> bool:
-        if cls.signature.match(line):
+        if cls.signature.match(unstamp(line)):
             return True
         wrapped = unwrap_syslog(line)
         if not (wrapped and cls.programs.match(wrapped[2])):
@@ -83,13 +93,33 @@ class Reader(ABC):
         forget_oldest(self.attempts)
 
     def _take_wrapped(self, line: str) -> bool:
+        if heading := _TAIL_HEADING.match(line):
+            self.start_over()
+            self.host = self._own_host = heading[1]
+        if (bare := unstamp(line)) != line and self.take(bare):
+            return True
         if not (wrapped := unwrap_syslog(line)) or not self.programs.match(wrapped[2]):
             return False
-        stamp, self.host, _, message = wrapped
+        stamp, host, _, message = wrapped
+        self.host = host or self.host
+        self.hosts_named.add(self.host)
         try:
             return self.take(message) or self.take(f"[{stamp}] {message}")
         finally:
             self.host = self._own_host
+
+    @property
+    def place(self) -> Place:
+        return self.file, self.number, self.line
+
+    @contextmanager
+    def back_at(self, place: Place) -> Iterator[None]:
+        """For events that are known only later than their own lines."""
+        here, (self.file, self.number, self.line) = self.place, place
+        try:
+            yield
+        finally:
+            self.file, self.number, self.line = here
 
     def at(self, stamp: str) -> bool:
         """Moves to a line's time, and returns whether that is within the period asked for."""
@@ -98,7 +128,7 @@ class Reader(ABC):
         if not self._options.since <= stated <= self._options.until:
             return False
         step_s = stated + self._shift_s - self.earliest
-        if step_s < -_DISORDER_S or step_s > HOUR_S:
+        if step_s < -0.5 or step_s > HOUR_S:
             self._jump(step_s)
         self.earliest = now = stated + self._shift_s
         self.latest = now + clock.step_s
@@ -116,6 +146,10 @@ class Reader(ABC):
 
     def _jump(self, step_s: float) -> None:
         if self._first == inf:
+            return
+        self._steps_back += step_s < 0
+        self._began_at = self._began_at or self.earliest
+        if -_DISORDER_S <= step_s < 0:
             return
         if step_s > 0:
             if self._clock.may_have_changed:
@@ -137,6 +171,8 @@ class Reader(ABC):
         self._begin()
 
     def finish(self) -> None:
+        if self._steps_back > 3 and self.earliest < self._began_at - 3:
+            self.emit(events.Oddity(self.file, "runs backwards in time; give it oldest first"))
         if self.sees:
             # Nobody injects faults into real life, and a daemon logs the orders that it gets.
             self.emit(events.Watching((*sorted(self.sees), "commands", "faults"), min(self._first, self.earliest)))
@@ -158,8 +194,17 @@ class Reader(ABC):
     def ended(self, job: str, outcome: events.Outcome) -> bool:
         """Returns whether an attempt was under way. One end is often logged twice, or in two ways."""
         if attempt := self.attempts.pop(job, None):
+            if outcome == "failed" and self.earliest - attempt[1] > LONG_RUN_S:
+                outcome = "interrupted"
             self.emit(events.AttemptEnded(job, attempt[0], outcome))
         return bool(attempt)
+
+    def excuse(self, job: str) -> None:
+        """For a line that says, a moment after an attempt's end, that the end was on purpose."""
+        for event in reversed(self.events[-100:]):
+            if isinstance(event, events.AttemptEnded) and event.job == job and event.outcome == "failed":
+                event.outcome = "interrupted" if self.earliest - event.earliest < _DISORDER_S else "failed"
+                return
 
     def put_back(self, job: str) -> None:
         """For a requeue whose reason the log does not give."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
 
 from gridquake.history import events
@@ -12,6 +13,7 @@ Method = TypeVar("Method", bound=Callable[..., None])
 
 # Mailers break a line before it gets this long.
 _WRAP_COLUMNS = 72
+_STANDS_ALONE = re.compile(r"==> |Caught signal")
 
 
 def rule(pattern: str) -> Callable[[Method], Method]:
@@ -48,6 +50,7 @@ class RuledReader(Reader):
         self._last_place = ("", 0, "")
         # The daemons that have started and not been seen to stop, and those that have been told to.
         self._up: set[tuple[str, str]] = set()
+        self._started_at: dict[tuple[str, str], float] = {}
         self._stopping: set[tuple[str, str]] = set()
 
     def take(self, line: str) -> bool:
@@ -63,20 +66,13 @@ class RuledReader(Reader):
         return True
 
     def finish(self) -> None:
-        # Lines that tell of nothing still show that the log went on.
-        if last := self._last:
-            self._last, place = None, (self.file, self.number, self.line)
-            try:
-                self.file, self.number, self.line = self._last_place
-                if self.time_of(last[1]) >= self.earliest:
+        last, self._last = self._last, None
+        with self.back_at(self._last_place if last else self.place):
+            # Lines that tell of nothing still show that the log went on.
+            with suppress(ValueError):
+                if last and self.time_of(last[1]) >= self.earliest:
                     self.at(last[1])
-                super().finish()
-                return
-            except ValueError:
-                pass
-            finally:
-                self.file, self.number, self.line = place
-        super().finish()
+            super().finish()
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
@@ -84,7 +80,7 @@ class RuledReader(Reader):
         joinable_until = 0
         for number, line in cls._split(super().mend(lines)):
             is_head = bool(cls._line.match(line))
-            if not is_head and number == joinable_until and not ELISION.match(line):
+            if not is_head and number == joinable_until and not (ELISION.match(line) or _STANDS_ALONE.match(line)):
                 first, start = mended[-1]
                 if start.endswith(" ") or len(start) + len(line.split()[0]) >= _WRAP_COLUMNS - 8:
                     mended[-1] = first, f"{start.rstrip()} {line}"
@@ -102,7 +98,10 @@ class RuledReader(Reader):
 
     def daemon_started(self, daemon: str, *, supervised: bool = False) -> None:
         key = self.host, daemon
-        if key in self._up and key not in self._stopping and not supervised:
+        # A journal may hold each line twice.
+        repeated = key in self._up and self.earliest - self._started_at[key] < 0.5
+        self._started_at[key] = self.earliest
+        if key in self._up and key not in self._stopping and not (supervised or repeated):
             what = "starts again, with no sign of its having stopped: it crashed or was killed, or its host went down"
             self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what))
         self._up.add(key)

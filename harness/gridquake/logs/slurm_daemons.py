@@ -13,7 +13,7 @@ _HEAD = rf"{_STAMP}(?:(?!backfill:|_job_complete:|job_complete:|_slurm_rpc_|sche
 _JOB = r"(?:Job[Ii][Dd]=|job )(\d+(?:[_+]\d+)?)"
 # State is saved within seconds, so only a job this young can have been lost to a crash.
 _UNSAVED_S = 60
-_SIGNALS = {"KILL": 9, "SEGV": 11, "ABRT": 6, "BUS": 7, "FPE": 8, "ILL": 4}
+_RECONFIGURE_S = 60
 
 
 class _SlurmDaemon(RuledReader):
@@ -24,35 +24,61 @@ class _SlurmDaemon(RuledReader):
 
     def _begin(self) -> None:
         super()._begin()
-        # The hosts on which it has been launched, and has yet to get going.
-        self._launching: set[str] = set()
+        # For each host: whether the daemon has got going, where the log says.
+        self._working: dict[str, bool] = {}
+        self._reconfigured_at: dict[str, float] = {}
 
-    @rule(r"Terminate signal|Slurmd shutdown completing|Relinquishing control|Reconfigure signal|.*REQUEST_SHUTDOWN")
+    @rule(r"Terminate signal|Slurmd shutdown completing|.*REQUEST_SHUTDOWN")
     def _stopping_by_order(self) -> None:
         self.daemon_told_to_stop(self.daemon)
+        self._working[self.host] = False
+
+    @rule(r"Reconfigure signal|Attempting to reconfigure|Processing Reconfiguration|Relinquishing control")
+    def _reconfiguring(self) -> None:
+        self._reconfigured_at[self.host] = self.earliest
 
     @rule(r"(?<=fatal: )")
     def _fatal(self) -> None:
-        # One that refuses to start has not crashed.
-        if self.host in self._launching or "slurmstepd" in self.line or "slurmscriptd" in self.line:
-            self._up.discard((self.host, self.daemon))
-        else:
-            self._stopping.discard((self.host, self.daemon))
-            self.daemon_exited(self.daemon, 1)
+        if "slurmstepd" not in self.line and "slurmscriptd" not in self.line:
+            self._gave_up(1)
 
-    @rule(r"(slurm\w+)\.service: Main process exited, code=(?:killed|dumped), status=\d+/(\w+)")
-    def _reaped_by_systemd(self, daemon: str, signal: str) -> None:
-        if daemon == self.daemon and signal in _SIGNALS:
-            self.daemon_exited(daemon, -_SIGNALS[signal])
+    @rule(r"(slurm\w+)\.service:? [Mm]ain process exited, code=(\w+), status=(\d+)")
+    def _reaped_by_systemd(self, daemon: str, how: str, status: str) -> None:
+        if daemon != self.daemon or status == "0" or (how, status) == ("killed", "15"):
+            return
+        if how == "exited":
+            self._gave_up(int(status))
+            return
+        if status != "9":
+            # An order to stop does not excuse a crash on the way out.
+            self._stopping.discard((self.host, daemon))
+        self._working[self.host] = False
+        self.daemon_exited(daemon, -int(status))
 
     @rule(r"Stopping (?:slurm\w+\.service - )?Slurm (controller|node)")
     def _stopped_by_systemd(self, which: str) -> None:
         if (which == "controller") == (self.daemon == "slurmctld"):
-            self.daemon_told_to_stop(self.daemon)
+            self._stopping_by_order()
 
-    def _launched(self) -> None:
-        self._launching.add(self.host)
+    def _gave_up(self, status: int) -> None:
+        """One that refuses to start has not crashed."""
+        working = self._working.get(self.host, "attempts" in self.sees or "jobs" in self.sees)
+        if working:
+            self.daemon_exited(self.daemon, status)
+        elif self.host not in self._working:
+            self.emit(events.Oddity(f"the {self.daemon} daemon on {self.host}", "gives up, perhaps as it starts"))
+        self._up.discard((self.host, self.daemon))
+        self._working[self.host] = False
+
+    def _launched(self) -> bool:
+        """Returns whether the one before it ended in good order."""
+        # Since version 23.11, a reconfigure starts the daemon afresh.
+        if self.earliest - self._reconfigured_at.pop(self.host, 0) < _RECONFIGURE_S:
+            self.daemon_told_to_stop(self.daemon)
+        orderly = (self.host, self.daemon) in self._stopping
+        self._working[self.host] = False
         self.daemon_started(self.daemon)
+        return orderly
 
 
 class Slurmctld(_SlurmDaemon):
@@ -107,7 +133,8 @@ class Slurmctld(_SlurmDaemon):
     def _interrupted(self, *jobs: str | None) -> None:
         for job in filter(None, jobs):
             self._newest.pop(job, None)
-            self.ended(job, "interrupted")
+            if not self.ended(job, "interrupted"):
+                self.excuse(job)
 
     @rule(rf"Requeuing {_JOB}")
     def _requeued(self, job: str) -> None:
@@ -120,15 +147,14 @@ class Slurmctld(_SlurmDaemon):
 
     @rule(r"slurmctld version \S+ started")
     def _starting(self) -> None:
-        self._stopped_cleanly = (self.host, self.daemon) in self._stopping
+        self._stopped_cleanly = self._launched()
         last = max(self._newest.values(), default=0)
         young = {job for job, at in self._newest.items() if at > last - _UNSAVED_S}
         self._unsaved = set() if self._stopped_cleanly else young
-        self._launched()
 
     @rule(r"Running as primary controller|slurmctld running in background")
     def _running(self) -> None:
-        self._launching.discard(self.host)
+        self._working[self.host] = True
 
     @rule(r"No job state file .* to recover|Purging files for defunct|.*[Cc]old[- ]start")
     def _starting_empty(self) -> None:
@@ -161,7 +187,7 @@ class Slurmd(_SlurmDaemon):
 
     @rule(r"slurmd started on")
     def _running(self) -> None:
-        self._launching.discard(self.host)
+        self._working[self.host] = True
 
     @rule(rf"Launching batch {_JOB}")
     def _launching_job(self, job: str) -> None:

@@ -4,14 +4,23 @@ import re
 from collections.abc import Iterable
 
 from gridquake.history import events
-from gridquake.logs.reader import Reader
+from gridquake.history.recent import forget_oldest
+from gridquake.logs.reader import Place, Reader
 
 _FAILED = ("FAILED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_ME", "OUT_OF_MEMORY")
+# SIGTERM and SIGKILL are how a preemption ends a job.
+_REQUEUED_WITH: dict[str, events.Outcome | None] = {"": None, "0:0": None, "0:15": "interrupted", "0:9": "interrupted"}
 _FIELD = re.compile(r" (JobState|StartTime|EndTime|NodeList|ExitCode)=(\S*)")
 
 
 class _Records(Reader):
     scheduler = "slurm"
+
+    def _begin(self) -> None:
+        super()._begin()
+        self._job = ""
+        self._rows: dict[tuple[float, float], tuple[str, events.Outcome | None, Place]] = {}
+        self._ended_at: dict[str, float] = {}
 
     def _record(self, job: str, state: str, exit_code: str, start: str, end: str, nodes: str) -> None:
         # It is still running or never ran, or the record leaves its times out.
@@ -21,8 +30,22 @@ class _Records(Reader):
         if state == "COMPLETED":
             outcome = "succeeded"
         elif state in ("REQUEUED", "PENDING"):
-            outcome = None if exit_code.startswith("0") or not exit_code else "failed"
-        self.ran(job, nodes, self.time_of(start), self.time_of(end), outcome)
+            outcome = _REQUEUED_WITH.get(exit_code, "failed")
+        if job != self._job:
+            self.end_of_file()
+        self._job = job
+        self._rows[self.time_of(start), self.time_of(end)] = nodes, outcome, self.place
+
+    def end_of_file(self) -> None:
+        """A job's rows may come in any order, and again from a later query."""
+        rows, self._rows = self._rows, {}
+        for start, end in sorted(rows):
+            nodes, outcome, place = rows[start, end]
+            if self._ended_at.get(self._job, 0) <= start:
+                self._ended_at[self._job] = max(end, start + 0.5)
+                with self.back_at(place):
+                    self.ran(self._job, nodes, start, end, outcome)
+        forget_oldest(self._ended_at)
 
 
 class JobCompletions(_Records):

@@ -10,7 +10,8 @@ from math import inf
 from operator import attrgetter
 from pathlib import Path
 
-from gridquake.history.events import Event
+from gridquake.history.errors import InputError
+from gridquake.history.events import Event, Oddity
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
 from gridquake.logs.reader import Reader
@@ -24,11 +25,23 @@ _HOST_IN_NAME = re.compile(r"(.+)\.(?:[A-Z]\w*Log|slurm\w+\.log|messages)|(?:slu
 _SPARE_FOLDERS = ("/", "..", "var", "condor", "slurm", "slurm-llnl", "log", "logs")
 
 
+def _log_of(file: LogFile) -> Path:
+    return file.path.with_name(_ROTATION.sub("", file.path.name, 1) or "-")
+
+
+def recognise_quiet_parts(files: list[LogFile]) -> None:
+    """A rotated part may hold no line that gives its format away."""
+    readers = {_log_of(file): file.readers for file in files if file.readers}
+    for file in files:
+        if not (file.readers or file.is_history or file.damage):
+            file.readers = readers.get(_log_of(file), [])
+
+
 def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
     logs: dict[tuple[type[Reader], Path], list[LogFile]] = {}
     for file in files:
         for reader in file.readers:
-            logs.setdefault((reader, file.path.with_name(_ROTATION.sub("", file.path.name, 1) or "-")), []).append(file)
+            logs.setdefault((reader, _log_of(file)), []).append(file)
     by_folder = len({file.path.parent for file in files}) > 1
     streams = [
         chain.from_iterable(_read(kind, _host_of(path, by_folder), parts, options))
@@ -62,9 +75,13 @@ def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
         file.lines = max(file.lines, len(mended))
         reader.feed(mended)
     else:
-        for first, lines in file.blocks():
-            reader.feed(enumerate(lines, first))
-            yield
+        try:
+            for first, lines in file.blocks():
+                reader.feed(enumerate(lines, first))
+                yield
+        except InputError:
+            # What came before the damage still counts.
+            reader.emit(Oddity(file.name, "is damaged after this line, and the rest was not read"))
     with suppress(ValueError):
         reader.end_of_file()
     yield

@@ -3,12 +3,19 @@
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import msgspec
 
 from gridquake.logs.clock import ISO, SYSLOG
 
 # Groups: the stamp, the host, the program, and the message.
-_SYSLOG_LINE = re.compile(rf"(?:<\d+>)?({SYSLOG}|{ISO}) (\S+) ([\w./-]+)(?:\[\d+\])?: ?(.*)")
+_SYSLOG_LINE = re.compile(
+    rf"(?:<\d+>)?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-))?({SYSLOG}|{ISO}) (?:[A-Z]{{3,4}} (?=\S+ \S+: ))?(?:(\S*[^\s:]) )?([\w./-]+)(?:\[\d+\])?: ?(.*)"
+)
 _RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
+_CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")
 # For a format whose own stamp could be taken for the journal's.
 NOT_SYSLOG = r"(?!\S+ [\w./-]+\[\d+\]: )"
 
@@ -21,9 +28,26 @@ _MARGIN = re.compile(r"(?:[\s>]|^[A-Za-z./][\w./-]*:(?:\d+:)?(?=\[|\d+/|\d{4}-|\
 ELISION = re.compile(r"\W*(?:\.\.\.|…|\. \. \.|<?snip>?)")
 
 
+class _JournalEntry(msgspec.Struct):
+    microseconds: int = msgspec.field(name="__REALTIME_TIMESTAMP")
+    message: str = msgspec.field(name="MESSAGE")
+    host: str = msgspec.field(name="_HOSTNAME", default="")
+    program: str = msgspec.field(name="SYSLOG_IDENTIFIER", default="")
+
+
+def unstamp(line: str) -> str:
+    """Without the stamp that a container's runtime puts before a line that has its own."""
+    return _CONTAINER_STAMP.sub("", line)
+
+
 def unwrap_syslog(line: str) -> tuple[str, str, str, str] | None:
+    if line[:1] == "{" and "__REALTIME_TIMESTAMP" in line:
+        with suppress(msgspec.DecodeError, OverflowError, ValueError):
+            entry = msgspec.json.decode(line, type=_JournalEntry, strict=False)
+            stamp = datetime.fromtimestamp(entry.microseconds / 1e6, UTC).isoformat(timespec="microseconds")
+            return stamp, entry.host, entry.program, entry.message
     match = _SYSLOG_LINE.match(line) or _RFC_5424_LINE.match(line)
-    return (match[1], match[2], match[3], match[4]) if match else None
+    return (match[1], match[2] or "", match[3], match[4]) if match else None
 
 
 def unpaste(line: str) -> Iterator[str]:

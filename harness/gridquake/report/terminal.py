@@ -80,7 +80,7 @@ def _reading(result: Result) -> Iterator[str]:
 def _limits_of_logs(result: Result) -> Iterator[str]:
     for oddity in result.oddities[:_VIOLATIONS_SHOWN]:
         yield f"  amiss: {oddity}"
-        yield from (f"      {line}" for line in _evidence([oddity]))
+        yield from (f"      {line}" for line in _evidence([oddity]) if oddity.line)
         yield from _try_it(scenarios_for(oddity.invariant), result)
     if len(result.oddities) > _VIOLATIONS_SHOWN:
         yield f"  and {len(result.oddities) - _VIOLATIONS_SHOWN} more amiss"

@@ -14,14 +14,14 @@ from itertools import islice
 from pathlib import Path
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import Ended, Event
+from gridquake.history.events import Ended, Event, Oddity
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
 from gridquake.logs.files import LogFile
 from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
-from gridquake.logs.streams import merged
+from gridquake.logs.streams import merged, recognise_quiet_parts
 from gridquake.runner.run import HISTORY_FILE
 from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
 from gridquake.runtimes.protocol import Progress
@@ -38,7 +38,11 @@ def check_files(
 ) -> Iterator[Result]:
     """Each history gets a result. So do each scheduler's logs, all together."""
     with ExitStack() as stack:
-        files = [file for path in dict.fromkeys(paths) for file in _find(path, stack)]
+        found = {path: _find(path, stack) for path in dict.fromkeys(paths)}
+        files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
+        recognise_quiet_parts(files)
+        for path, its in found.items():
+            _check_known(path, its)
         if not any(file.readers or file.is_history for file in files):
             raise InputError(f"{files[0].name}: the file is empty")
         for file in files:
@@ -52,6 +56,9 @@ def check_files(
             own = [file for file in own if file.readers]
             name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
             referee = Referee(Header(name=name, promises=promises, from_logs=True), known)
+            for file in files:
+                if file.damage:
+                    referee.judge.observe(Oddity("a file could not be read:", file.damage))
             _judge_logs(referee, merged(own, options), own, progress)
             yield _describe(referee.result(), scheduler, own, passed_over)
 
@@ -75,12 +82,20 @@ def _find(path: Path, stack: ExitStack) -> list[LogFile]:
     else:
         files = [LogFile(path, name)]
     for file in files:
-        file.survey()
+        try:
+            file.survey()
+        except InputError as error:
+            if not path.is_dir():
+                raise
+            file.damage = str(error)
+    return files
+
+
+def _check_known(path: Path, files: list[LogFile]) -> None:
     # A log that has just been rotated is empty.
     if not any(file.readers or file.is_history or (file.is_empty and not path.is_dir()) for file in files):
         what = "holds no gridquake history, and no log" if path.is_dir() else "neither a gridquake history nor a log"
-        raise InputError(f"{name}: {what} that gridquake can read")
-    return files
+        raise InputError(f"{path if path.is_dir() else files[0].name}: {what} that gridquake can read")
 
 
 def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:

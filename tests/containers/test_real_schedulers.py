@@ -1,0 +1,37 @@
+"""One finding in each real scheduler, and the same again from the logs that its daemons left."""
+
+from pathlib import Path
+
+
+def test_htcondor_calls_a_job_suspended_that_goes_on_beating(cli, engine):
+    ran = cli("run", "suspend-local-job", "--scheduler=htcondor", "--json")
+    assert (ran.status, ran.accused) == (1, {"honest-ack", "selectors-agree"}), ran.err
+    # The ordinary job, which HTCondor really does suspend, is not accused.
+    (violation,) = [v for v in ran.results[0]["violations"] if v["invariant"] == "honest-ack"]
+    _, answer, beat = violation["evidence"]
+    assert (violation["subject"], answer["text"], beat["did"]) == ("job by-job", "Job 1.0 suspended", "beat")
+    assert all(violation["stock"] for violation in ran.results[0]["violations"])
+    (logs,) = cli("check", *Path(ran.results[0]["dir"]).glob("*.SchedLog"), "--json").results
+    assert "has its suspend ignored" in logs["oddities"][0]["message"]
+
+
+def test_grid_engine_reruns_a_job_for_ever(cli, engine):
+    ran = cli("run", "retry-loop", "--scheduler=gridengine", "--json")
+    assert (ran.status, ran.accused) == (1, {"no-retry-loop"}), ran.err
+    assert cli("check", Path(ran.results[0]["dir"], "master.reporting"), "--json").accused == ran.accused
+
+
+def test_slurm_with_a_changed_setting_hangs_when_stopped_and_leaves_its_stacks(cli, engine, tmp_path):
+    (tmp_path / "scheduler.yaml").write_text("extends: slurm\nconfig: {MessageTimeout: 2}\n")
+    (tmp_path / "stop.yaml").write_text("""
+        steps:
+          - submit: {as: job, payload: succeed}
+          - wait: {job: job, is: succeeded}
+          - run: {host: master, command: "kill -STOP $(cat /var/run/slurmctld.pid)"}
+          - expect: {host: master, stays: up, for: 10 * promise.reply_time}
+    """)
+    ran = cli("run", "stop.yaml", "--scheduler=.", "--json")
+    (result,) = ran.results
+    assert (ran.accused, result["promises"]["reply_time"]["value"]) == ({"no-hung-listener"}, 2), ran.err
+    assert "main" in Path(result["dir"], "evidence/master.slurmctld.hang/stacks.txt").read_text()
+    assert result["versions"]["slurmctld"]["master"][0].isdecimal()

@@ -1,0 +1,77 @@
+"""A vendor's folders, around the toy scheduler that `init` writes."""
+
+import json
+import secrets
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gridquake.runtimes.docker.engine import connect, docker_command
+from gridquake.runtimes.docker.images import host_image
+from gridquake.runtimes.protocol import ImageChanges
+
+
+@pytest.fixture
+def toy(cli, engine, tmp_path):
+    cli("init", "toy")
+    return tmp_path / "toy"
+
+
+def extend(toy, text):
+    (folder := toy.with_name("mine")).mkdir(exist_ok=True)
+    (folder / "scheduler.yaml").write_text(f"extends: ../toy\n{text}")
+    return folder
+
+
+def test_submit_status_and_cancel_are_enough(cli, toy):
+    ran = cli("run", "healthy", "--scheduler=toy")
+    assert ran.status == 0, ran.out
+
+
+def test_doctor_says_which_command_fails_and_why(cli, toy):
+    ran = cli("doctor", "--scheduler", extend(toy, "commands: {cancel: toy-cancel}"), "--json")
+    (failed,) = [check for check in json.loads(ran.out)["checks"] if check["status"] != "ok"]
+    assert (ran.status, failed["name"], "toy-cancel: not found" in failed["detail"]) == (1, "cancel by job", True)
+
+
+def test_a_crash_leaves_evidence(cli, toy, tmp_path):
+    (toy / "compose.yaml").write_text((toy / "compose.yaml").read_text().replace(
+        "[sh, /opt/toy.sh, daemon]", "[sh, -c, 'while :; do sh /opt/toy.sh daemon & echo $$! >/tmp/pid; wait; done']"
+    ))  # fmt: skip
+    mine = extend(toy, 'evidence: {crash: echo "$DAEMON $PID" && cp /etc/hostname "$OUT/core"}')
+    (tmp_path / "s.yaml").write_text("steps:\n- run: {host: master, command: kill -SEGV $(cat /tmp/pid)}\n- settle")
+    ran = cli("run", "s.yaml", "--scheduler", mine, "--json")
+    evidence = Path(ran.results[0]["dir"], "evidence/host.toy.crash")
+    assert ran.accused == {"no-daemon-crash"}, ran.err
+    assert ((evidence / "core").read_text(), (evidence / "output.txt").read_text()[:4]) == ("host\n", "toy ")
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="it makes a Debian package")
+def test_an_image_is_rebuilt_when_its_base_or_a_package_changes(toy, tmp_path):
+    nightly = f"gridquake-test/nightly:{secrets.token_hex(4)}"
+
+    def version_in(*packages):
+        image = host_image("toy", {"context": str(toy)}, ImageChanges(nightly, list(packages)), print)
+        return docker_command("run", "--rm", "--network=none", image, "cat", "/version")
+
+    def package(version):
+        (root := tmp_path / version / "DEBIAN").mkdir(parents=True, mode=0o755)
+        (root / "control").write_text(
+            "Package: toy\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: toy\n"
+        )
+        (root.parent / "version").write_text(version)
+        subprocess.run(["dpkg-deb", "--root-owner-group", "--build", root.parent, tmp_path / "toy.deb"], check=True)
+        return tmp_path / "toy.deb"
+
+    try:
+        for version in ("monday", "tuesday"):
+            (base := tmp_path / f"base-{version}").mkdir()
+            (base / "version").write_text(version)
+            (base / "Dockerfile").write_text("ARG BASE_IMAGE=debian:trixie-slim\nFROM ${BASE_IMAGE}\nCOPY version /\n")
+            docker_command("tag", host_image("base", {"context": str(base)}, ImageChanges(), print), nightly)
+            assert version_in() == version
+        assert [version_in(package(version)) for version in ("first", "second")] == ["first", "second"]
+    finally:
+        connect().images.remove(nightly)
