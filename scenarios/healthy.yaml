@@ -1,5 +1,5 @@
 description: A mixed workload with no faults, which needs only submit, status and cancel.
-tests: [no-lost-job, honest-ack]
+tests: [no-lost-job, honest-ack, view-matches-hosts]
 steps:
   - submit: {as: long, user: alice}
   - submit: {as: unwanted, user: bob}

@@ -16,7 +16,7 @@ def test_a_job_may_be_unlisted_only_for_a_moment(back_at, status):
 
 
 def test_a_job_that_has_ended_or_was_cancelled_may_be_dropped():
-    ended = Story().running("j").at(2, e.JobUnlisted("j")).at(2.1, e.Witnessed("j", "j", "a1", "exit", 0))
+    ended = Story().running("j").at(2, e.JobUnlisted("j")).at(2.1, e.Witnessed("j", "j", "a1", "exit", 0), earliest=1.9)
     cancelled = Story().submit(1, "j").control(1.5, "cancel", "j").at(2, e.JobUnlisted("j"))
     assert (ended.status(NAME), cancelled.status(NAME)) == ("held", "held")
 
@@ -46,3 +46,10 @@ def test_an_id_belongs_to_one_job(second_id, status):
 def test_an_unanswered_submit_promises_nothing():
     story = Story().command(1, e.Submission, ["j"], "alice", reply="unanswered").at(2, e.JobUnlisted("j"))
     assert story.status(NAME) == "untested"
+
+
+def test_a_job_that_went_missing_while_it_ran_is_lost_even_if_it_ends_well():
+    assert (
+        Story().running("j").at(2, e.JobUnlisted("j")).at(3, e.Witnessed("j", "j", "a1", "exit", 0)).status(NAME)
+        == "violated"
+    )

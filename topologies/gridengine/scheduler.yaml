@@ -13,7 +13,9 @@ daemons:
   qmaster:
     role: master
     process: ^\S*sge_qmaster$
-    version: qconf -help | head -n 1
+    version: |
+      sed -n 's/.*|starting up \(.*\) (.*/\1/p' "/var/spool/gridengine/qmaster/messages" | tail -n 1 | grep . ||
+        echo "unknown; its clients are $(qconf -help | head -n 1)"
     # Not qping, which answers even while every real request hangs.
     probes:
       query: qstat -u gridquake-probe
@@ -21,7 +23,9 @@ daemons:
   execd:
     role: agent
     process: ^\S*sge_execd$
-    version: qconf -help | head -n 1
+    version: |
+      sed -n 's/.*|starting up \(.*\) (.*/\1/p' "/var/spool/gridengine/execd/$HOST_NAME/messages" | tail -n 1 | grep . ||
+        echo "unknown; its clients are $(qconf -help | head -n 1)"
 
 commands:
   ready: |
@@ -39,6 +43,8 @@ commands:
     held=$(qstat -u "${OWNER:-*}" -s hu) && all=$(qstat -u "${OWNER:-*}") || exit
     echo "$all" | awk '$1 ~ /^[0-9]+$/ { split($8, queue, "@"); print $1, $5, queue[2] }'
     echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /qw$/ { print $1, "held", "" }'
+  cleanup: |
+    said=$(qdel -u "$OWNER" "$TAG" 2>&1) || echo "$said" | grep -q 'does not exist\|no job registered' || { echo "$said"; false; }
   depend: qalter -hold_jid "$(echo "$AFTER" | tr ' ' ,)" "$TARGET"
   suspend: qmod -sj "$TARGET"
   continue: qmod -usj "$TARGET"

@@ -73,6 +73,9 @@ commands:
   claims:
     on: master
     run: condor_status -constraint 'State == "Claimed"' -af Name Activity EnteredCurrentActivity
+  cleanup: |
+    live="JobBatchName == \"$TAG\" && JobStatus != 3 && JobStatus != 4"
+    condor_rm -constraint "$live" || { left=$(condor_q -constraint "$live" -af ClusterId) && [ -z "$left" ]; }
   suspend: {run: condor_suspend "$TARGET", by: [job, cluster, user]}
   continue: {run: condor_continue "$TARGET", by: [job, cluster, user]}
   hold: {run: condor_hold "$TARGET", by: [job, cluster, user]}

@@ -25,6 +25,7 @@ promises:
   start_time: {setting: heartbeat_s, plus: 1.5s, basis: orders arrive with the next heartbeat at the latest}
   recovery_time: {setting: lease_s, plus: 1s, basis: an agent tries again twice in each lease}
   idle_claim_time: {setting: keep_claim_s, plus: 1s, basis: an idle claim is released at the next tick}
+  fencing_time: {value: 0s, basis: an agent kills its jobs before the master may rerun them}
   durable_time: {value: 0s, basis: each change is on disk before it is acknowledged}
   retry_cap: {setting: retry_cap, basis: the job then fails}
   host_failure_cap: {setting: host_failure_cap, basis: the host then rests}

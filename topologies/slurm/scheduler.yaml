@@ -39,6 +39,7 @@ commands:
   status: |
     squeue --noheader --array --states=all "--name=${TAG:-gridquake}" \
       '--Format=JobArrayID:0|,State:0|,Reason:0|,NodeList:0|,RestartCnt:0'
+  cleanup: scancel "--name=$TAG" "--user=$OWNER"
   depend: scontrol update "JobId=$TARGET" "Dependency=afterok:$(echo "$AFTER" | tr ' ' :)"
   suspend: {run: scontrol suspend "$TARGET", by: [job, cluster], admin: true}
   continue: {run: scontrol resume "$TARGET", by: [job, cluster], admin: true}

@@ -9,7 +9,8 @@ Unit = Literal["seconds", "count", "bytes"]
 
 class Limit(NamedTuple):
     unit: Unit
-    default: float
+    # None: gridquake asks for nothing that the scheduler does not promise.
+    default: float | None
     meaning: str
 
 
@@ -19,6 +20,7 @@ LIMITS = {
     "start_time": Limit("seconds", 120, "an eligible job starts, once there is room"),
     "recovery_time": Limit("seconds", 120, "the cluster works again after a fault is healed"),
     "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
+    "fencing_time": Limit("seconds", None, "a job's old attempt is dead, once a new one has started"),
     "durable_time": Limit("seconds", 0, "an acknowledged job survives a crash"),
     "retry_cap": Limit("count", 5, "prompt retries of a job that keeps failing"),
     "host_failure_cap": Limit("count", 10, "prompt retries on a host where no job will launch"),
@@ -43,6 +45,8 @@ def with_defaults(promises: dict[str, Promise], timers_sped_up: int = 1) -> dict
 
 
 def _default(limit: Limit, timers_sped_up: int) -> Promise:
+    if limit.default is None:
+        return Promise(None, "gridquake's default")
     scaled = max(limit.default / timers_sped_up, _SHORTEST_SCALED_S)
     if limit.unit != "seconds" or scaled >= limit.default:
         return Promise(limit.default, "gridquake's default")

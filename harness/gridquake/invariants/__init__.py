@@ -2,14 +2,17 @@
 
 from gridquake.invariants.base import Invariant
 from gridquake.invariants.bounded_resources import BoundedResources
+from gridquake.invariants.dependencies_respected import DependenciesRespected
 from gridquake.invariants.drain_by_address import DrainByAddress
 from gridquake.invariants.honest_ack import HonestAck
 from gridquake.invariants.no_daemon_crash import NoDaemonCrash
+from gridquake.invariants.no_double_run import NoDoubleRun
 from gridquake.invariants.no_hung_listener import NoHungListener
 from gridquake.invariants.no_lost_job import NoLostJob
 from gridquake.invariants.no_retry_loop import NoRetryLoop
 from gridquake.invariants.no_stale_claim import NoStaleClaim
 from gridquake.invariants.selectors_agree import SelectorsAgree
+from gridquake.invariants.view_matches_hosts import ViewMatchesHosts
 
 INVARIANTS: dict[str, type[Invariant]] = {
     invariant.name: invariant
@@ -21,7 +24,10 @@ INVARIANTS: dict[str, type[Invariant]] = {
         HonestAck,
         SelectorsAgree,
         DrainByAddress,
+        NoDoubleRun,
         NoLostJob,
+        ViewMatchesHosts,
+        DependenciesRespected,
         BoundedResources,
     )
 }

@@ -25,6 +25,7 @@ class NoLostJob(Invariant):
         self._restarted_at: dict[str, float] = {}
         self._found: set[str] = set()
         self._missing: dict[str, events.JobUnlisted] = {}
+        self._ran_unlisted: set[str] = set()
         self._kills: list[events.FaultOrdered] = []
 
     def subscriptions(self) -> Subscriptions:
@@ -41,7 +42,7 @@ class NoLostJob(Invariant):
 
     def deadlines(self) -> Iterator[float]:
         for name, unlisted in self._missing.items():
-            if self.world.job(name).state not in events.FINISHED:
+            if not self._may_be_dropped(name):
                 yield self._deadline(unlisted)
 
     def times_triggered(self) -> int:
@@ -57,6 +58,12 @@ class NoLostJob(Invariant):
         if before is not event and before.earliest < self._restarted_at.get(event.source, 0):
             self._accepted[event.source, event.job] = event
             self.suspect(f"job {event.job}", "had its id given again to another job", [before, event], (), weight=1)
+
+    def _may_be_dropped(self, name: str) -> bool:
+        """Where ended jobs are listed, one that went missing while it ran is lost even if it then ends."""
+        job = self.world.job(name)
+        outlived_it = name in self._ran_unlisted and "endings" in self.world.coverage.aspects()
+        return job.state in events.FINISHED and (job.cancel_sent or not outlived_it)
 
     def _deadline(self, unlisted: events.JobUnlisted) -> float:
         """A master that has just restarted may answer before it has read all its state."""
@@ -77,6 +84,7 @@ class NoLostJob(Invariant):
         if event.job in self._acks:
             self._found.add(event.job)
         self._missing.pop(event.job, None)
+        self._ran_unlisted.discard(event.job)
 
     def _unlisted(self, event: events.JobUnlisted) -> None:
         if event.for_good and (accepted := self._accepted.get((event.source, event.job))):
@@ -91,6 +99,8 @@ class NoLostJob(Invariant):
         # A cancelled job that runs on is a matter for `honest-ack`.
         if not unlisted or self.world.job(event.job).cancel_sent:
             return
+        if event.earliest > unlisted.latest:
+            self._ran_unlisted.add(event.job)
         if (overrun_s := event.earliest - self._deadline(unlisted)) > 0:
             self._accuse(event.job, "is running, but is not listed", [unlisted, event], ("commands",), overrun_s)
 
@@ -102,11 +112,11 @@ class NoLostJob(Invariant):
         if "endings" not in event.sees:
             return
         for name, unlisted in list(self._missing.items()):
-            if self.world.job(name).state in events.FINISHED:
+            if self._may_be_dropped(name):
                 del self._missing[name]
             elif (overrun_s := event.earliest - self._deadline(unlisted)) > 0:
                 message = (
-                    f"has not ended, but went unlisted for {show_amount(event.earliest - unlisted.latest, 'seconds')}"
+                    f"had not ended, but went unlisted for {show_amount(event.earliest - unlisted.latest, 'seconds')}"
                 )
                 self._accuse(name, message, [unlisted, event], ("commands", "witnesses"), overrun_s)
 

@@ -4,13 +4,13 @@ import re
 from datetime import datetime, tzinfo
 
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_TIME = r"\d\d:\d\d:\d\d(?:\.\d+)?"
 ISO = rf"\d{{4}}-\d\d-\d\d[T ]{_TIME}(?:Z|[+-]\d\d:?\d\d)?"
 SLASHED = rf"\d\d?/\d\d?(?:/\d\d(?:\d\d)?)? +{_TIME}Z?"
 SYSLOG = rf"(?:{'|'.join(_MONTHS)}) +\d\d? {_TIME}"
 UNIX = r"[12]\d{9}(?:\.\d+)?"
 
-_PARTS = re.compile(r"(?:(\d{4})-)?(\w+)[-/ ]+(\d+)(?:/(\d+))?[T ]+(\d\d):(\d\d):([\d.,]+)(.*)")
+_PARTS = re.compile(r"(?:(\d{4})-)?(\w+)[-/ ]+(\d+)(?:/(\d+))?[T ]+(\d\d):(\d\d):([\d.]+)(.*)")
 _DAY_S = 24 * 3600
 HOUR_S = 3600
 
@@ -40,7 +40,7 @@ class Clock:
                 self.step_s = 0.001 if "." in stamp else 1.0
                 return float(stamp)
             self._read_minute(stamp)
-        return self._minute_at + float(stamp[self._seconds].replace(",", "."))
+        return self._minute_at + float(stamp[self._seconds])
 
     def _read_minute(self, stamp: str) -> None:
         if not (parts := _PARTS.fullmatch(stamp)):

@@ -7,7 +7,6 @@ from collections import Counter
 import msgspec
 
 from gridquake.history import events
-from gridquake.history.promises import LIMITS
 from gridquake.logs.clock import ISO, SLASHED
 from gridquake.logs.reader import Place, Reader
 from gridquake.logs.ruled import RuledReader, rule
@@ -17,6 +16,7 @@ _HEAD = rf"({SLASHED}|{ISO})\| *[\w ]+\|(?:\d+\|)?[\w.-]+\|[A-Z]\|"
 _JOB = r"job (\d+)\.(\d+)"
 # sge_status(5): the codes for a failure before the job itself began, and for a job that was moved on purpose.
 _NOT_LAUNCHED = range(1, 12)
+_AGAIN_AND_AGAIN = 6
 _MIGRATED, _RESCHEDULED = 24, 25
 
 
@@ -176,7 +176,7 @@ class Accounting(Reader):
                 if self.during(min(after, before), before + 1):
                     self.started(job, host)
                     self.ended(job, outcome)
-                    if counts[job] > LIMITS["retry_cap"].default + 1:
+                    if counts[job] > _AGAIN_AND_AGAIN:
                         what = "fails to launch again and again; the reporting file would show how quickly"
                         self.emit(events.Oddity(f"job {job}", what, "no-retry-loop"))
         self._untimed = []

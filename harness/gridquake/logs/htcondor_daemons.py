@@ -94,6 +94,10 @@ class DaemonLog(RuledReader):
         super().finish()
         self._forget_claims()
 
+    @rule(r"\*{20}")
+    def _banner(self) -> None:
+        self._forget_claims()
+
     @rule(r"\*\* condor_(\w+)(?:\.exe)? \(CONDOR_\w+\) STARTING UP")
     def _starting_up(self, daemon: str) -> None:
         self._forget_claims()
@@ -137,7 +141,7 @@ class DaemonLog(RuledReader):
             self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what, "drain-by-address"))
         self.daemon_started(daemon, supervised=True)
 
-    @rule(r"Sent (?:SIGTERM|SIGQUIT|SIGKILL|signal \d+) to (\w+) \(pid")
+    @rule(r"Sent (?:SIGTERM|SIGQUIT|SIGKILL|signal (?:3|9|15)) to (\w+) \(pid")
     def _child_told_to_stop(self, name: str) -> None:
         self.daemon_told_to_stop(name.lower())
 

@@ -23,7 +23,7 @@ class _JobEvents(Reader):
 
     def _begin(self) -> None:
         super()._begin()
-        # For each job that is waiting again: the kind of event that ended its last attempt, and whether that is settled.
+        # For each job that waits again: the kind of event that ended its last attempt, and whether that is settled.
         self._last_ends: dict[str, tuple[int, bool]] = {}
 
     def feed(self, lines: Iterable[tuple[int, str]]) -> None:

@@ -67,7 +67,7 @@ class Reader(ABC):
         if cls.signature.match(unstamp(line)):
             return True
         wrapped = unwrap_syslog(line)
-        if not (wrapped and cls.programs.match(wrapped[2])):
+        if not (wrapped and (cls.programs.match(wrapped[2]) or not wrapped[2])):
             return False
         return bool(cls.signature.match(wrapped[3]) or cls.signature.match(f"[{wrapped[0]}] {wrapped[3]}"))
 
@@ -98,7 +98,7 @@ class Reader(ABC):
             self.host = self._own_host = heading[1]
         if (bare := unstamp(line)) != line and self.take(bare):
             return True
-        if not (wrapped := unwrap_syslog(line)) or not self.programs.match(wrapped[2]):
+        if not (wrapped := unwrap_syslog(line)) or (wrapped[2] and not self.programs.match(wrapped[2])):
             return False
         stamp, host, _, message = wrapped
         self.host = host or self.host

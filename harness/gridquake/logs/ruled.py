@@ -32,22 +32,23 @@ class RuledReader(Reader):
     # Where one line runs into the next, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]
     _line: ClassVar[re.Pattern[str]]
-    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], int, int]]]
+    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], tuple[int, ...]]]]
 
     def __init_subclass__(cls) -> None:
-        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        # The class's own rules come first, in their order, so put the commonest at the top.
+        members = {name: getattr(cls, name, None) for base in cls.__mro__ for name in vars(base)}
         methods = [member for member in members.values() if callable(member) and hasattr(member, "pattern")]
         # One pattern for all the rules, so that a line costs one match. The last group to close names its rule.
         cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})")
         cls._rules, before = {}, re.compile(cls.head).groups
         for method in methods:
             last = before + re.compile(method.pattern).groups
-            cls._rules[last + 1], before = (method, before, last), last + 1
+            cls._rules[last + 1], before = (method, (1, 1, *range(before + 1, last + 1))), last + 1
 
     def _begin(self) -> None:
         super()._begin()
         self._last: re.Match[str] | None = None
-        self._last_place = ("", 0, "")
+        self._last_number = 0
         # The daemons that have started and not been seen to stop, and those that have been told to.
         self._up: set[tuple[str, str]] = set()
         self._started_at: dict[tuple[str, str], float] = {}
@@ -59,15 +60,17 @@ class RuledReader(Reader):
             return False
         found = self._rules.get(match.lastindex)
         if not found:
-            self._last, self._last_place = match, (self.file, self.number, line)
-        elif self.at(match[1]):
+            self._last, self._last_number = match, self.number
+            return True
+        _, stamp, *groups = match.group(*found[1])
+        if self.at(stamp):
             self._last = None
-            found[0](self, *match.groups()[found[1] : found[2]])
+            found[0](self, *groups)
         return True
 
     def finish(self) -> None:
         last, self._last = self._last, None
-        with self.back_at(self._last_place if last else self.place):
+        with self.back_at((self.file, self._last_number, last.string) if last else self.place):
             # Lines that tell of nothing still show that the log went on.
             with suppress(ValueError):
                 if last and self.time_of(last[1]) >= self.earliest:

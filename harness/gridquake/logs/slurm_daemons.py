@@ -7,9 +7,9 @@ from gridquake.history import events
 from gridquake.logs.clock import ISO, SYSLOG
 from gridquake.logs.ruled import RuledReader, rule
 
-_STAMP = rf"\[({ISO}|{SYSLOG})[^\]]*\] "
+_STAMP = rf"\[(\d{{4}}-[\d-]{{5}}T[\d:.+Z-]++|{ISO}|{SYSLOG})[^\]]*+\] "
 # The program, the level, the plugin and the function may each come before the message.
-_HEAD = rf"{_STAMP}(?:(?!backfill:|_job_complete:|job_complete:|_slurm_rpc_|sched: _slurm_rpc_)[\w/]+: +)*"
+_HEAD = rf"{_STAMP}(?:\d+\(0x\w+\) )?+(?:[\w/]++: ++)*+"
 _JOB = r"(?:Job[Ii][Dd]=|job )(\d+(?:[_+]\d+)?)"
 # State is saved within seconds, so only a job this young can have been lost to a crash.
 _UNSAVED_S = 60
@@ -28,7 +28,7 @@ class _SlurmDaemon(RuledReader):
         self._working: dict[str, bool] = {}
         self._reconfigured_at: dict[str, float] = {}
 
-    @rule(r"Terminate signal|Slurmd shutdown completing|.*REQUEST_SHUTDOWN")
+    @rule(r"Terminate signal|Slurmd shutdown completing|(?:Performing|Processing) RPC: REQUEST_SHUTDOWN")
     def _stopping_by_order(self) -> None:
         self.daemon_told_to_stop(self.daemon)
         self._working[self.host] = False
@@ -96,7 +96,7 @@ class Slurmctld(_SlurmDaemon):
         self._unsaved: set[str] = set()
         self._stopped_cleanly = False
 
-    @rule(rf"_slurm_rpc_submit_batch_(?:het_|pack_)?job:? {_JOB}")
+    @rule(rf"(?:(?<=batch_job: )|(?<=het_job: )|(?<=pack_job: )|_slurm_rpc_submit_batch_job ){_JOB}")
     def _submitted(self, job: str) -> None:
         self.sees.add("jobs")
         self.emit(events.JobAccepted(job))
@@ -105,21 +105,23 @@ class Slurmctld(_SlurmDaemon):
         if len(newest) > 20_000:
             self._newest = dict(list(newest.items())[10_000:])
 
-    @rule(rf"(?:Allocate|(?:backfill: )?(?:\w+: )?Started) {_JOB}\S*(?: in \S+)? (?:on |NodeList=)(\S+)")
+    @rule(rf"(?:Allocate|Started) {_JOB}\S*(?: in \S+)? (?:on |NodeList=)(\S+)")
     def _allocated(self, job: str, nodes: str) -> None:
         self.started(job, nodes)
 
-    @rule(rf"_?job_complete: {_JOB}\S* (?:State=\S+ NodeCnt=\d+ )?(?:WIFEXITED 1 )?(?:WEXITSTATUS (\d+)|WTERMSIG|OOM)")
+    @rule(
+        rf"(?<=job_complete: ){_JOB}\S* (?:State=\S+ NodeCnt=\d+ )?(?:WIFEXITED 1 )?(?:WEXITSTATUS (\d+)|WTERMSIG|OOM)"
+    )
     def _exited(self, job: str, status: str | None) -> None:
         self._newest.pop(job, None)
         self.ended(job, "succeeded" if status == "0" else "failed")
 
-    @rule(rf"(?:sched: )?_slurm_rpc_allocate_resources:? {_JOB} NodeList=([^\s(]+)")
+    @rule(rf"(?:(?<=allocate_resources: )|_slurm_rpc_allocate_resources ){_JOB} NodeList=([^\s(]+)")
     def _allocated_at_once(self, job: str, nodes: str) -> None:
         self.started(job, nodes)
 
     @rule(
-        rf"(?:_?job_complete: )?[Rr]equeue (?:job )?{_JOB}\S* (?:due to|per user/system)"
+        rf"[Rr]equeue (?:job )?{_JOB}\S* (?:due to|per user/system)"
         rf"|prolog_slurmctld {_JOB}\S* prolog exit"
         rf"|(?:Batch|batch) {_JOB}\S* missing from|Killing {_JOB}\S* on failed node"
     )
@@ -127,8 +129,8 @@ class Slurmctld(_SlurmDaemon):
         self.ended(next(filter(None, jobs)), "failed")
 
     @rule(
-        rf"preempted {_JOB}|_slurm_rpc_kill_job2?: REQUEST_KILL_JOB {_JOB}|Time limit exhausted for {_JOB}"
-        rf"|_slurm_rpc_requeue: (?:Processing RPC: REQUEST_JOB_REQUEUE.*|(?:{_JOB}|(\d+)))"
+        rf"preempted {_JOB}|REQUEST_KILL_JOB {_JOB}|Time limit exhausted for {_JOB}"
+        rf"|(?<=_slurm_rpc_requeue: ){_JOB}"
     )
     def _interrupted(self, *jobs: str | None) -> None:
         for job in filter(None, jobs):
@@ -140,7 +142,7 @@ class Slurmctld(_SlurmDaemon):
     def _requeued(self, job: str) -> None:
         self.put_back(job)
 
-    @rule(rf"(?:sched: )?(?:\w+: )?[Rr]eleas(?:e|ing) hold on {_JOB}")
+    @rule(rf"[Rr]eleas(?:e|ing) hold on {_JOB}")
     def _released(self, job: str) -> None:
         self.emit(events.JobCommand(0, "release", "job", job, [job]))
         self.emit(events.Answer(0, "acknowledged"))
@@ -156,7 +158,7 @@ class Slurmctld(_SlurmDaemon):
     def _running(self) -> None:
         self._working[self.host] = True
 
-    @rule(r"No job state file .* to recover|Purging files for defunct|.*[Cc]old[- ]start")
+    @rule(r"No job state file .* to recover|Purging files for defunct")
     def _starting_empty(self) -> None:
         if self._stopped_cleanly:
             # An admin has wiped the state on purpose, and ids begin again.

@@ -92,7 +92,7 @@ def _begins_at(kind: type[Reader], file: LogFile, options: Options) -> float:
     for _ in _feed(reader, replace(file)):
         if reader.events:
             return next((event.earliest for event in reader.events if event.earliest), inf)
-    return inf
+    return reader.earliest or inf
 
 
 def _host_of(path: Path, by_folder: bool) -> str:

@@ -12,7 +12,8 @@ from gridquake.logs.clock import ISO, SYSLOG
 
 # Groups: the stamp, the host, the program, and the message.
 _SYSLOG_LINE = re.compile(
-    rf"(?:<\d+>)?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-))?({SYSLOG}|{ISO}) (?:[A-Z]{{3,4}} (?=\S+ \S+: ))?(?:(\S*[^\s:]) )?([\w./-]+)(?:\[\d+\])?: ?(.*)"
+    rf"(?:<\d+>)?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-))?({SYSLOG}|{ISO}) (?:[A-Z]{{3,4}} (?=\S+ \S+: ))?"
+    r"(?:([\w.-]+) )?([\w./-]+)(?:\[\d+\])?: ?(.*)"
 )
 _RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
 _CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")

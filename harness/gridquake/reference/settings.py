@@ -29,10 +29,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # How long a claim waits for its user's next job, when the last one asked for that.
     keep_claim_s: float = 1.0
 
-    @property
-    def host_timeout_s(self) -> float:
-        return self.lease_s + self.fencing_margin_s
-
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
     given = {name.removeprefix(PREFIX).lower(): value for name, value in environment.items() if name.startswith(PREFIX)}

@@ -7,6 +7,7 @@ from gridquake.runner.plan import Plan
 from gridquake.runtimes.attach.runtime import site_values
 from gridquake.runtimes.attach.ways import way_to
 from gridquake.scenario import steps
+from gridquake.scenario.catalogue import payloads
 from gridquake.scenario.model import Scenario
 from gridquake.schedulers.command_line import UNDONE_BY
 
@@ -20,7 +21,7 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
     yield f"Their environment would hold: {shlex.join(f'{k}={v}' for k, v in site_values(site).items())}"
     yield f"Each run would make, and then remove, a folder in {site.shared_folder}."
     yield f"`status` and each probe would run at most once in {site.poll_every.seconds:g} s."
-    used = {"status", "setting", "cancel"}
+    used = {"status", "setting", "cleanup" if "cleanup" in file.commands else "cancel"}
     for scenario, plan in plans:
         yield f"\n{scenario.label}: " + (f"unsupported, as {plan.lacking[0]}" if plan.lacking else "would")
         for step in () if plan.lacking else scenario.steps:
@@ -47,7 +48,9 @@ def _action(plan: Plan, step: steps.Step) -> tuple[str, ...]:
         case steps.Submit():
             request = plan.requests[step.as_]
             where = f" to {real(request.host)}" if request.host else ""
-            return f"submit {step.as_} ({request.count} of {step.payload}){where}", "submit"
+            same = request.payload == payloads()[step.payload]
+            what = step.payload if same else f"exit {request.payload.ending}"
+            return f"submit {step.as_} ({request.count} of {what}){where}", "submit"
         case steps.ControlJob():
             return f"{step.verb} {step.job}, by {step.by}", step.verb
         case steps.Depend():

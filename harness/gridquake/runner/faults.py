@@ -31,7 +31,7 @@ class Faults:
         self._active: list[_Active] = []
 
     async def inject(self, step: steps.Inject) -> None:
-        fault, journal = self._plan.fault(step, next(self._numbers)), self._journal
+        fault, journal = self._plan.fault(step, next(self._numbers), self._host_of(step)), self._journal
         killed = [
             (host, daemon)
             for host, daemon in journal.world.daemons_up
@@ -52,6 +52,14 @@ class Faults:
             if active.killed:
                 await self._await_restart(active.killed)
             self._journal.record(FaultHealed(active.fault.id))
+
+    def _host_of(self, step: steps.Inject) -> str | None:
+        if not step.host_of:
+            return None
+        job = self._journal.world.job(self._plan.members(step, "host_of", [step.host_of])[0].name)
+        if not job.processes:
+            raise Abandoned(f"job {job.name} is on no host; wait for it to be running first")
+        return next(reversed(job.processes.values())).host
 
     async def _await_restart(self, killed: list[tuple[str, str]]) -> None:
         up, recovery_s = self._journal.world.daemons_up, self._journal.limit("recovery_time")

@@ -30,7 +30,7 @@ class Journal:
     def limit(self, name: str) -> float:
         """For pacing the run, which needs a number even where the scheduler promises none."""
         promised = self.world.limits[name]
-        return promised if promised < inf else LIMITS[name].default
+        return promised if promised < inf else LIMITS[name].default or 0
 
     def record(self, event: Event) -> None:
         self.recorder.record("runner", event)

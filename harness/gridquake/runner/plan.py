@@ -158,8 +158,12 @@ class Plan:
             step.fail("host", f"{first} does not have the role {' or '.join(roles)}")
         return first
 
-    def fault(self, step: steps.Inject, number: int) -> Fault:
+    def fault(self, step: steps.Inject, number: int, running_on: str | None = None) -> Fault:
         named, hosts = catalogue.faults()[step.name], self.hosts(step, "on", step.on)
+        if step.host_of:
+            # Until the job runs, any agent stands in for its host.
+            placed_on = self.members(step, "host_of", [step.host_of])[0].request.host
+            hosts = self.hosts(step, "host_of", [running_on or placed_on or "agent-1"])
         peers = self.hosts(step, "peers", step.peers) or list(self.topology.hosts)
         return Fault(number, named.primitive, hosts, peers, step.daemon, named.delay.seconds)
 
@@ -251,15 +255,18 @@ class Plan:
     def _add_fault(self, step: steps.Inject) -> None:
         if step.name not in catalogue.faults():
             step.fail("name", unknown("fault", step.name, catalogue.faults()))
+        if bool(step.on) == bool(step.host_of):
+            step.fail("on", "give either `on`, with hosts or roles, or `host_of`, with a job")
+        self._witnessed(step, "host_of", [step.host_of] if step.host_of else [])
         fault = self.fault(step, 0)
-        if not fault.hosts:
-            step.fail("on", "name at least one host or role")
         if fault.primitive == "kill" and step.peers:
             step.fail("peers", f"{step.name} takes no peers")
         if fault.primitive != "kill" and step.daemon:
             step.fail("daemon", f"{step.name} takes no daemon")
         if fault.primitive != "kill" and not fault.pairs():
-            step.fail("peers", "a host has no link to itself")
+            if step.peers:
+                step.fail("peers", "a host has no link to itself")
+            self.lacking.append(f"{step.name} needs a second host")
         for host in fault.hosts if step.daemon else ():
             if step.daemon not in (there := self.daemons(host)):
                 step.fail("daemon", f"on {host}: {unknown('daemon', str(step.daemon), there)}")

@@ -68,7 +68,10 @@ class Setup:
             raise InputError(
                 f"the attach runtime needs a site: name its file, or put {SITE_FILE} in the scheduler's folder"
             )
-        return load_site(self.site_file or self.folder.path / SITE_FILE)
+        site = load_site(self.site_file or self.folder.path / SITE_FILE)
+        for daemon in site.restart.keys() - self.folder.file.daemons.keys():
+            site.fail("restart", unknown("daemon", daemon, self.folder.file.daemons))
+        return site
 
     @cached_property
     def known(self) -> list[KnownFinding]:

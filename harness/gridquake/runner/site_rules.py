@@ -7,7 +7,7 @@ from gridquake.runtimes.attach.faults import PRIMITIVES
 from gridquake.scenario import steps
 from gridquake.scenario.site import Site
 from gridquake.schedulers.command_line import UNDONE_BY
-from gridquake.schedulers.file import TARGET
+from gridquake.schedulers.file import TARGET, CommandName
 
 if TYPE_CHECKING:
     from gridquake.runner.plan import Plan
@@ -23,9 +23,23 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
             f"{what} is not allowed on {name}; see the site's `allow.{key}`" for name in names if name not in allowed
         ][:1]
 
+    def unless_unprivileged(*commands: CommandName) -> Iterator[str]:
+        for command in commands:
+            if command in file.commands and file.commands[command].admin:
+                yield from unless_allowed(command, "admin", agents)
+
     match step:
         case steps.Submit():
-            if sum(request.count for request in plan.requests.values()) > site.max_jobs:
+            request = plan.requests[step.as_]
+            yield from unless_unprivileged("submit", "status", "setting", "claims", "cancel", "cleanup")
+            if request.payload.ending == "kill-runner":
+                yield from unless_allowed(
+                    "a job that kills its runner", "faults", [request.host] if request.host else []
+                )
+            for name, given in (("account", site.account), ("partition", site.partition)):
+                if given and "submit" in file.commands and name.upper() not in file.commands["submit"].run:
+                    yield f"the `submit` of {plan.setup.scheduler} would ignore the site's {name}"
+            if sum(each.count for each in plan.requests.values()) > site.max_jobs:
                 yield f"it submits more than the site's max_jobs of {site.max_jobs}"
             if not plan.can("cancel by job"):
                 yield f"{plan.setup.scheduler} cannot cancel jobs, so they could be left behind"
@@ -34,8 +48,9 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
         case steps.ControlJob():
             if step.by == "user":
                 yield f"{step.verb} by user would touch jobs that are not ours"
-            if step.verb in file.commands and file.commands[step.verb].admin:
-                yield from unless_allowed(step.verb, "admin", agents)
+            yield from unless_unprivileged(step.verb)
+        case steps.Depend():
+            yield from unless_unprivileged("depend")
         case steps.ControlHost():
             yield from unless_allowed(step.verb, "admin", [plan.host(step, step.host)])
             undo = UNDONE_BY.get(step.verb)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import shlex
 import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
@@ -49,7 +50,7 @@ class Shell:
         try:
             async with asyncio.timeout(_OPEN_TIMEOUT_S):
                 # This also swallows whatever the login prints.
-                opened = await shell.ask(way.prelude or ":")
+                opened = await shell.ask(f"eval {shlex.quote(way.prelude)}")
             if opened.status:
                 raise HarnessError(f"`prelude` failed on {shell._where}: {opened.stderr.strip()}")
         except BaseException as error:

@@ -55,7 +55,7 @@ class Site(Versioned):
         named = [name for names in self.hosts.values() for name in names]
         words = [("account", self.account), ("partition", self.partition), *(("hosts", name) for name in named)]
         for key, word in words:
-            if word and not _WORD.fullmatch(word):
+            if (word or key == "hosts") and not _WORD.fullmatch(word):
                 self.fail(key, f"{word!r} is no valid name")
         if self.ssh is not None and not re.fullmatch(r"[^-\s]\S*", self.ssh):
             self.fail("ssh", "give only the destination here, and any options under `ssh_options`")

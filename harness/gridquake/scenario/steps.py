@@ -101,7 +101,9 @@ class Depend(Model):
 @dataclass(kw_only=True)
 class Inject(Model):
     name: str
-    on: list[str]
+    on: list[str] = field(default_factory=list)
+    # In place of `on`: wherever this job is running.
+    host_of: str | None = None
     peers: list[str] = field(default_factory=list)
     daemon: str | None = None
     as_: str | None = None

@@ -3,9 +3,11 @@
 Values reach a command as environment variables and arguments, and never become part of its text.
 """
 
+import asyncio
 import shlex
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -25,6 +27,7 @@ _NOT_RUN = (126, 127)
 _JOBS_PER_CALL = 250
 # A refusal may come with pages of usage.
 _MAX_MESSAGE = 500
+_CLOSE_TIMEOUT_S = 30
 
 
 class CommandLineScheduler(Scheduler):
@@ -81,6 +84,9 @@ class CommandLineScheduler(Scheduler):
             "OPTIONS": "\n".join(request.options),
             "TRAITS": " ".join(request.traits),
         }
+        if "cleanup" in self.file.commands:
+            # By the run's tag, which also reaches a job whose id we never get to hear.
+            await self.runtime.owe("remove the run's jobs", self.call("cleanup"))
         call, names = self.call("submit", values, request.user), request.job_names()
         if arrays := self._rules.arrays:
             (cluster,) = await self._submit(call, request, [request.job_name(arrays.index)], request.count)
@@ -106,9 +112,9 @@ class CommandLineScheduler(Scheduler):
         values = {"BY": by, "HOST_NAME": self.topology.hosts[host].hostname, "HOST_IP": self.runtime.ip(host)}
         key = f"{UNDONE_BY.get(verb, verb)} {host}"
         if verb in UNDONE_BY and UNDONE_BY[verb] in self.file.commands:
-            await self.runtime.owe(key, self.call(UNDONE_BY[verb], values | {"BY": "name"}, ADMIN, host))
+            await self.runtime.owe(key, self.call(UNDONE_BY[verb], values | {"BY": "name"}, target=host))
         try:
-            text = await self.run(self.call(verb, values, ADMIN, host))
+            text = await self.run(self.call(verb, values, target=host))
         except Refusal:
             if verb in UNDONE_BY:
                 await self.runtime.owe(key, None)
@@ -135,6 +141,21 @@ class CommandLineScheduler(Scheduler):
             for request, script in daemon.probes.items()
         ]
 
+    async def close(self) -> None:
+        """The guard would cancel our jobs too, but only we can read whether that worked."""
+        refusals = {}
+        with suppress(OSError):
+            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+                for job_id in self._listing.live_ids() if self._cancels_by_id() else ():
+                    try:
+                        await self.control_jobs("cancel", "job", job_id, "")
+                    except Refusal as refusal:
+                        refusals[job_id] = refusal
+                if refusals:
+                    await self.look()
+        if left := [job_id for job_id in self._listing.live_ids() if job_id in refusals]:
+            raise HarnessError(f"could not cancel {', '.join(left)}: {refusals[left[0]]}")
+
     def call(
         self, name: CommandName, values: dict[str, str] | None = None, user: str | None = None, target: str = ""
     ) -> Call:
@@ -145,9 +166,9 @@ class CommandLineScheduler(Scheduler):
             host = target
         elif command.on and not self.runtime.site:
             host = topology.with_role(command.on)[0]
-        if command.admin:
+        if command.admin or target:
             user = ADMIN
-        elif user != ADMIN and not self.file.users:
+        elif self.runtime.site or not self.file.users:
             user = None
         values = {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
         return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims") and not user)
@@ -186,8 +207,11 @@ class CommandLineScheduler(Scheduler):
             self._listing.add(job_id, name, request.host)
         await self._owe_cancels()
 
+    def _cancels_by_id(self) -> bool:
+        return bool(self.runtime.site) and "cancel" in self.file.commands and "cleanup" not in self.file.commands
+
     async def _owe_cancels(self) -> None:
-        if not (self.runtime.site and "cancel" in self.file.commands):
+        if not self._cancels_by_id():
             return
         cancel, ids = self.call("cancel", {"BY": "job"}), self._listing.live_ids()
         # A job may end just before its cancel. That failure is harmless, so long as the scheduler answers.

@@ -12,7 +12,7 @@ from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.output import OutputRules, Pattern
 from gridquake.schedulers.promise_rule import PromiseRule
 
-CommandName = Literal["ready", "setting", "submit", "status", "claims", "depend", JobVerb, HostVerb]
+CommandName = Literal["ready", "setting", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb]
 Selector = Literal[JobSelector, HostSelector]
 # As a command's `on`: the host that the command is about.
 TARGET = "target"

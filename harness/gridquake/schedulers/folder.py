@@ -58,7 +58,13 @@ def load_folder(name_or_path: str) -> Folder:
 
 
 def _find(name_or_path: str, base: Path) -> Path:
-    path = built_in_folders().get(name_or_path) or installed_folders().get(name_or_path) or base / name_or_path
+    local = base / name_or_path
+    path = built_in_folders().get(name_or_path) or installed_folders().get(name_or_path) or local
+    if (local / SCHEDULER_FILE).exists() and local.resolve() != path.resolve():
+        # To guess could mean a green run on the wrong build.
+        raise InputError(
+            f"{name_or_path} is both a scheduler's name and a folder here; for the folder, write ./{name_or_path}"
+        )
     if path.name == SCHEDULER_FILE and path.is_file():
         return path.parent
     if path.is_dir():

@@ -1,9 +1,11 @@
 """Turns what `status` and `claims` print, look after look, into events."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from gridquake.history import events
+from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.output import OutputRules, translate
 
@@ -27,6 +29,7 @@ class Listing:
         self._claims: dict[tuple[str, str], tuple[str, str | None]] = {}
         # The jobs whose ids have since been given to others.
         self._displaced: list[_Shown] = []
+        self._has_matched = False
 
     def add(self, job_id: str, name: str, host: str | None) -> None:
         if job_id in self._jobs:
@@ -43,6 +46,11 @@ class Listing:
     def job_changes(self, printed: str, acknowledged: dict[str, str]) -> Iterator[events.Event]:
         # Where a job is printed twice, the last line counts.
         listed = {match["id"]: match.groupdict() for match in self._rules.job.regex.finditer(printed)}
+        self._has_matched |= not listed.keys().isdisjoint(acknowledged)
+        if not self._has_matched and (ours := set(re.split(r"[^\w.-]", printed)) & acknowledged.keys()):
+            raise HarnessError(
+                f"`status` prints the id {min(ours)}, but `output.job` does not find it: {printed[:300]!r}"
+            )
         while self._displaced:
             yield events.JobUnlisted(self._displaced.pop().name)
         for job_id, name in acknowledged.items():

@@ -32,6 +32,10 @@ class Arrays(Model):
     # The id of a job that is submitted alone, where that has another form.
     single_id: str | None = None
 
+    def __post_init__(self) -> None:
+        if "{cluster}" not in self.job_id or "{index}" not in self.job_id:
+            self.fail("job_id", "it needs both {cluster} and {index}")
+
 
 @dataclass(kw_only=True)
 class OutputRules(Model):

@@ -26,7 +26,9 @@ class PromiseRule(Model):
         for key, text in (("value", self.value), ("plus", self.plus)):
             try:
                 if text is not None and (key, text) != ("value", "none"):
-                    parse_amount(text, LIMITS[name].unit)
+                    amount = parse_amount(text, LIMITS[name].unit)
+                    if key == "value" and not amount and name.endswith("_time") and LIMITS[name].default:
+                        raise ValueError("nothing takes no time; give more, or `none`")
             except ValueError as error:
                 self.fail(key, str(error))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..master.policies import Policies
-from . import claims, dependencies, dispatch, drain, durability, retries, suspend
+from . import claims, dependencies, dispatch, drain, durability, lost_hosts, retries, suspend
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,24 @@ DEFECTS = {
         "dependency-ladder",
         ("no-hung-listener",),
         has_real_cost=True,
+    ),
+    "rerun-without-fencing": Defect(
+        "A silent host's jobs are rerun before its lease has ended.",
+        Policies(host_timeout=lost_hosts.give_up_after_missed_heartbeats),
+        "lost-host",
+        ("no-double-run",),
+    ),
+    "lost-means-done": Defect(
+        "A job whose host has gone silent is recorded as having succeeded.",
+        Policies(outcome_of_silence=lost_hosts.take_silence_for_success),
+        "lost-host",
+        ("view-matches-hosts",),
+    ),
+    "first-dependency-suffices": Defect(
+        "A job that waits for several is freed by the first of them to succeed.",
+        Policies(dependencies=dependencies.FirstPastThePost),
+        "dependency-fan-in",
+        ("dependencies-respected",),
     ),
     "ack-before-commit": Defect(
         "State is saved every five seconds, not before each acknowledgement.",

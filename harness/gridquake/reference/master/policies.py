@@ -67,6 +67,15 @@ def counts_as_failure(outcome: api.Outcome) -> bool:
     return True
 
 
+def host_timeout(settings: Settings) -> float:
+    """How long a host may be silent before its jobs are rerun. By then its lease has ended, and so have they."""
+    return settings.lease_s + settings.fencing_margin_s
+
+
+def outcome_of_silence() -> api.Outcome:
+    return "lost"
+
+
 @dataclass(frozen=True)
 class Policies:
     retry_delay: Callable[[int, Settings], float | None] = retry_delay
@@ -78,3 +87,5 @@ class Policies:
     leads_to: Callable[[JobTable, list[str], Job], bool] = leads_to
     committer: Callable[[Store], Callable[[], None]] = commit_each_change
     counts_as_failure: Callable[[api.Outcome], bool] = counts_as_failure
+    host_timeout: Callable[[Settings], float] = host_timeout
+    outcome_of_silence: Callable[[], api.Outcome] = outcome_of_silence

@@ -75,14 +75,14 @@ class Pool:
 
     def give_up_on_silent_hosts(self, now: float) -> None:
         for address, host in self.hosts.items():
-            if not host.lost and now - host.heard_at > self._settings.host_timeout_s:
+            if not host.lost and now - host.heard_at > self._policies.host_timeout(self._settings):
                 self._log(f"host {host.registration.name or address} is lost")
                 host.lost = True
                 self._lose_attempts(host, now)
 
     def _lose_attempts(self, host: Host, now: float) -> None:
         for claim in host.busy_claims():
-            self._end_attempt(claim, "lost", now)
+            self._end_attempt(claim, self._policies.outcome_of_silence(), now)
 
     def _end_attempt(self, claim: Claim, outcome: api.Outcome, now: float) -> None:
         self._log(f"attempt {claim.job.attempt_id} ended: {outcome}")

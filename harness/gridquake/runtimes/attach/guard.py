@@ -15,6 +15,11 @@ cd /; trap '' HUP PIPE; echo armed
 timeout {seconds} cat | {{
     while IFS= read -r line; do undo=$line; echo noted; done
     failed=0
+    # When the harness dies, all guards act at once, and one undo may need another host's to be done.
+    insist() {{
+        for pause in 1 2 4 8 16; do why=$(eval "$2" 2>&1) && return; sleep $pause; done
+        failed=1; echo "could not $1: $why"; logger -t gridquake "could not $1" 2>/dev/null
+    }}
     # Once the connection is gone, a command that printed to it would fail half-way.
     said=$(eval "$(printf %b "$undo")" </dev/null 2>&1; exit $failed)
     failed=$?
@@ -43,9 +48,7 @@ class Guard:
             self._owed[key] = script
         else:
             self._owed.pop(key, None)
-        undos = (
-            f"{undo} || {{ failed=1; echo {shlex.quote(f'could not {name}')}; }}" for name, undo in self._owed.items()
-        )
+        undos = (shlex.join(["insist", *owed]) for owed in self._owed.items())
         self._shell.send("\n".join(reversed(list(undos))).replace("\\", "\\\\").replace("\n", "\\n"))
         await self._heard()
 

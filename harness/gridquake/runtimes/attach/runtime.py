@@ -57,9 +57,7 @@ class AttachRuntime(Runtime):
     async def start(self) -> None:
         self._ends_at = asyncio.get_running_loop().time() + self._wall_s
         self._values["OWNER"] = (await self._shells.must("", "id -un", "find out who we are")).strip()
-        await self.owe(
-            "remove the run's folder", Call(SUBMIT_HOST, 'rm -rf "$RUN_FOLDER" || { sleep 2; rm -rf "$RUN_FOLDER"; }')
-        )
+        await self.owe("remove the run's folder", Call(SUBMIT_HOST, 'rm -rf "$RUN_FOLDER"'))
         install = Call(SUBMIT_HOST, _INSTALL, arguments=[self._folder, WITNESS_SCRIPT.read_text(encoding="utf-8")])
         await self._must(install, "make a folder in `shared_folder`")
         self._hosts = {host.name: host for host in await asyncio.gather(*map(self._get_to_know, self._hostnames))}

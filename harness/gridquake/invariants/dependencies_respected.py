@@ -1,0 +1,60 @@
+"""Only that the awaited job has ended is judged. Schedulers differ on whether it must have succeeded."""
+
+from collections.abc import Iterator
+
+from gridquake.history import events
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import Job, World
+
+
+class DependenciesRespected(Invariant):
+    name = "dependencies-respected"
+    promise = "No job starts before what it depends on has ended."
+    needs = (("commands", "jobs", "witnesses"),)
+    trigger = "the start of a job that depends on others"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        # For each job: the acknowledged commands that gave it more to wait for.
+        self._added: dict[str, list[tuple[events.DependCommand, events.Answer]]] = {}
+        # A start is judged only once the records have caught up with it: news of an end may come late.
+        self._starts: list[events.Witnessed] = []
+
+    def subscriptions(self) -> Subscriptions:
+        return {events.Answer: self._answered, events.Witnessed: self._witnessed, events.Watching: self._watching}
+
+    def deadlines(self) -> Iterator[float]:
+        return (start.latest for start in self._starts)
+
+    def _answered(self, event: events.Answer) -> None:
+        command = self.world.answered
+        if isinstance(command, events.DependCommand) and event.reply == "acknowledged":
+            job = self.world.job(command.job)
+            # One that was free to start may have been on its way already.
+            if job.submission and any(self._is_unfinished(self.world.job(name)) for name in job.submission.after):
+                self._added.setdefault(command.job, []).append((command, event))
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        submission = self.world.job(event.job).submission
+        if event.did == "start" and submission and submission.after:
+            self._starts.append(event)
+
+    def _watching(self, event: events.Watching) -> None:
+        seen_until = self.world.coverage.watched_until("jobs", "witnesses") if self._starts else 0
+        while self._starts and self._starts[0].latest < seen_until:
+            start = self._starts.pop(0)
+            submission = self.world.job(start.job).submission
+            assert submission
+            self.triggered += 1
+            added = [command for command, ack in self._added.get(start.job, ()) if ack.latest < start.earliest]
+            orders: list[events.Submission | events.DependCommand] = [submission, *added]
+            for order in orders:
+                if early := [name for name in order.after if self._is_unfinished(self.world.job(name))]:
+                    self.suspect(f"job {start.job}", f"started before job {early[0]} had ended", [order, start], ())
+
+    @staticmethod
+    def _is_unfinished(job: Job) -> bool:
+        if job.exit_code is not None or job.cancel_sent:
+            return False
+        # One with no process that is shown as running may just be being cleared away.
+        return job.state in ("queued", "held") or (job.state in ("running", "suspended") and bool(job.processes))

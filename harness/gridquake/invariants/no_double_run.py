@@ -1,0 +1,83 @@
+"""A second start is no fault in itself: it is how a job survives the loss of its host."""
+
+from collections.abc import Iterator
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+
+class NoDoubleRun(Invariant):
+    name = "no-double-run"
+    promise = (
+        "No two attempts of a job run together outside the fencing window, and none starts after it has succeeded."
+    )
+    needs = (("commands", "faults", "jobs", "witnesses"),)
+    limits = ("effect_time",)
+    trigger = "a job that starts again, or a fault while one is running"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._first_starts: dict[str, events.Witnessed] = {}
+        # For each attempt that was still there when another began: that other's start.
+        self._replaced: dict[tuple[str, str], events.Witnessed] = {}
+        self._successes: dict[str, events.JobSeen] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        subscriptions: Subscriptions = {
+            events.Witnessed: self._witnessed,
+            events.ProcessSeen: self._process_seen,
+            events.JobSeen: self._job_seen,
+            events.JobCommand: self._job_command,
+            events.FaultChecked: self._fault_checked,
+        }
+        return {} if self.world.from_logs else subscriptions
+
+    def deadlines(self) -> Iterator[float]:
+        for (job, attempt), successor in self._replaced.items():
+            if process := self.world.job(job).processes.get(attempt):
+                yield self._deadline(successor, process.host)
+
+    def _deadline(self, successor: events.Witnessed, host: str) -> float:
+        """With no fencing promised, the old attempt has only to die soon after it can be reached."""
+        fenced_by = successor.latest + self.world.limits["fencing_time"]
+        return min(fenced_by, self.world.deadline("effect_time", successor.latest, host))
+
+    def _fault_checked(self, event: events.FaultChecked) -> None:
+        self.triggered += event.took_effect and any(job.processes for job in self.world.jobs.values())
+
+    def _job_seen(self, event: events.JobSeen) -> None:
+        if event.state == "succeeded":
+            self._successes.setdefault(event.job, event)
+
+    def _job_command(self, event: events.JobCommand) -> None:
+        # Whoever holds a running job, and releases it, has asked for it to run again.
+        for job in event.jobs if event.verb == "hold" else ():
+            self._first_starts.pop(job, None)
+
+    def _process_seen(self, event: events.ProcessSeen) -> None:
+        if event.state == "gone":
+            self._replaced.pop((event.job, event.attempt), None)
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        subject = f"job {event.job}"
+        if event.did == "start":
+            self._started(event)
+        elif successor := self._replaced.get((event.job, event.attempt)):
+            overrun_s = event.earliest - self._deadline(successor, event.host)
+            if overrun_s > 0:
+                later = show_amount(event.earliest - successor.latest, "seconds")
+                message = f"still ran on {event.host}, {later} after it had started again on {successor.host}"
+                self.suspect(subject, message, [successor, event], ("faults",), overrun_s)
+
+    def _started(self, event: events.Witnessed) -> None:
+        job, subject = self.world.job(event.job), f"job {event.job}"
+        self.triggered += job.starts > 1
+        for attempt in job.processes.keys() - {event.attempt}:
+            self._replaced.setdefault((job.name, attempt), event)
+        first, success = self._first_starts.setdefault(job.name, event), self._successes.get(job.name)
+        if success and event.earliest > success.latest:
+            self.suspect(subject, "started after it was shown as having succeeded", [success, event], ())
+        elif first is not event and job.submission and not job.submission.rerun:
+            self.suspect(subject, "started twice, though it must not be rerun", [first, event], ("commands",))

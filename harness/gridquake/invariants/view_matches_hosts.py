@@ -1,0 +1,85 @@
+"""The scheduler's view may lag behind its hosts, but must catch up with them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gridquake.history import events
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import Job, World
+
+Change = events.JobSeen | events.JobUnlisted | events.Witnessed | events.ProcessSeen | events.AttemptEnded
+
+
+class _Mismatch(NamedTuple):
+    what: str
+    since: Change
+    host: str | None
+
+
+class ViewMatchesHosts(Invariant):
+    name = "view-matches-hosts"
+    promise = "After healing, the scheduler's view equals the witnesses': no orphan, no phantom."
+    needs = (("commands", "faults", "jobs", "witnesses"),)
+    limits = ("effect_time", "start_time")
+    trigger = "a job that is shown as running, or as having succeeded"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._mismatches: dict[str, _Mismatch] = {}
+        self._succeeded: set[str] = set()
+
+    def subscriptions(self) -> Subscriptions:
+        changes = (events.JobSeen, events.JobUnlisted, events.ProcessSeen, events.AttemptEnded)
+        subscriptions: Subscriptions = {events.Witnessed: self._witnessed, events.Watching: self._watching}
+        return {} if self.world.from_logs else subscriptions | dict.fromkeys(changes, self._changed)
+
+    def deadlines(self) -> Iterator[float]:
+        return map(self._deadline, self._mismatches.values())
+
+    def _deadline(self, mismatch: _Mismatch) -> float:
+        """A job is shown as running from its dispatch, which may be a whole start time early."""
+        world = self.world
+        return world.deadline("effect_time", mismatch.since.latest, mismatch.host) + world.limits["start_time"]
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if event.exit_code == 0:
+            self._succeeded.add(event.job)
+        if event.did != "beat":
+            self._changed(event)
+
+    def _changed(self, event: Change) -> None:
+        """Any news of a job starts its clock afresh: only a view that stands still can be stuck."""
+        job = self.world.job(event.job)
+        self._mismatches.pop(job.name, None)
+        if job.unlisted or not (job.submission and job.submission.witnessed):
+            return
+        if what := self._mismatch(job):
+            host = next((process.host for process in job.processes.values()), job.host)
+            self._mismatches[job.name] = _Mismatch(what, event, host)
+        else:
+            self.triggered += job.state in ("running", "succeeded")
+
+    def _mismatch(self, job: Job) -> str:
+        if job.state == "succeeded" and job.name not in self._succeeded:
+            return "is shown as having succeeded, but its witness says that it " + (
+                "did not" if job.starts else "never ran"
+            )
+        # What becomes of a job that is cancelled or held is a matter for `honest-ack`.
+        if "processes" not in self.world.coverage.aspects() or job.cancel_sent:
+            return ""
+        if job.state in ("running", "suspended") and not job.processes:
+            return f"is shown as {job.state}, but has no process"
+        if job.state in ("queued", "succeeded", "failed", "cancelled") and job.processes:
+            return f"is shown as {job.state}, but its process is still there"
+        return ""
+
+    def _watching(self, event: events.Watching) -> None:
+        coverage = self.world.coverage
+        on_hosts: events.Aspect = "processes" if "processes" in coverage.aspects() else "witnesses"
+        seen_until = coverage.watched_until("jobs", "witnesses", on_hosts) if self._mismatches else 0
+        for name, mismatch in self._mismatches.items():
+            if (overrun_s := seen_until - self._deadline(mismatch)) > 0:
+                now = events.Watching(
+                    event.sees, event.since, source=event.source, earliest=seen_until, latest=event.latest
+                )
+                self.suspect(f"job {name}", mismatch.what, [mismatch.since, now], ("faults", on_hosts), overrun_s)

@@ -1,0 +1,13 @@
+description: A running job's host goes silent for so long that it is given up, and then comes back.
+tests: [no-double-run, view-matches-hosts]
+agents: 2
+steps:
+  - submit: stranded
+  - wait: {job: stranded, is: running}
+  - fault: {name: black-hole, host_of: stranded}
+  - expect: {host: master, stays: up, for: promise.recovery_time}
+  - expect: {host: master, stays: up, for: promise.start_time}    # time for a rerun, if there is to be one
+  - heal: all
+  - settle
+  - finish: stranded
+  - wait: {job: stranded, is: succeeded}

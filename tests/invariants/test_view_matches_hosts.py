@@ -1,0 +1,28 @@
+import pytest
+from stories import Story
+
+from gridquake.history import events as e
+
+NAME = "view-matches-hosts"
+
+
+@pytest.mark.parametrize(("noticed_at", "status"), [(11.9, "held"), (12.6, "violated")])
+def test_a_phantom(noticed_at, status):
+    assert Story().running("j").process(2, "j", "gone").at(noticed_at, e.JobSeen("j", "failed")).status(NAME) == status
+
+
+@pytest.mark.parametrize(("killed_at", "status"), [(11.9, "held"), (12.6, "violated")])
+def test_an_orphan(killed_at, status):
+    assert Story().running("j").at(2, e.JobSeen("j", "queued")).process(killed_at, "j", "gone").status(NAME) == status
+
+
+def test_the_clock_waits_for_a_fault_on_the_jobs_host():
+    def story(host):
+        return Story().running("j").fault(1, 20, [host]).process(2, "j", "gone").at(39, e.JobSeen("j", "failed"))
+
+    assert (story("a1").status(NAME), story("a2").status(NAME)) == ("held", "violated")
+
+
+def test_a_success_needs_a_witness_unless_the_payload_has_none():
+    for witnessed, status in ((True, "violated"), (False, "untested")):
+        assert Story().submit(1, "j", witnessed=witnessed).at(2, e.JobSeen("j", "succeeded")).status(NAME) == status
