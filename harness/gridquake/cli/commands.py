@@ -109,6 +109,15 @@ def _selftest(options: Namespace) -> int:
     return 0 if holds else 1
 
 
+def _clean(options: Namespace) -> int:
+    from gridquake.runtimes.docker.leftovers import remove_leftovers
+
+    removed = remove_leftovers()
+    lines = [f"removed {name}" for name in removed] or ["nothing was left behind"]
+    print(files.as_json({"removed": removed}) if options.json else terminal.printable(lines))
+    return 0
+
+
 def _report(coming: Iterable[Result], as_json: bool, known: list[KnownFinding], *, all_must_run: bool) -> int:
     results = []
     for result in coming:
@@ -146,5 +155,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "list": _list,
     "selftest": _selftest,
     "init": _init,
+    "clean": _clean,
     "doctor": _doctor,
 }

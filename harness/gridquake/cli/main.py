@@ -95,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "try each of a scheduler folder's commands, and say which fails and why")
 
+    command("clean", "remove the containers, networks and volumes that killed runs have left")
+
     for testing in (run, doctor):
         testing.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
         testing.add_argument("--site", type=Path, metavar="FILE", help="for attach; default: the folder's site.yaml")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 
 import docker
@@ -32,8 +33,14 @@ def docker_command(*arguments: str, environment: Mapping[str, str] | None = None
 
 @cache
 def connect() -> docker.DockerClient:
+    environment = dict(os.environ)
+    if "DOCKER_HOST" not in environment:
+        # The SDK knows nothing of contexts, and must reach the same engine as Compose does.
+        with suppress(HarnessError):
+            host = docker_command("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
+            environment["DOCKER_HOST"] = host
     try:
-        client = docker.from_env(max_pool_size=MAX_CONNECTIONS)
+        client = docker.from_env(max_pool_size=MAX_CONNECTIONS, environment=environment)
     except DockerException as error:
         raise Unavailable(f"no Docker engine answers: {error}") from None
     try:

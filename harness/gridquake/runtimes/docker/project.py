@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import subprocess
-import tempfile
+from contextlib import ExitStack
 from copy import deepcopy
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +15,7 @@ from testcontainers.compose import DockerCompose
 
 from gridquake.runtimes.docker.engine import connect, docker_command
 from gridquake.runtimes.docker.images import ensure_image, host_image
+from gridquake.runtimes.docker.leftovers import labels, live_folder, remove_leftovers
 from gridquake.runtimes.protocol import Deployment, HarnessError, ImageChanges, Progress
 from gridquake.scenario.catalogue import PACKAGE, WITNESS_FOLDER
 
@@ -37,7 +38,8 @@ class Project:
         self._deployment = deployment
         self._progress = progress
         self._name = f"gridquake-{secrets.token_hex(4)}"
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: Path | None = None
+        self._held = ExitStack()
 
     def write(self) -> None:
         """Builds the images that are missing, and writes the project's Compose file."""
@@ -66,14 +68,20 @@ class Project:
         # Without their names, volumes and networks are this project's alone.
         volumes = {name: _unnamed(volume) for name, volume in plain.get("volumes", {}).items()}
         volumes |= {_volume_of(name): {} for name in topology.hosts}
-        project = {"name": self._name, "services": services, "volumes": volumes}
-        self._folder = tempfile.TemporaryDirectory(prefix="gridquake-")
-        Path(self._folder.name, "compose.json").write_text(json.dumps(project), encoding="utf-8")
+        networks: dict[str, Service] = {"default": {}}
+        for thing in (*services.values(), *volumes.values(), *networks.values()):
+            if not thing.get("external"):
+                thing["labels"] = thing.get("labels", {}) | labels()
+        project = {"name": self._name, "services": services, "volumes": volumes, "networks": networks}
+        if removed := remove_leftovers():
+            self._progress(f"removed {len(removed)} containers, networks and volumes that killed runs had left")
+        self._folder = self._held.enter_context(live_folder(self._name))
+        (self._folder / "compose.json").write_text(json.dumps(project), encoding="utf-8")
 
     def up(self, services: list[str]) -> dict[str, Container]:
         assert self._folder
         try:
-            DockerCompose(self._folder.name, "compose.json", services=services, wait=False).start()
+            DockerCompose(self._folder, "compose.json", services=services, wait=False).start()
         except subprocess.CalledProcessError as error:
             cause = error.stderr.decode(errors="replace").strip().splitlines()[-1:]
             raise HarnessError(f"Compose could not start the cluster: {''.join(cause)}") from None
@@ -91,8 +99,8 @@ class Project:
     def down(self) -> None:
         if not self._folder:
             return
-        with self._folder:
-            compose = DockerCompose(self._folder.name, "compose.json")
+        with self._held:
+            compose = DockerCompose(self._folder, "compose.json")
             try:
                 compose.stop()
             except subprocess.CalledProcessError:
