@@ -1,6 +1,11 @@
 """Claims, crashes and lost jobs in daemons' logs, each beside the healthy behaviour that looks like it."""
 
+from datetime import UTC, datetime
+
 import pytest
+
+from gridquake.history.events import FaultHealed, FaultOrdered
+from gridquake.history.jsonl import Header, encode_line
 
 IDLE = "slot1: Changing activity: Busy -> Idle"
 RELEASED = "slot1: Changing state and activity: Claimed/Idle -> Preempting/Vacating"
@@ -158,3 +163,18 @@ def test_a_fatal_signal_has_no_stamp(check):
 def test_hosts_in_one_file_are_kept_apart(check, second):
     first = f"Feb  3 10:00:00 n1 condor_startd[1]: {IDLE}" if "Feb" in second else f"02/03/26 10:00:00 {IDLE}"
     assert check(f"{first}\n{second}").status == 3
+
+
+@pytest.mark.parametrize(("killed_at", "status"), [(20, 0), (50, 1)])
+def test_in_a_runs_folder_an_ordered_kill_is_no_crash(cli, tmp_path, killed_at, status):
+    header = Header(name="run", started_at=datetime(2026, 2, 3, 10, tzinfo=UTC).timestamp())
+    kill = [
+        FaultOrdered(1, "kill-daemon", "kill", ["master"], earliest=killed_at, latest=killed_at),
+        FaultHealed(1, latest=killed_at + 1),
+    ]
+    (tmp_path / "history.jsonl").write_bytes(b"".join(map(encode_line, [header, *kill])))
+    starts = (
+        f"02/03/2026 10:00:{second}|  main|master|I|starting up SGE 8.1.9 (lx-amd64)\n" for second in ("00", "21")
+    )
+    (tmp_path / "master.messages").write_text("".join(starts))
+    assert cli("check", "master.messages").status == status

@@ -333,6 +333,8 @@ class Oddity(Event):
     message: str
     # The invariant that would tell, in a test cluster.
     invariant: str = ""
+    # If it is a start with no end before it: the daemon and its host.
+    restarted: tuple[str, str] | None = None
 
     def __str__(self) -> str:
         return f"{self.subject} {self.message}"

@@ -26,8 +26,8 @@ class Clock:
         self._month = 0
         self._minute: datetime | None = None
         self._minute_at = 0.0
-        # What the last stamp had before and after its seconds. Most stamps differ from it only there.
-        self._before, self._after, self._seconds, self._length = "?", "", slice(0), 0
+        # What the last stamp had before its seconds, and where they were. Most stamps differ from it only there.
+        self._before, self._seconds, self._length = "?", slice(0), 0
         # How much later than its stamp an event may have been.
         self.step_s = 1.0
         # Whether the stamp's zone is unknown, and it fell in the small hours of a day on which clocks may change.
@@ -35,7 +35,7 @@ class Clock:
 
     def read(self, stamp: str) -> float:
         """Raises ValueError for a date that does not exist."""
-        if len(stamp) != self._length or not (stamp.startswith(self._before) and stamp.endswith(self._after)):
+        if len(stamp) != self._length or not stamp.startswith(self._before):
             if ":" not in stamp:
                 self.step_s = 0.001 if "." in stamp else 1.0
                 return float(stamp)
@@ -61,7 +61,7 @@ class Clock:
         self.may_have_changed = not (zone or self._zone) and changes_today and spans_the_night
         self._minute, self._minute_at, self.step_s = naive, at, 1.0 if len(seconds) == 2 else 0.001
         self._seconds, self._length = slice(*parts.span(7)), len(stamp)
-        self._before, self._after = stamp[: parts.start(7)], zone
+        self._before = stamp[: parts.start(7)]
 
     def _infer_year(self, month: int, day: int) -> int:
         if not self._year:

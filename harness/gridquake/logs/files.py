@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -57,6 +57,10 @@ class LogFile:
         except Exception as error:
             # Each compression library has errors of its own.
             raise InputError(f"{self.name}: cannot be unpacked: {error}") from None
+
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        """Those that are not blank."""
+        return (pair for first, lines in self.blocks() for pair in enumerate(lines, first) if pair[1].strip())
 
     def survey(self) -> None:
         """Finds out what it is, from its content alone."""

@@ -16,6 +16,8 @@ from gridquake.logs.wrappings import unpaste, unstamp, unwrap_syslog
 # A file, a line's number, and its text.
 Place = tuple[str, int, str]
 
+# What stray bytes, or a line that was cut short, can raise.
+DAMAGE = (ValueError, IndexError, OverflowError)
 # An attempt that has lasted so long has got somewhere: jobs that checkpoint end just as failing ones do.
 LONG_RUN_S = 3600
 # A job that is put back so soon, for no stated reason, has failed. After longer, it may have been preempted.
@@ -43,7 +45,7 @@ class Reader(ABC):
         self.file, self.number, self.line = "", 0, ""
         self.earliest = self.latest = 0.0
         self._name = self._source = name
-        self._options = options
+        self._zone, self._since, self._until = options.zone, options.since, options.until
         self._clock = Clock(options.zone, 0)
         self._pieces = 1
         self._steps_back, self._began_at = 0, 0.0
@@ -77,7 +79,7 @@ class Reader(ABC):
         return ((number, piece) for number, line in lines for piece in unpaste(line))
 
     def open(self, file: str, written_by: float) -> None:
-        self.file, self._clock = file, Clock(self._options.zone, written_by)
+        self.file, self._clock = file, Clock(self._zone, written_by)
 
     def feed(self, lines: Iterable[tuple[int, str]]) -> None:
         take, understood = self.take, 0
@@ -86,8 +88,7 @@ class Reader(ABC):
             try:
                 if take(line) or self._take_wrapped(line):
                     understood += 1
-            except (ValueError, IndexError, OverflowError):
-                # Stray bytes, or a line that was cut short.
+            except DAMAGE:
                 continue
         self.understood += understood
         forget_oldest(self.attempts)
@@ -125,21 +126,21 @@ class Reader(ABC):
         """Moves to a line's time, and returns whether that is within the period asked for."""
         clock = self._clock
         stated = clock.read(stamp)
-        if not self._options.since <= stated <= self._options.until:
+        if stated < self._since or stated > self._until:
             return False
-        step_s = stated + self._shift_s - self.earliest
-        if step_s < -0.5 or step_s > HOUR_S:
-            self._jump(step_s)
-        self.earliest = now = stated + self._shift_s
+        now = stated + self._shift_s
+        if not -0.5 <= now - self.earliest <= HOUR_S:
+            self._jump(now - self.earliest)
+            now = stated + self._shift_s
+            self._first = min(self._first, now)
+        self.earliest = now
         self.latest = now + clock.step_s
-        if now < self._first:
-            self._first = now
         return True
 
     def during(self, earliest: float, latest: float) -> bool:
         """For a record that gives its own times, in a file that need not be in their order."""
         self.earliest, self.latest = earliest, latest
-        return self._options.since <= latest and earliest <= self._options.until
+        return self._since <= latest and earliest <= self._until
 
     def time_of(self, stamp: str) -> float:
         return self._clock.read(stamp)
@@ -169,6 +170,7 @@ class Reader(ABC):
         self._pieces += 1
         self._source = f"{self._name}, part {self._pieces}"
         self._begin()
+        self.earliest = 0.0
 
     def finish(self) -> None:
         if self._steps_back > 3 and self.earliest < self._began_at - 3:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
 
 from gridquake.history import events
-from gridquake.logs.reader import Reader
+from gridquake.history.recent import forget_oldest
+from gridquake.logs.reader import DAMAGE, Reader
 from gridquake.logs.wrappings import ELISION, unwrap_syslog
 
 Method = TypeVar("Method", bound=Callable[..., None])
@@ -32,18 +33,18 @@ class RuledReader(Reader):
     # Where one line runs into the next, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]
     _line: ClassVar[re.Pattern[str]]
-    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], tuple[int, ...]]]]
+    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], slice]]]
 
     def __init_subclass__(cls) -> None:
         # The class's own rules come first, in their order, so put the commonest at the top.
         members = {name: getattr(cls, name, None) for base in cls.__mro__ for name in vars(base)}
         methods = [member for member in members.values() if callable(member) and hasattr(member, "pattern")]
         # One pattern for all the rules, so that a line costs one match. The last group to close names its rule.
-        cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})")
+        cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})", re.ASCII)
         cls._rules, before = {}, re.compile(cls.head).groups
         for method in methods:
             last = before + re.compile(method.pattern).groups
-            cls._rules[last + 1], before = (method, (1, 1, *range(before + 1, last + 1))), last + 1
+            cls._rules[last + 1], before = (method, slice(before, last)), last + 1
 
     def _begin(self) -> None:
         super()._begin()
@@ -55,18 +56,41 @@ class RuledReader(Reader):
         self._stopping: set[tuple[str, str]] = set()
 
     def take(self, line: str) -> bool:
-        match = self._line.match(line)
-        if not match:
-            return False
-        found = self._rules.get(match.lastindex)
-        if not found:
-            self._last, self._last_number = match, self.number
-            return True
-        _, stamp, *groups = match.group(*found[1])
-        if self.at(stamp):
-            self._last = None
-            found[0](self, *groups)
-        return True
+        return not self._apply([(self.number, line)], quoted=self.line)
+
+    def feed(self, lines: Iterable[tuple[int, str]]) -> None:
+        lines = iter(lines)
+        while other := self._apply(lines):
+            super().feed([other])
+        forget_oldest(self.attempts)
+
+    def _apply(self, lines: Iterable[tuple[int, str]], quoted: str = "") -> tuple[int, str] | None:
+        """Goes on until a line that is not of this format, and returns that. Most of a check's time is spent here."""
+        match_line, rule_for, at = self._line.match, self._rules.get, self.at
+        last, last_number, understood = self._last, self._last_number, 0
+        try:
+            for number, line in lines:
+                match = match_line(line)
+                if not match:
+                    return number, line
+                understood += 1
+                found = rule_for(match.lastindex)
+                if not found:
+                    last, last_number = match, number
+                    continue
+                self.number, self.line, self._last, self._last_number = number, quoted or line, last, last_number
+                last = None
+                try:
+                    if at(match[1]):
+                        self._last = None
+                        found[0](self, *match.groups()[found[1]])
+                except DAMAGE:
+                    understood -= 1
+            return None
+        finally:
+            self._last, self._last_number = last, last_number
+            # A line that was unwrapped first is counted by whoever unwrapped it.
+            self.understood += 0 if quoted else understood
 
     def finish(self) -> None:
         last, self._last = self._last, None
@@ -106,7 +130,7 @@ class RuledReader(Reader):
         self._started_at[key] = self.earliest
         if key in self._up and key not in self._stopping and not (supervised or repeated):
             what = "starts again, with no sign of its having stopped: it crashed or was killed, or its host went down"
-            self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what))
+            self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what, restarted=(daemon, self.host)))
         self._up.add(key)
         self._stopping.discard(key)
         self.sees.add("daemons")

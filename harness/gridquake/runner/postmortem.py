@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from datetime import UTC
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
 from gridquake.logs.streams import merged, recognise_quiet_parts
 from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.run_logs import explained, kills_beside
 from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
@@ -59,7 +61,12 @@ def check_files(
             for file in files:
                 if file.damage:
                     referee.judge.observe(Oddity("a file could not be read:", file.damage))
-            _judge_logs(referee, merged(own, options), own, progress)
+            if (kills := kills_beside(own)) is None:
+                events = merged(own, options)
+            else:
+                # Containers keep UTC, whatever this machine does.
+                events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
+            _judge_logs(referee, events, own, progress)
             yield _describe(referee.result(), scheduler, own, passed_over)
 
 
@@ -99,9 +106,7 @@ def _check_known(path: Path, files: list[LogFile]) -> None:
 
 
 def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
-    header, events = read_history(
-        file.name, (pair for first, lines in file.blocks() for pair in enumerate(lines, first) if pair[1].strip())
-    )
+    header, events = read_history(file.name, file.numbered_lines())
     referee = Referee(header, known)
     referee.judge.observe_all(events)
     result = referee.result()
