@@ -34,7 +34,10 @@ class ViewMatchesHosts(Invariant):
         return {} if self.world.from_logs else subscriptions | dict.fromkeys(changes, self._changed)
 
     def deadlines(self) -> Iterator[float]:
-        return map(self._deadline, self._mismatches.values())
+        for name, mismatch in self._mismatches.items():
+            # A job that is retried over and over would keep the run open for ever.
+            if max(self.world.job(name).starts, self.world.job(name).attempts) <= 2:
+                yield self._deadline(mismatch)
 
     def _deadline(self, mismatch: _Mismatch) -> float:
         """A job is shown as running from its dispatch, which may be a whole start time early."""
