@@ -7,7 +7,8 @@ demo: .venv/installed
 	$(BIN)/gridquake selftest --seeds 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup -m 'not (chaos or needs_quiet)'
+	$(BIN)/pytest -m 'chaos or needs_quiet'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

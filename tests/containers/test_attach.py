@@ -15,6 +15,9 @@ from gridquake.runtimes.docker.images import ensure_image
 from gridquake.runtimes.registry import runtime_named
 from gridquake.schedulers.folder import built_in_folders
 
+# They share one cluster.
+pytestmark = pytest.mark.xdist_group("site")
+
 SITE = Path(__file__).with_name("site")
 WATCHED = {"hosts": {"master": "master", "agent": ["agent-2", "agent-1"]}, "hop": "ssh"}
 

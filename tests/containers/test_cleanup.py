@@ -11,6 +11,8 @@ import pytest
 
 from gridquake.runtimes.docker.engine import connect
 
+pytestmark = pytest.mark.needs_quiet
+
 
 def things():
     engine = connect()

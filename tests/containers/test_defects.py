@@ -2,6 +2,8 @@ import pytest
 
 from gridquake.schedulers.reference import DEFECTS
 
+pytestmark = pytest.mark.needs_quiet
+
 
 @pytest.mark.parametrize("name", DEFECTS)
 def test_the_defect_is_caught_in_containers(cli, engine, name):

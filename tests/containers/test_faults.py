@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from gridquake.history.events import DaemonExited, FaultChecked
+
+pytestmark = pytest.mark.needs_quiet
 
 ASK = """python3 -c '
 import asyncio, json, time

@@ -83,13 +83,14 @@ class _Patient:
         return Check(name, "ok")
 
     def discharge(self) -> str:
-        """Returns the words that say where its files are."""
+        """Returns the words that say what promise it broke, if any, and where its files are."""
         run, self._run = self._run, None
         if not run or not run.has_started:
             return ""
         run.end("error", "the doctor is done")
-        folder = run.conclude().dir
-        return f" (files: {folder})" if folder else ""
+        result = run.conclude()
+        broken = "".join(f"; {violation.subject} {violation.message}" for violation in result.violations[:1])
+        return broken + (f" (files: {result.dir})" if result.dir else "")
 
 
 async def _basics(plan: Plan, experiment: Experiment) -> list[Check]:
