@@ -15,7 +15,6 @@ from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
 from gridquake.runner.doctor import examine
 from gridquake.runner.known import no_longer_occurring
-from gridquake.runner.postmortem import check_files
 from gridquake.runner.run import check_scenario, run_scenario
 from gridquake.runner.selftest import selftest
 from gridquake.runner.setup import choose
@@ -58,6 +57,9 @@ def _run(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> int:
+    # The readers' patterns take a tenth of a second to compile.
+    from gridquake.runner.postmortem import check_files
+
     known = load_known(options.known) if options.known else []
     promises = site_promises(options.config, options.promise)
     period = read_options(options.timezone, options.since, options.until)

@@ -141,6 +141,8 @@ class HonestAck(Invariant):
                 self._check(duty, event, "it started")
 
     def _watching(self, event: events.Watching) -> None:
+        if not self._duties:
+            return
         for name in self._duties:
             self._review(name)
         for duty, _ in self._acknowledged():

@@ -69,6 +69,8 @@ class SelectorsAgree(Invariant):
             trial.answer = event
 
     def _watching(self, event: events.Watching) -> None:
+        if not self._open:
+            return
         seen_until = self.world.coverage.watched_until("jobs", "processes")
         for key, trial in list(self._open.items()):
             if not trial.answer or seen_until <= trial.answer.latest:

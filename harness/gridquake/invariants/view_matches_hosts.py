@@ -77,9 +77,11 @@ class ViewMatchesHosts(Invariant):
         return ""
 
     def _watching(self, event: events.Watching) -> None:
+        if not self._mismatches:
+            return
         coverage = self.world.coverage
         on_hosts: events.Aspect = "processes" if "processes" in coverage.aspects() else "witnesses"
-        seen_until = coverage.watched_until("jobs", "witnesses", on_hosts) if self._mismatches else 0
+        seen_until = coverage.watched_until("jobs", "witnesses", on_hosts)
         for name, mismatch in self._mismatches.items():
             if (overrun_s := seen_until - self._deadline(mismatch)) > 0:
                 now = events.Watching(

@@ -9,12 +9,12 @@ from gridquake.history.secrets import mask
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
 from gridquake.runner.doctor import Check
-from gridquake.runner.postmortem import scenarios_for
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
 from gridquake.schedulers.folder import built_in_folders
+from gridquake.schedulers.reference import scenarios_for
 
 _VIOLATIONS_SHOWN = 3
 _FILES_SHOWN = 10

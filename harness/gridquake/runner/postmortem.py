@@ -28,7 +28,7 @@ from gridquake.runner.run_logs import explained, kills_beside
 from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
-from gridquake.schedulers.reference import DEFECTS
+from gridquake.schedulers.reference import scenarios_for
 
 _EVENTS_AT_ONCE = 5000
 _PROGRESS_EVERY_S = 2
@@ -68,10 +68,6 @@ def check_files(
                 events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
             _judge_logs(referee, events, own, progress)
             yield _describe(referee.result(), scheduler, own, passed_over)
-
-
-def scenarios_for(invariant: str) -> list[str]:
-    return list(dict.fromkeys(defect.scenario for defect in DEFECTS.values() if invariant in defect.invariants))
 
 
 def _find(path: Path, stack: ExitStack) -> list[LogFile]:
