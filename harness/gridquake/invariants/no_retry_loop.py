@@ -18,7 +18,8 @@ class _Streak:
     first: Failure
     last: Failure
     failures: int = 1
-    retried: bool = False
+    # The start since the last failure, if there is one.
+    retried: Start | None = None
 
 
 class NoRetryLoop(Invariant):
@@ -50,8 +51,8 @@ class NoRetryLoop(Invariant):
             if f"job {job}" not in self.suspicions and not self._concluded(job):
                 for streak in streaks.values():
                     # Once a retry is under way, wait no longer for it to fail than for it to start.
-                    limit = "start_time" if streak.retried else "retry_backoff"
-                    yield streak.last.latest + self.world.limits[limit]
+                    since, limit = (streak.retried, "start_time") if streak.retried else (streak.last, "retry_backoff")
+                    yield since.latest + self.world.limits[limit]
 
     def times_triggered(self) -> int:
         return self._attempts if self.world.from_logs else self.triggered + sum(map(self._concluded, self._jobs))
@@ -110,7 +111,7 @@ class NoRetryLoop(Invariant):
 
     def _started(self, event: Start) -> None:
         if event.job in self._jobs and (streak := self._jobs[event.job].get(event.source)):
-            streak.retried = True
+            streak.retried = event
             self._check(f"job {event.job}", streak, event, "retry_cap", "failed attempts")
         streak = self._hosts[event.host].get(event.source) if event.host in self._hosts else None
         # With several slots, a job may have been on its way before the last failure was known.
@@ -143,6 +144,6 @@ class NoRetryLoop(Invariant):
 
 def _extend(streaks: dict[str, _Streak], failure: Failure) -> None:
     if streak := streaks.get(failure.source):
-        streak.last, streak.failures, streak.retried = failure, streak.failures + 1, False
+        streak.last, streak.failures, streak.retried = failure, streak.failures + 1, None
     else:
         streaks[failure.source] = _Streak(failure, failure)
