@@ -19,7 +19,7 @@ from gridquake.scenario.catalogue import BEAT_S
 class _Subject:
     title: str
     state: Callable[[], str]
-    # Whether the witness bears the state out. A test that acts on a running job needs it really running.
+    # Whether the witness bears the state out. The scheduler's word may come a moment before its record.
     borne_out: Callable[[], bool] = lambda: True
 
 
@@ -43,7 +43,8 @@ class Waits:
 
         def decided() -> bool:
             fresh = self._world.coverage.watched_until(aspect) >= self.acted_at
-            return fresh and (not (subject := straggler()) or subject.state() in FINISHED)
+            subject = straggler() if fresh else None
+            return fresh and (not subject or (subject.state() in FINISHED and subject.state() not in step.is_))
 
         # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
         patience_s = sum(map(self._journal.limit, ("recovery_time", "start_time", "effect_time")))
@@ -115,11 +116,13 @@ class Waits:
 
     def _job_subject(self, member: Member) -> _Subject:
         job, unwitnessed = self._world.job(member.name), bool(member.request.payload.unwitnessed)
-        return _Subject(
-            f"job {job.name}",
-            lambda: job.state or "unlisted",
-            lambda: unwitnessed or job.state != "running" or job.process_state == "running",
-        )
+
+        def borne_out() -> bool:
+            if job.state == "succeeded":
+                return unwitnessed or job.exit_code is not None
+            return unwitnessed or job.state != "running" or job.process_state == "running"
+
+        return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out)
 
     def _host_state(self, host: str) -> str:
         return "up" if any(up == host for up, _ in self._world.daemons_up) else "down"
