@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import tarfile
 import tempfile
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -112,7 +113,7 @@ class DockerRuntime(Runtime):
             stdout, stderr = ((stream or b"").decode(errors="replace") for stream in result.output)
             return Output(result.exit_code, stdout, stderr)
 
-        return await self._in_thread(run)
+        return await _in_daemon_thread(run)
 
     async def fetch(self, host: str, path: str, into: Path) -> None:
         await self._in_thread(_copy_out, self._containers[host], path, into.joinpath)
@@ -173,6 +174,21 @@ class DockerRuntime(Runtime):
 
     async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+
+
+async def _in_daemon_thread(work: Callable[[], T]) -> T:
+    """The engine may never end the stream of a command that hung, and a pool's thread would keep us from exiting."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
 
 
 def _copy_out(container: Container, path: str, destination: Callable[[str], Path]) -> None:
