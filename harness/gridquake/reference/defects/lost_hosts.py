@@ -5,7 +5,7 @@ from ..settings import Settings
 
 
 def give_up_after_missed_heartbeats(settings: Settings) -> float:
-    """As in Toil issue 1553, a job is rerun while its first attempt may still be alive."""
+    """A job is then rerun while its first attempt may still be alive."""
     return 3 * settings.heartbeat_s
 
 
