@@ -56,7 +56,7 @@ class Judge:
             handler(event)
 
     def observe_all(self, events: Iterable[Event]) -> None:
-        """The same as one by one, at half the cost."""
+        """The same as one by one, without a call for each."""
         handlers = self._handlers
         for event in events:
             for handler in handlers.get(type(event), ()):

@@ -45,8 +45,7 @@ class DispatchCloud(Reader):
             self.ended(job, "interrupted")
         elif message == "set idle behavior":
             verb: events.HostVerb = "undrain" if entry.idle_behavior == "run" else "drain"
-            self.emit(events.HostCommand(0, verb, "name", entry.instance))
-            self.emit(events.Answer(0, "acknowledged"))
+            self.acknowledged(events.HostCommand(0, verb, "name", entry.instance))
         elif message != "dropping container from queue":
             # "Process ended" says nothing of how; only the requeue shows a failure.
             self.ended(job, "failed")

@@ -12,7 +12,8 @@ from gridquake.logs.reader import LONG_RUN_S, SHORT_RUN_S, Place, Reader
 
 _EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 1, 2, 4, 5, 7, 9
 _HELD, _RELEASED, _REMOTE_ERROR, _NOT_RECONNECTED = 12, 13, 21, 24
-_TELLING = {1, 2, 4, 5, 7, 9, 12, 13, 21, 24}
+_FAILURES = {_CANNOT_EXECUTE, _EXCEPTION, _REMOTE_ERROR, _NOT_RECONNECTED}
+_TELLING = {_EXECUTE, _EVICTED, _TERMINATED, _ABORTED, _HELD, _RELEASED, *_FAILURES}
 _HOST = re.compile(r"slot[\d_]+@([\w.-]*\w)|alias=([\w.-]+)|<([\d.]+)[:>]")
 _STATUS = re.compile(r"return value (\d+)|ReturnValue=(\d+)|Abnormal termination|TerminatedBySignal=")
 _BY_A_USER = re.compile(r"\(by user |\bCode 1 |HoldReasonCode=1\b")
@@ -48,8 +49,7 @@ class _JobEvents(Reader):
         elif kind == _RELEASED:
             self._last_ends.pop(job, None)
             if _BY_A_USER.search(details):
-                self.emit(events.JobCommand(0, "release", "job", job, [job]))
-                self.emit(events.Answer(0, "acknowledged"))
+                self.acknowledged(events.JobCommand(0, "release", "job", job, [job]))
         elif kind == _EVICTED or (kind == _HELD and _BY_A_USER.search(details)):
             failed = _failed(details) and bool(re.search("and was requeued|TerminatedAndRequeued=t", details))
             if (

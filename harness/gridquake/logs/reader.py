@@ -213,6 +213,11 @@ class Reader(ABC):
         if attempt := self.attempts.get(job):
             self.ended(job, "failed" if self.latest - attempt[1] < SHORT_RUN_S else "interrupted")
 
+    def acknowledged(self, command: events.JobCommand | events.HostCommand) -> None:
+        """A log shows a command only once it has been accepted."""
+        self.emit(command)
+        self.emit(events.Answer(command.command, "acknowledged"))
+
     def ran(self, job: str, host: str, start: float, end: float, outcome: events.Outcome | None) -> None:
         """A whole attempt, from one record. With no outcome, it was put back for no stated reason."""
         if self.during(start, end + 1):

@@ -28,7 +28,7 @@ def rule(pattern: str) -> Callable[[Method], Method]:
 
 
 class RuledReader(Reader):
-    # All before the message. Its first group is the stamp; a second is the host.
+    # All before the message. Its first group is the stamp.
     head: ClassVar[str]
     # Where one line runs into the next, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]

@@ -144,8 +144,7 @@ class Slurmctld(_SlurmDaemon):
 
     @rule(rf"[Rr]eleas(?:e|ing) hold on {_JOB}")
     def _released(self, job: str) -> None:
-        self.emit(events.JobCommand(0, "release", "job", job, [job]))
-        self.emit(events.Answer(0, "acknowledged"))
+        self.acknowledged(events.JobCommand(0, "release", "job", job, [job]))
 
     @rule(r"slurmctld version \S+ started")
     def _starting(self) -> None:

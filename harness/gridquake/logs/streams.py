@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from math import inf
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from gridquake.history.errors import InputError
@@ -53,11 +53,10 @@ def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
 def _read(kind: type[Reader], host: str, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:
     name = kind.format if kind.per_host else f"{kind.format} {files[0].name}"
     reader = kind(name, host, options)
-    if len(files) > 1:
-        files = sorted(files, key=lambda file: _begins_at(kind, file, options))
-    for index, file in enumerate(files):
+    parts = [(_begins_at(kind, file, options) if len(files) > 1 else 0, file) for file in files]
+    for index, (begins_at, file) in enumerate(sorted(parts, key=itemgetter(0))):
         # One that overlaps the file before it is a copy of it, and not its next part.
-        if index and _begins_at(kind, file, options) < reader.earliest - 1:
+        if index and begins_at < reader.earliest - 1:
             reader.start_over()
         before = reader.understood
         for _ in _feed(reader, file):

@@ -68,7 +68,7 @@ class Witness:
     @property
     def starts(self) -> int:
         names = _job_names(self._run, self._name)
-        self._run.consult(lambda experiment: experiment.parts[1].catch_up())
+        self._run.consult(lambda experiment: experiment.parts.observers.catch_up())
         return self._run.read(lambda world: sum(world.job(name).starts for name in names))
 
     def wait(self, *states: steps.WitnessState, within: str | None = None) -> None:

@@ -32,7 +32,7 @@ class Commands:
         plan = self._plan
         after = plan.members(step, "after", step.after)
         request = replace(plan.requests[step.as_], after=[self._id(member) for member in after])
-        jobs = [member.name for member in plan.members(step, "as", [step.as_])]
+        jobs = request.job_names()
         awaited = [member.name for member in after]
         event = events.Submission(next(self._numbers), jobs, step.user, request.host, step.traits, awaited, step.rerun)
         event.witnessed = not request.payload.unwitnessed

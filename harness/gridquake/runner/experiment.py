@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from gridquake.history.events import Ended, Reply, VersionSeen
 from gridquake.history.jsonl import Header
@@ -27,6 +27,12 @@ _READY_POLL_S = 0.1
 _RUN_TIMEOUT_S = 300
 
 
+class Parts(NamedTuple):
+    scheduler: Scheduler
+    observers: Observers
+    evidence: Evidence
+
+
 class Experiment:
     def __init__(
         self, plan: Plan, header: Header, history: BinaryIO | None, folder: Path | None, progress: Progress
@@ -43,9 +49,9 @@ class Experiment:
         self.journal: Journal | None = None
 
     @property
-    def parts(self) -> tuple[Scheduler, Observers, Evidence]:
+    def parts(self) -> Parts:
         assert self._scheduler and self._observers and self._evidence
-        return self._scheduler, self._observers, self._evidence
+        return Parts(self._scheduler, self._observers, self._evidence)
 
     async def start(self) -> None:
         plan, runtime, file = self._plan, self._runtime, self._plan.setup.folder.file
@@ -156,7 +162,7 @@ class Experiment:
                 await self._waits.settle()
         # Stalls are reported a moment late, and one may excuse what was seen last.
         await self._observers.catch_up()
-        await self.parts[2].finish()
+        await self.parts.evidence.finish()
 
     async def stop(self, ended: Ended) -> None:
         try:

@@ -116,7 +116,7 @@ def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile],
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     size = sum(file.path.stat().st_size for file in files)
     shown_at, events = time.monotonic(), iter(events)
-    # Events form no cycles, and looking for some among all that is remembered takes a third of the time.
+    # Events form no cycles, so there is no point in looking for some among all that is remembered.
     gc.disable()
     try:
         while some := list(islice(events, _EVENTS_AT_ONCE)):

@@ -55,7 +55,7 @@ class Waits:
             if await self._until(decided, within_s) or step.within or finished == self._jobs_finished:
                 break
         # What happened just inside the time may not have been seen yet.
-        if not decided() and not await self._see_now(aspect):
+        if not decided() and not await self._observers.catch_up(aspect):
             raise Abandoned(f"{subjects[0].title} could not be observed, so it is not known to be {wanted}")
         if not (subject := straggler()):
             return
@@ -74,12 +74,14 @@ class Waits:
         def strayed() -> _Subject | None:
             return next((subject for subject in subjects if subject.state() not in step.stays), None)
 
-        if not await self._see_now(aspect):
+        if not await self._observers.catch_up(aspect):
             raise unobserved
         start = self._journal.recorder.now()
         end = start + for_s
         await self._until(strayed, for_s)
-        watched = strayed() or (await self._see_now(aspect, end) and self._world.coverage.covers(aspect, start, end))
+        watched = strayed() or (
+            await self._observers.catch_up(aspect, end) and self._world.coverage.covers(aspect, start, end)
+        )
         if subject := strayed():
             message = f"is {subject.state()}, but should stay {wanted} for {show_amount(for_s, 'seconds')}"
             # A change that was seen only afterwards may have come afterwards, too.
@@ -135,9 +137,6 @@ class Waits:
         if met and not condition():
             raise Abandoned("a promise was broken")
         return met
-
-    async def _see_now(self, aspect: Aspect, at_least: float = 0.0) -> bool:
-        return await self._observers.catch_up(aspect, at_least)
 
     def _seconds(self, duration: Duration) -> float:
         return duration.times * self._journal.limit(duration.promise) if duration.promise else duration.seconds

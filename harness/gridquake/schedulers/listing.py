@@ -1,7 +1,7 @@
 """Turns what `status` and `claims` print, look after look, into events."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gridquake.history import events
@@ -88,11 +88,9 @@ class Listing:
             self._claims[key] = state, match.groupdict().get("since")
             if self._claims[key] != before.get(key):
                 yield events.ClaimSeen(key[1], key[0], state)
-        yield from (events.ClaimSeen(claim, host, "released") for host, claim in _without(before, self._claims))
+        yield from (
+            events.ClaimSeen(claim, host, "released") for host, claim in before if (host, claim) not in self._claims
+        )
 
     def _host(self, printed: str) -> str:
         return self._topology.named(printed) or printed
-
-
-def _without(keys: Collection[tuple[str, str]], others: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [key for key in keys if key not in others]
