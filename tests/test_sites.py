@@ -92,3 +92,10 @@ def test_a_local_run_cancels_its_own_jobs_and_removes_its_folder(cli, tmp_path):
     )
     history = (tmp_path / ran.results[0]["dir"] / "history.jsonl").read_text()
     assert history.count('"sees":["jobs"') <= took_s + 1
+
+
+def test_a_fault_on_a_local_jobs_host_is_a_fault_on_the_login_host(cli, tmp_path):
+    (tmp_path / "site.yaml").write_text(f"shared_folder: /shared\n{HOSTS}allow: {{faults: [n1, n2]}}")
+    (tmp_path / "s.yaml").write_text("steps: [submit: {as: a, traits: local}, fault: {name: black-hole, host_of: a}]")
+    ran = cli("run", "s.yaml", "--scheduler=htcondor", "--runtime=attach", "--site=site.yaml", "--dry-run")
+    assert "black-hole is not allowed on the login host" in ran.out

@@ -162,7 +162,8 @@ class Plan:
         named, hosts = catalogue.faults()[step.name], self.hosts(step, "on", step.on)
         if step.host_of:
             # Until the job runs, any agent stands in for its host.
-            placed_on = self.members(step, "host_of", [step.host_of])[0].request.host
+            request = self.members(step, "host_of", [step.host_of])[0].request
+            placed_on = request.host or (self.topology.submit_host if "local" in request.traits else None)
             hosts = self.hosts(step, "host_of", [running_on or placed_on or "agent-1"])
         peers = self.hosts(step, "peers", step.peers) or list(self.topology.hosts)
         return Fault(number, named.primitive, hosts, peers, step.daemon, named.delay.seconds)

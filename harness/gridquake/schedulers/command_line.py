@@ -36,6 +36,7 @@ class CommandLineScheduler(Scheduler):
         assert file.output
         self._rules = file.output
         self._listing = Listing(file.output, topology)
+        self._owed: set[str] = set()
 
     @classmethod
     def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
@@ -111,23 +112,31 @@ class CommandLineScheduler(Scheduler):
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
         values = {"BY": by, "HOST_NAME": self.topology.hosts[host].hostname, "HOST_IP": self.runtime.ip(host)}
         key = f"{UNDONE_BY.get(verb, verb)} {host}"
-        if verb in UNDONE_BY and UNDONE_BY[verb] in self.file.commands:
+        # A refusal changes nothing, so it leaves what an earlier command made us owe.
+        newly_owed = verb in UNDONE_BY and UNDONE_BY[verb] in self.file.commands and key not in self._owed
+        if newly_owed:
+            self._owed.add(key)
             await self.runtime.owe(key, self.call(UNDONE_BY[verb], values | {"BY": "name"}, target=host))
         try:
             text = await self.run(self.call(verb, values, target=host))
         except Refusal:
-            if verb in UNDONE_BY:
-                await self.runtime.owe(key, None)
+            if newly_owed:
+                await self._forgive(key)
             raise
         if verb not in UNDONE_BY:
-            await self.runtime.owe(key, None)
+            await self._forgive(key)
         return text
+
+    async def _forgive(self, key: str) -> None:
+        self._owed.discard(key)
+        await self.runtime.owe(key, None)
 
     async def look(self) -> list[Event]:
         acknowledged = self._listing.acknowledged()
         jobs = await self.run(self.call("status"))
         # Other people's claims are not ours to judge.
-        claims = await self.run(self.call("claims")) if self._rules.claim and not self.runtime.shared else None
+        sees_claims = "claims" in self.file.commands and not self.runtime.shared
+        claims = await self.run(self.call("claims")) if sees_claims else None
         changes = list(self._listing.job_changes(jobs, acknowledged))
         if changes:
             await self._owe_cancels()

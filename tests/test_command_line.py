@@ -1,0 +1,47 @@
+"""The command-line adapter, against a runtime that answers from a list."""
+
+import asyncio
+from contextlib import suppress
+
+import pytest
+
+from gridquake.runtimes.protocol import Output
+from gridquake.schedulers.command_line import CommandLineScheduler
+from gridquake.schedulers.errors import Refusal
+from gridquake.schedulers.folder import load_folder
+
+
+class Scripted:
+    site, shared = None, False
+
+    def __init__(self, *statuses):
+        self._statuses = list(statuses)
+        self.owed = {}
+
+    def ip(self, host):
+        return "127.0.0.1"
+
+    async def execute(self, call):
+        return Output(self._statuses.pop(0), "", "")
+
+    async def owe(self, key, undo):
+        self.owed[key] = undo
+
+
+def adapter(name, runtime):
+    folder = load_folder(name)
+    return CommandLineScheduler(folder.file, folder.topology, runtime)
+
+
+@pytest.mark.parametrize(("statuses", "owes"), [((0, 1), True), ((1, 1), False)])
+def test_a_refused_drain_leaves_the_undo_of_an_earlier_one(statuses, owes):
+    scheduler = adapter("slurm", runtime := Scripted(*statuses))
+    for _ in statuses:
+        with suppress(Refusal):
+            asyncio.run(scheduler.control_host("drain", "name", "agent-1"))
+    assert any(runtime.owed.values()) == owes
+
+
+def test_a_folder_may_take_away_only_the_claims_command(tmp_path):
+    (tmp_path / "scheduler.yaml").write_text("extends: htcondor\ncommands: {claims: }")
+    assert asyncio.run(adapter(str(tmp_path), Scripted(0)).look()) == []
