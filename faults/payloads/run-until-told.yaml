@@ -1,2 +1,2 @@
 description: Beats until the scenario finishes it, then succeeds.
-until_told: true
+waits: until-told

@@ -1,4 +1,4 @@
-# Usage: sh witness.sh JOB until-told|at-once STATUS|kill-runner BEAT_SECONDS
+# Usage: sh witness.sh JOB WAITS ENDING BEAT_SECONDS
 #
 # A job that keeps its own record, beside this script, of when it really ran. It needs only sh and sleep.
 job=$1 waits=$2 ending=$3 beat_s=$4 here=${0%/*}
@@ -18,20 +18,47 @@ say() {
     echo "$now $job $$ $*" >>"$log"
 }
 
-say start
-while [ "$waits" = until-told ] && [ -d "$here/told" ] && [ ! -e "$here/told/$job" ]; do
-    # A plain `sleep` is vforked, and a shell that is stopped at that instant does not show as stopped.
+# A plain `sleep` is vforked, and a shell that is stopped at that instant does not show as stopped.
+pause() {
     sleep "$beat_s" &
-    wait
-    say beat
-done
+    wait $!
+}
 
-if [ "$ending" = kill-runner ]; then
+[ "$waits" != stubbornly ] || trap '' TERM
+if [ "$ending" = as-a-child ]; then say fork; else say start; fi
+# Nothing here outlives the run's folder.
+case $waits in
+for-ever) while [ -d "$here/told" ]; do pause; done ;;
+until-told | stubbornly) while [ -d "$here/told" ] && [ ! -e "$here/told/$job" ]; do pause; say beat; done ;;
+esac
+
+case $ending in
+as-a-child) exit ;;
+kill-runner)
     # If the runner is out of our reach, nothing has failed, and the record must not say otherwise.
     kill -0 "$PPID" 2>/dev/null || { say exit 0; exit 0; }
     say exit 1
     kill -KILL "$PPID"
-    exit 1
-fi
+    exit 1 ;;
+segfault)
+    ulimit -c 0
+    say exit 139
+    kill -SEGV $$
+    exit 139 ;;
+out-of-memory)
+    # So that the kernel picks this process, and no daemon.
+    echo 1000 >/proc/self/oom_score_adj
+    say exit 137
+    heap=x
+    while :; do heap=$heap$heap; done ;;
+leave-child)
+    sh "$0" "$job" for-ever as-a-child "$beat_s" </dev/null >/dev/null 2>&1 &
+    pause
+    ending=0 ;;
+flood)
+    lines=0
+    while [ $((lines += 1)) -le 8192 ]; do printf '%01023d\n' $lines; done
+    ending=0 ;;
+esac
 say exit "$ending"
 exit "$ending"

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gridquake.runner.cluster import Cluster, Host, Job, Witness
+    from gridquake.runner.cluster import Cluster, Fault, Host, Job, Witness
 
-__all__ = ["Cluster", "Host", "Job", "Witness"]
+__all__ = ["Cluster", "Fault", "Host", "Job", "Witness"]
 
 
 def __getattr__(name: str) -> object:

@@ -4,6 +4,9 @@ x-gridquake:
     master: master
     submit: submit-1
     agent: [agent-1, agent-2]
+  links:
+    - {from: agent, to: master, port: 6444}
+    - {from: submit, to: master, port: 6444}
 
 x-host: &host
   build: .

@@ -8,6 +8,7 @@ logs:
   - /var/lib/gridengine/default/common/accounting
   - /var/lib/gridengine/default/common/reporting
 capabilities: [placement, dependencies, no-rerun]
+spool: /var/spool/gridengine
 
 daemons:
   qmaster:
@@ -32,6 +33,7 @@ commands:
     up=$(qstat -f | awk '/^all.q@/ && NF == 5 && $4 != "-NA-"' | wc -l)
     echo "$up of $AGENTS hosts are up"
     [ "$up" -eq "$AGENTS" ]
+  slots: qconf -sq all.q | awk '$1 == "slots" { print $2 }'
   # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
   submit: |
     qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \
@@ -46,17 +48,17 @@ commands:
   cleanup: |
     said=$(qdel -u "$OWNER" "$TAG" 2>&1) || echo "$said" | grep -q 'does not exist\|no job registered' || { echo "$said"; false; }
   depend: qalter -hold_jid "$(echo "$AFTER" | tr ' ' ,)" "$TARGET"
-  suspend: qmod -sj "$TARGET"
-  continue: qmod -usj "$TARGET"
+  suspend: {run: qmod -sj $TARGET, by: [job, list]}
+  continue: {run: qmod -usj $TARGET, by: [job, list]}
   hold:
-    by: [job, user]
-    run: '[ "$BY" = job ] && set -- || set -- -u; qhold "$@" "$TARGET"'
+    by: [job, user, list]
+    run: '[ "$BY" != user ] && set -- || set -- -u; qhold "$@" $TARGET'
   release:
-    by: [job, user]
-    run: '[ "$BY" = job ] && set -- || set -- -u; qrls "$@" "$TARGET"'
+    by: [job, user, list]
+    run: '[ "$BY" != user ] && set -- || set -- -u; qrls "$@" $TARGET'
   cancel:
-    by: [job, user]
-    run: '[ "$BY" = job ] && set -- || set -- -u; qdel "$@" "$TARGET"'
+    by: [job, user, list]
+    run: '[ "$BY" != user ] && set -- || set -- -u; qdel "$@" $TARGET'
   drain:
     by: [name, address]
     run: |
@@ -67,6 +69,9 @@ commands:
     run: |
       [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
       qmod -e "*@$which"
+  remove: qconf -dattr queue hostlist "$HOST_NAME" all.q
+  add: qconf -aattr queue hostlist "$HOST_NAME" all.q
+  reconfigure: qconf -ssconf >/tmp/same && qconf -Msconf /tmp/same
 
 output:
   submitted: '^(?P<id>\d+)$'
@@ -91,8 +96,11 @@ evidence:
 
 traits:
   gets-requeued: {exit_status: 99}
+  keeps-output: -o /tmp
 sizes:
   slots: 2
+  huge-array: 300
+  many: 20
   huge-list: 2000
   huge-list-waiters: 300
 
@@ -100,6 +108,8 @@ promises:
   recovery_time:
     value: 120s
     basis: gridquake's default, not scaled, as no setting hastens a host's return to a restarted master
+  host_timeout: {value: 10s, basis: max_unheard}
+  outage_time: {value: 10s, basis: "max_unheard: before that, a host is not even marked as unknown"}
 
 stock_findings:
   - scenario: retry-loop

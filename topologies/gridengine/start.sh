@@ -47,4 +47,7 @@ sge_execd) until qconf -sq all.q >/dev/null 2>&1; do sleep 0.2; done ;;
 esac
 ulimit -c unlimited 2>/dev/null || true
 # SGE_ND keeps it in the foreground.
-until SGE_ND=1 "$1"; do sleep 0.5; done
+while sleep "${pause:-0}"; do
+    SGE_ND=1 "$1" || true
+    pause=0.5
+done

@@ -5,6 +5,13 @@ x-gridquake:
     submit: submit-1
     queue: submit-1
     agent: [agent-1, agent-2]
+  links:
+    - {from: agent, to: master, port: 9618}
+    - {from: agent, to: submit, port: 9618}
+    - {from: master, to: agent, port: 9618}
+    - {from: master, to: submit, port: 9618}
+    - {from: submit, to: agent, port: 9618}
+    - {from: submit, to: master, port: 9618}
 
 x-host: &host
   build: .

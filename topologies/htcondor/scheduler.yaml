@@ -3,7 +3,8 @@ config_prefix: _CONDOR_
 timers_sped_up: 30                          # NEGOTIATOR_INTERVAL, from 60 s to 1 s, and the others about as much
 users: [alice, bob, carol]
 logs: /var/log/condor
-capabilities: [placement]
+capabilities: [placement, no-rerun]
+spool: /var/spool/condor
 
 daemons:
   collector:
@@ -39,6 +40,7 @@ commands:
         exit !(up["Negotiator"] && up["Scheduler"] && up["Machine"] == agents)
       }' && condor_reschedule
   setting: condor_config_val "$SETTING"
+  slots: condor_status "$HOST_NAME" -limit 1 -af 'int(TotalCpus)'
   # A job stays in the queue for two minutes after its end, so that one query shows them all.
   submit: |
     executable=$1 && shift && cd "${RUN_FOLDER:-$HOME}" || exit
@@ -52,6 +54,8 @@ commands:
       done
       echo "fetched-$$.0 - fetched-$$.$index"; exit
     esac
+    case $TRAITS in *moves-files*) head -c 4000000 /dev/zero >"input.$$" && input=input.$$ ;; esac
+    [ "$RERUN" = true ] || once=' && NumJobStarts == 0'
     condor_submit -terse <<END
     executable = $executable
     arguments = $*
@@ -59,7 +63,10 @@ commands:
     should_transfer_files = yes
     leave_in_queue = JobStatus >= 3 && time() - EnteredCurrentStatus < 120
     batch_name = ${TAG:-gridquake}
-    ${HOST_NAME:+requirements = Machine == \"$HOST_NAME\"}
+    requirements = true${HOST_NAME:+ && Machine == \"$HOST_NAME\"}$once
+    ${once:+periodic_hold = JobStatus == 1 && NumJobStarts > 0}
+    ${input:+transfer_input_files = $input}
+    ${input:+transfer_output_files = $input}
     ${ACCOUNT:+accounting_group = $ACCOUNT}
     ${WALL_SECONDS:+periodic_remove = time() - QDate > $WALL_SECONDS}
     $OPTIONS
@@ -76,11 +83,31 @@ commands:
   cleanup: |
     live="JobBatchName == \"$TAG\" && JobStatus != 3 && JobStatus != 4"
     condor_rm -constraint "$live" || { left=$(condor_q -constraint "$live" -af ClusterId) && [ -z "$left" ]; }
-  suspend: {run: condor_suspend "$TARGET", by: [job, cluster, user]}
-  continue: {run: condor_continue "$TARGET", by: [job, cluster, user]}
-  hold: {run: condor_hold "$TARGET", by: [job, cluster, user]}
-  release: {run: condor_release "$TARGET", by: [job, cluster, user]}
-  cancel: {run: condor_rm "$TARGET", by: [job, cluster, user]}
+  suspend:
+    by: [job, cluster, user, list, query]
+    run: |
+      [ "$BY" != query ] || exec condor_suspend -constraint "ClusterId == ${TARGET%.*} && ProcId == ${TARGET#*.}"
+      condor_suspend $TARGET
+  continue:
+    by: [job, cluster, user, list, query]
+    run: |
+      [ "$BY" != query ] || exec condor_continue -constraint "ClusterId == ${TARGET%.*} && ProcId == ${TARGET#*.}"
+      condor_continue $TARGET
+  hold:
+    by: [job, cluster, user, list, query]
+    run: |
+      [ "$BY" != query ] || exec condor_hold -constraint "ClusterId == ${TARGET%.*} && ProcId == ${TARGET#*.}"
+      condor_hold $TARGET
+  release:
+    by: [job, cluster, user, list, query]
+    run: |
+      [ "$BY" != query ] || exec condor_release -constraint "ClusterId == ${TARGET%.*} && ProcId == ${TARGET#*.}"
+      condor_release $TARGET
+  cancel:
+    by: [job, cluster, user, list, query]
+    run: |
+      [ "$BY" != query ] || exec condor_rm -constraint "ClusterId == ${TARGET%.*} && ProcId == ${TARGET#*.}"
+      condor_rm $TARGET
   drain:
     by: [name, address]
     run: |
@@ -101,6 +128,7 @@ commands:
     run: |
       [ "$BY" = name ] && set -- -name "$HOST_NAME" || set -- -addr "$(condor_status -master "$HOST_NAME" -af MyAddress)"
       condor_on "$@" -startd
+  reconfigure: {run: condor_reconfig, on: target}
 
 output:
   submitted: '^(?P<id>\S+)\.\d+ - '
@@ -130,6 +158,8 @@ evidence:
 
 traits:
   local: universe = local
+  moves-files: {}                           # `submit` sends 4 MB there and back
+  keeps-output: output = flood.$(ClusterId).$(Process)
   keeps-claim: keep_claim_idle = 300
   gets-requeued: {options: max_retries = 2, exit_status: 1}
   launch-fails: {options: max_retries = 2, host_config: {USER_JOB_WRAPPER: /no/such/wrapper}}
@@ -143,10 +173,14 @@ traits:
       SLOT_TYPE_1_PARTITIONABLE: false
 sizes:
   slots: 2
+  huge-array: 2000
+  many: 20
 
 promises:
   reply_time: {setting: Q_QUERY_TIMEOUT, basis: condor_q gives up after that long}
   recovery_time: {setting: JOB_DEFAULT_LEASE_DURATION, plus: 10s, basis: a lost job is rerun when its lease ends}
+  host_timeout: {setting: JOB_DEFAULT_LEASE_DURATION, basis: a job's lease}
+  outage_time: {setting: JOB_DEFAULT_LEASE_DURATION, times: 0.5, basis: the lease is renewed after a third of that}
 
 stock_findings:
   - scenario: suspend-local-job

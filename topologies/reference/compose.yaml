@@ -2,6 +2,7 @@
 x-gridquake:
   roles:
     master: master
+    backup: backup
     submit: submit-1
     agent: [agent-1, agent-2, agent-3]
   links:
@@ -26,11 +27,16 @@ x-agent: &agent
   environment: {REFERENCE_SLOTS: "2"}
 
 services:
-  master:
+  master: &master
     <<: *host
     hostname: master
     command: [python3, -m, reference, supervise, master]
     ports: ["127.0.0.1::7000"]
+    volumes: [state:/var/lib/reference]
+  backup:
+    <<: *master
+    hostname: backup
+    profiles: [backup]
   submit-1:
     <<: *host
     hostname: submit-1
@@ -46,3 +52,6 @@ services:
     <<: *agent
     # Not a valid host name, so the master knows this one only by its address.
     hostname: agent_3
+
+volumes:
+  state:

@@ -7,9 +7,9 @@ RUN command -v slurmctld || { apt-get update \
     && rm -rf /var/lib/apt/lists/*; }
 USER root
 RUN for user in alice bob carol; do id "$user" || useradd --create-home "$user"; done \
-    && install -d -o munge -g munge /run/munge && mkdir -p /etc/slurm /var/log/slurm /var/spool/slurm/state \
-    && { [ -e /etc/munge/munge.key ] || { head -c 1024 /dev/urandom >/etc/munge/munge.key \
-        && chown munge /etc/munge/munge.key && chmod 400 /etc/munge/munge.key; }; }
+    && install -d -o munge -g munge /run/munge && mkdir -p /etc/slurm /var/log/slurm /var/spool/slurm/state
+# No secret: it is the same in every build, so that hosts of two builds can share one closed test cluster.
+RUN seq 300 >/etc/munge/munge.key && chown munge /etc/munge/munge.key && chmod 400 /etc/munge/munge.key
 COPY slurm.conf start.sh /opt/cluster/
 ENV SLURM_CONF=/etc/slurm/slurm.conf
 ENTRYPOINT ["sh", "/opt/cluster/start.sh"]

@@ -2,8 +2,13 @@
 x-gridquake:
   roles:
     master: master
+    backup: backup
     submit: submit-1
     agent: [agent-1, agent-2]
+  links:
+    - {from: agent, to: master, port: 6817}
+    - {from: submit, to: master, port: 6817}
+    - {from: master, to: agent, port: 6818}
 
 x-host: &host
   build: .
@@ -13,10 +18,15 @@ x-host: &host
     GRIDQUAKE_AGENTS: ${GRIDQUAKE_AGENTS:-agent-1 agent-2}
 
 services:
-  master:
+  master: &master
     <<: *host
     hostname: master
     command: [slurmctld]
+    volumes: [state:/var/spool/slurm/state]
+  backup:
+    <<: *master
+    hostname: backup
+    profiles: [backup]
   submit-1:
     <<: *host
     hostname: submit-1
@@ -28,3 +38,6 @@ services:
     <<: *host
     hostname: agent-2
     command: [slurmd]
+
+volumes:
+  state:

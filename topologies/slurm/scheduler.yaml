@@ -3,7 +3,8 @@ config_prefix: SLURM_SETTING_
 timers_sped_up: 30                          # SlurmdTimeout, from 300 s to 10 s, and the others about as much
 users: [alice, bob, carol]
 logs: /var/log/slurm
-capabilities: [placement, dependencies, no-rerun]
+capabilities: [placement, dependencies, no-rerun, spanning]
+spool: /var/spool/slurm
 
 daemons:
   slurmctld:
@@ -25,13 +26,15 @@ commands:
     echo "$idle of $AGENTS nodes are idle"
     [ "$idle" -eq "$AGENTS" ]
   setting: scontrol show config | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/p"
+  slots: sinfo --noheader --Node "--nodes=$HOST_NAME" --format=%c | head -n 1
   submit: |
     cd "${RUN_FOLDER:-/tmp}" || exit
     [ "$RERUN" = true ] && requeue=--requeue || requeue=--no-requeue
+    [ "$SPANS" -eq 1 ] || set -- srun "--ntasks=$SPANS" --kill-on-bad-exit "$@"
     command=$* IFS='
     '
     # One job is no array, as users would have it.
-    id=$(sbatch --parsable "--job-name=${TAG:-gridquake}" --output=/dev/null "$requeue" \
+    id=$(sbatch --parsable "--job-name=${TAG:-gridquake}" --output=/dev/null "$requeue" "--nodes=$SPANS" \
       $([ "$COUNT" -eq 1 ] || echo "--array=0-$((COUNT - 1))") \
       ${HOST_NAME:+"--nodelist=$HOST_NAME"} ${AFTER:+"--dependency=afterok:$(echo "$AFTER" | tr ' ' :)"} \
       ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} ${WALL_MINUTES:+"--time=$WALL_MINUTES"} \
@@ -41,15 +44,15 @@ commands:
       '--Format=JobArrayID:0|,State:0|,Reason:0|,NodeList:0|,RestartCnt:0'
   cleanup: scancel "--name=$TAG" "--user=$OWNER"
   depend: scontrol update "JobId=$TARGET" "Dependency=afterok:$(echo "$AFTER" | tr ' ' :)"
-  suspend: {run: scontrol suspend "$TARGET", by: [job, cluster], admin: true}
-  continue: {run: scontrol resume "$TARGET", by: [job, cluster], admin: true}
-  hold: {run: scontrol hold "$TARGET", by: [job, cluster]}
-  release: {run: scontrol release "$TARGET", by: [job, cluster]}
+  suspend: {run: scontrol suspend $TARGET, by: [job, cluster, list], admin: true}
+  continue: {run: scontrol resume $TARGET, by: [job, cluster, list], admin: true}
+  hold: {run: scontrol hold $TARGET, by: [job, cluster, list]}
+  release: {run: scontrol release $TARGET, by: [job, cluster, list]}
   cancel:
-    by: [job, cluster, user]
+    by: [job, cluster, user, list]
     run: |
       [ "$BY" != user ] || TARGET=--user=$TARGET
-      scancel "$TARGET"
+      scancel $TARGET
   drain:
     refuses: address
     run: |
@@ -60,6 +63,9 @@ commands:
     run: |
       [ "$BY" = name ] && which=$HOST_NAME || which=$HOST_IP
       scontrol update "NodeName=$which" State=UNDRAIN
+  remove: scontrol update PartitionName=main "Nodes-=$HOST_NAME"
+  add: scontrol update PartitionName=main "Nodes+=$HOST_NAME"
+  reconfigure: {run: scontrol reconfigure, restarts: true}
 
 output:
   submitted: '^job (?P<id>\d+)$'
@@ -88,15 +94,20 @@ evidence:
 
 traits:
   gets-requeued: {config: {RequeueExit: 99}, exit_status: 99}
+  keeps-output: --output=/tmp/%j.out
   launch-fails: {host_config: {Prolog: /bin/false}}
 sizes:
   slots: 2
+  huge-array: 2000
+  many: 20
   huge-list: 300
   huge-list-waiters: 21
 
 promises:
   reply_time: {setting: MessageTimeout, basis: "slurm.conf(5): the time permitted for a round trip"}
   recovery_time: {setting: SlurmdTimeout, plus: 20s, basis: "slurm.conf(5): silent nodes are found, and tried again, at that pace"}
+  host_timeout: {setting: SlurmdTimeout, basis: "slurm.conf(5): a node that is silent for so long is set down"}
+  outage_time: {setting: SlurmdTimeout, times: 0.5, basis: a node is first asked after a third of that}
   retry_cap: {setting: MaxBatchRequeue, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
 
 stock_findings:

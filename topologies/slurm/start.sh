@@ -5,6 +5,7 @@ given=$(env | sed -n 's/^SLURM_SETTING_//p')
     # Slurm's keys ignore case, and must each stand once.
     echo "$given" | sed -n 's/^\([^=]*=\).*/^\1/p' | grep -ivf - /opt/cluster/slurm.conf
     echo "$given"
+    [ -z "$GRIDQUAKE_BACKUP" ] || echo "SlurmctldHost=$GRIDQUAKE_BACKUP"
     echo "NodeName=$(echo "$GRIDQUAKE_AGENTS" | tr ' ' ,) CPUs=2 RealMemory=500"
     echo "PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 } >"$SLURM_CONF"
@@ -20,7 +21,8 @@ cd /var/log/slurm
 ulimit -c unlimited 2>/dev/null || true
 failures=0
 # One that never gets going has a bad config, and the container should say so by ending.
-until began=$(date +%s); "$1" -D; do
+while began=$(date +%s); do
+    "$1" -D || true
     [ $(($(date +%s) - began)) -lt 2 ] && failures=$((failures + 1)) || failures=0
     [ $failures -lt 5 ]
     sleep 0.5

@@ -4,9 +4,11 @@ import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import replace
 
+from gridquake.cli.batch import run_batch
 from gridquake.cli.init import write_folder
 from gridquake.cli.listings import LISTINGS
 from gridquake.history.errors import InputError
@@ -15,45 +17,34 @@ from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
 from gridquake.runner.doctor import examine
 from gridquake.runner.known import no_longer_occurring
-from gridquake.runner.run import check_scenario, run_scenario
+from gridquake.runner.run import check_scenario
 from gridquake.runner.selftest import selftest
 from gridquake.runner.setup import choose
 from gridquake.runner.site_promises import site_promises
+from gridquake.runner.suite import select
 from gridquake.runner.verdict import Result
-from gridquake.scenario.catalogue import find_scenario_files, scenario_files
+from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
-from gridquake.scenario.model import load_scenarios
 
 
 def _run(options: Namespace) -> int:
     choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
     setup = choose(options.scheduler, options.runtime, site_file=options.site, known_file=options.known, **choices)
-    scenarios = [
-        (given if given in scenario_files() else str(path), scenario)
-        for given in options.scenarios or scenario_files()
-        for path in find_scenario_files(given)
-        for scenario in load_scenarios(path)
-    ]
-    plans, known = [(scenario, check_scenario(setup, scenario)) for _, scenario in scenarios], setup.known
+    if setup.site and (options.jobs or 1) > 1:
+        raise InputError("runs on one site would disturb each other, so --jobs must be 1")
+    seeded = [replace(setup, seed=seed) for seed in range(options.seed, options.seed + options.repeat)]
+    names = options.scenarios or list(scenario_files())
+    rounds = [[work for name in names for work in select(name, each, whole=options.whole)] for each in seeded]
+    plans, known = [(work.scenario, check_scenario(setup, work.scenario)) for work in rounds[0]], setup.known
     if options.dry_run:
         if not setup.site:
             raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
         text = terminal.printable("\n".join(describe_plans(plans)).splitlines())
         print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
         return 0
-
-    def results() -> Iterator[Result]:
-        for seed in range(options.seed, options.seed + options.repeat):
-            seeded = replace(setup, seed=seed)
-            for source, scenario in scenarios:
-                if setup.runtime_type.is_real:
-                    _progress(f"running {scenario.label}")
-                result = run_scenario(seeded, scenario, _progress)
-                result.replay = seeded.replay(["gridquake", "run", source])
-                files.save(result)
-                yield result
-
-    return _report(results(), options.json, known, all_must_run=bool(options.scenarios))
+    results = run_batch([work for works in rounds for work in works], options.jobs, _progress, resume=options.resume)
+    with closing(results):
+        return _report(results, options.json, known, all_must_run=bool(options.scenarios))
 
 
 def _check(options: Namespace) -> int:
@@ -99,14 +90,15 @@ def _selftest(options: Namespace) -> int:
     setup.runtime_type.check_available()
     seeds = options.seeds or (1 if setup.runtime_type.is_real else 10)
     trials = []
-    for trial in selftest(setup, seeds, _progress):
+    for trial in selftest(setup, seeds, _progress, sweeps=options.sweeps):
         trials.append(trial)
         _show(terminal.describe_trial(trial), options.json)
+    clean_runs = sum(trial.runs for trial in trials if not trial.defect)
     holds = not any(trial.failures for trial in trials)
     print(
         files.as_json({"holds": holds, "trials": trials})
         if options.json
-        else f"\nselftest {'holds' if holds else 'FAILS'}"
+        else f"\nselftest {'holds' if holds else 'FAILS'}, with {clean_runs} runs of correct builds"
     )
     return 0 if holds else 1
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from gridquake.invariants import INVARIANTS
+from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario import catalogue
+from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.model import load_scenarios
 from gridquake.schedulers.folder import load_folder, named_folders
 from gridquake.schedulers.reference import DEFECTS
@@ -18,7 +20,8 @@ def _entry(name: str, description: str, **more: object) -> Entry:
 
 def _scenarios() -> list[Entry]:
     needs = {name: load_scenarios(path)[0].needs for name, path in catalogue.scenario_files().items()}
-    return [_entry(name, its.description, tests=its.tests) for name, its in needs.items()]
+    written = [_entry(name, its.description, tests=its.tests, sweep=False) for name, its in needs.items()]
+    return written + [_entry(name, its.description, tests=its.tests, sweep=True) for name, its in SWEEPS.items()]
 
 
 def _defects() -> list[Entry]:
@@ -29,6 +32,7 @@ def _defects() -> list[Entry]:
             scenario=its.scenario,
             invariant=its.invariants[0],
             invariants=its.invariants,
+            report=its.report,
         )
         for name, its in DEFECTS.items()
     ]
@@ -37,7 +41,7 @@ def _defects() -> list[Entry]:
 LISTINGS: dict[str, Callable[[], list[Entry]]] = {
     "scenarios": _scenarios,
     "defects": _defects,
-    "faults": lambda: [_entry(name, fault.description) for name, fault in catalogue.faults().items()],
+    "faults": lambda: [_entry(name, fault.description) for name, fault in built_in_faults().items()],
     "payloads": lambda: [_entry(name, payload.description) for name, payload in catalogue.payloads().items()],
     "invariants": lambda: [_entry(name, its.promise, limits=its.limits) for name, its in INVARIANTS.items()],
     "schedulers": lambda: [_entry(name, load_folder(name).file.description) for name in named_folders()],

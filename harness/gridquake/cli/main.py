@@ -11,6 +11,7 @@ _EXAMPLES = """examples:
   gridquake run                                       every built-in scenario, in virtual time
   gridquake run retry-loop --defect requeue-without-backoff
   gridquake run suspend-local-job --scheduler htcondor
+  gridquake run restart-sweep link-sweep --scheduler slurm --resume
   gridquake init my-build --extends slurm && gridquake doctor --scheduler my-build
   gridquake check gridquake-out
 
@@ -61,12 +62,17 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     run = command("run", "run scenarios and judge them")
-    run.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, a file or a folder")
+    run.add_argument(
+        "scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, one case as NAME[CASE], a file or a folder"
+    )
     run.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
     run.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
     run.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
     run.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
     run.add_argument("--repeat", type=_positive, default=1, metavar="N", help="run N seeds, counting up")
+    run.add_argument("--whole", action="store_true", help="run every case of a sweep, and not a sample")
+    run.add_argument("--resume", action="store_true", help="keep the passes and violations that --out already has")
+    run.add_argument("--jobs", type=_positive, metavar="N", help="runs at a time; default: 4 of a real scheduler")
     run.add_argument("--dry-run", action="store_true", help="in attach: say what would be done, and do nothing")
 
     check = command("check", "judge saved histories, or a scheduler's own logs")
@@ -84,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
 
     selftest = command("selftest", "show that each defect of the reference is caught, and its clean build passes")
     selftest.add_argument("--seeds", type=_positive, metavar="N", help="default: 10 in sim, 1 in docker")
+    selftest.add_argument("--sweeps", action="store_true", help="also run a sample of each sweep for each seed")
     selftest.add_argument("--out", type=Path, metavar="DIR", help="keep each run's files")
 
     init = command("init", "write a starting folder for your own build or scheduler")

@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gridquake.history.primitives import NATURES, Nature, Primitive
+
 # What a source can see.
 Aspect = Literal[
     "commands",
@@ -23,19 +25,21 @@ Aspect = Literal[
     "daemons",
     "resources",
     "replies",
+    "slots",
 ]
 JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
 ProcessState = Literal["running", "stopped", "gone"]
-Outcome = Literal["succeeded", "failed", "launch-failed", "interrupted", "requeued"]
+Outcome = Literal["succeeded", "failed", "launch-failed", "interrupted", "preempted", "requeued"]
 JobVerb = Literal["suspend", "continue", "hold", "release", "cancel"]
-HostVerb = Literal["drain", "undrain", "shutdown", "start"]
-JobSelector = Literal["job", "cluster", "user"]
+HostVerb = Literal["drain", "undrain", "shutdown", "start", "remove", "add", "reconfigure"]
+JobSelector = Literal["job", "cluster", "user", "list", "query"]
 HostSelector = Literal["name", "address"]
 ClaimState = Literal["busy", "idle", "released"]
 Reply = Literal["acknowledged", "refused", "unanswered"]
 ProbeResult = Literal["answered", "timed-out", "failed"]
 
 FINISHED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
+UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start", "remove": "add"}
 
 
 def _kebab_case(name: str) -> str:
@@ -82,6 +86,10 @@ class Submission(Event):
     after: list[str] = []
     rerun: bool = True
     witnessed: bool = True
+    # The number of hosts that each job runs on at once.
+    spans: int = 1
+    # Whether it has options in the scheduler's own syntax, which may ask for anything.
+    has_options: bool = False
 
     def __str__(self) -> str:
         return f"{self.user} submits {_some(self.jobs)}" + (f" to {self.host}" if self.host else "")
@@ -104,6 +112,8 @@ class HostCommand(Event):
     verb: HostVerb
     by: HostSelector
     host: str
+    # Whether the scheduler restarts its daemons to carry it out.
+    restarts: bool = False
 
     def __str__(self) -> str:
         return f"{self.verb} is sent for {self.host}, by {self.by}"
@@ -116,6 +126,15 @@ class DependCommand(Event):
 
     def __str__(self) -> str:
         return f"job {self.job} is told to wait for {_some(self.after)}"
+
+
+class ShellCommand(Event):
+    """The test runs a command of its own, which may change anything."""
+
+    host: str
+
+    def __str__(self) -> str:
+        return f"the test runs a command on {self.host}"
 
 
 class Answer(Event):
@@ -173,7 +192,7 @@ class AttemptStarted(Event):
 class AttemptEnded(Event):
     """By the scheduler's own account.
 
-    An attempt that a command or a policy ended is `interrupted`. It is `requeued` if the scheduler does not say why.
+    An attempt that a command or a fault ended is `interrupted`. It is `requeued` if the scheduler does not say why.
     """
 
     job: str
@@ -195,13 +214,23 @@ class ClaimSeen(Event):
         return f"claim {self.claim} on {self.host} is {self.state}"
 
 
+class SlotsSeen(Event):
+    """The number of jobs that a host is set up to run at once."""
+
+    host: str
+    slots: int
+
+    def __str__(self) -> str:
+        return f"host {self.host} has {self.slots} slots"
+
+
 class Witnessed(Event):
-    """A payload's own record of itself."""
+    """A payload's own record of itself. A `fork` is that of a child which it leaves behind."""
 
     job: str
     attempt: str
     host: str
-    did: Literal["start", "beat", "exit"]
+    did: Literal["start", "beat", "exit", "fork"]
     exit_code: int | None = None
 
     def __str__(self) -> str:
@@ -292,10 +321,17 @@ class FaultOrdered(Event):
 
     fault: int
     name: str
-    primitive: str
+    primitive: Primitive
     hosts: list[str]
     peers: list[str] = []
     daemon: str | None = None
+
+    @property
+    def nature(self) -> Nature:
+        return NATURES[self.primitive]
+
+    def strikes(self, host: str, daemon: str) -> bool:
+        return host in self.hosts and self.daemon in (None, daemon)
 
     def __str__(self) -> str:
         return f"{self.name} strikes {_some(self.hosts)}" + (f" and {_some(self.peers)}" if self.peers else "")
@@ -357,6 +393,7 @@ AnyEvent = (
     | JobCommand
     | HostCommand
     | DependCommand
+    | ShellCommand
     | Answer
     | JobAccepted
     | JobSeen
@@ -364,6 +401,7 @@ AnyEvent = (
     | AttemptStarted
     | AttemptEnded
     | ClaimSeen
+    | SlotsSeen
     | Witnessed
     | ProcessSeen
     | DaemonStarted

@@ -9,8 +9,11 @@ from gridquake.invariants.no_daemon_crash import NoDaemonCrash
 from gridquake.invariants.no_double_run import NoDoubleRun
 from gridquake.invariants.no_hung_listener import NoHungListener
 from gridquake.invariants.no_lost_job import NoLostJob
+from gridquake.invariants.no_needless_kill import NoNeedlessKill
+from gridquake.invariants.no_oversubscription import NoOversubscription
 from gridquake.invariants.no_retry_loop import NoRetryLoop
 from gridquake.invariants.no_stale_claim import NoStaleClaim
+from gridquake.invariants.queue_makes_progress import QueueMakesProgress
 from gridquake.invariants.selectors_agree import SelectorsAgree
 from gridquake.invariants.view_matches_hosts import ViewMatchesHosts
 
@@ -27,7 +30,10 @@ INVARIANTS: dict[str, type[Invariant]] = {
         NoDoubleRun,
         NoLostJob,
         ViewMatchesHosts,
+        QueueMakesProgress,
         DependenciesRespected,
+        NoOversubscription,
+        NoNeedlessKill,
         BoundedResources,
     )
 }

@@ -48,6 +48,10 @@ class Invariant(ABC):
     def subscriptions(self) -> Subscriptions:
         """The handler for each type of event. The world has already seen the event."""
 
+    def more_subscriptions(self) -> Iterable[Subscriptions]:
+        """For one with several handlers for a type."""
+        return ()
+
     def deadlines(self) -> Iterable[float]:
         """The moments at which promises that are running now will be kept or broken."""
         return ()

@@ -1,5 +1,7 @@
 """When each aspect was watched, and when the test machine stood still."""
 
+from msgspec.structs import replace
+
 from gridquake.history.events import Aspect, MachineStalled, Watching
 
 
@@ -31,6 +33,11 @@ class Coverage:
     def watched_until(self, *aspects: Aspect) -> float:
         """How far the record of all of these reaches."""
         return min(max(self._spans.get(aspect, {}).values(), default=-float("inf")) for aspect in aspects)
+
+    @staticmethod
+    def moment(event: Watching, seen_until: float) -> Watching:
+        """As evidence: the same word, but only for as far as every record that matters has reached."""
+        return replace(event, earliest=seen_until)
 
     def stalled_s(self, since: float, until: float) -> float:
         return sum(max(0.0, min(end, until) - max(start, since)) for start, end in self._stalls)

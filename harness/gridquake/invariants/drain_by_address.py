@@ -8,7 +8,7 @@ from gridquake.history.promises import show_amount
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
 
-_LIFTED_BY = {"drain": ("undrain", "start"), "shutdown": ("start",)}
+_LIFTED_BY = {"drain": ("undrain", "start", "remove", "add"), "shutdown": ("start", "remove", "add")}
 
 
 @dataclass(slots=True)

@@ -12,7 +12,8 @@ from gridquake.invariants.world import Job, World
 
 # A witness that runs beats several times in this long.
 SILENCE_S = 5.0
-_LIFTS_A_DRAIN = ("undrain", "start")
+# The commands that close a host to new jobs.
+_LIFTED_BY = {"drain": ("undrain", "start", "add"), "remove": ("add",)}
 
 
 @dataclass(slots=True)
@@ -39,8 +40,8 @@ class HonestAck(Invariant):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._duties: dict[str, dict[events.JobVerb, _Duty]] = {}
-        # For each host that is drained: the command, and its acknowledgement.
-        self._drains: dict[str, tuple[events.HostCommand, events.Answer]] = {}
+        # For each host that is closed: the command, and its acknowledgement.
+        self._closed: dict[str, tuple[events.HostCommand, events.Answer]] = {}
         self._last_beats: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -48,7 +49,7 @@ class HonestAck(Invariant):
             events.JobCommand: self._sent,
             events.HostCommand: self._host_command,
             events.Answer: self._answered,
-            events.AttemptStarted: self._attempt_started,
+            events.AttemptStarted: self._started,
             events.Witnessed: self._witnessed,
             events.JobSeen: self._job_changed,
             events.ProcessSeen: self._job_changed,
@@ -80,24 +81,25 @@ class HonestAck(Invariant):
             self._duties[job.name] = duties
 
     def _host_command(self, event: events.HostCommand) -> None:
-        if event.verb in _LIFTS_A_DRAIN:
-            self._drains.pop(event.host, None)
+        if event.host in self._closed and event.verb in _LIFTED_BY[self._closed[event.host][0].verb]:
+            del self._closed[event.host]
 
-    def _attempt_started(self, event: events.AttemptStarted) -> None:
-        if event.host not in self._drains:
+    def _started(self, event: events.AttemptStarted | events.Witnessed, on_its_way_s: float = 0) -> None:
+        if event.host not in self._closed:
             return
-        command, ack = self._drains[event.host]
-        if (overrun_s := event.earliest - self.world.deadline("effect_time", ack.latest, event.host)) > 0:
+        command, ack = self._closed[event.host]
+        deadline = self.world.deadline("effect_time", ack.latest, event.host) + on_its_way_s
+        if (overrun_s := event.earliest - deadline) > 0:
             later = show_amount(event.earliest - ack.latest, "seconds")
-            message = f"had its drain acknowledged, but {later} later was given job {event.job}"
+            message = f"had its {command.verb} acknowledged, but {later} later was given job {event.job}"
             self.suspect(f"host {event.host}", message, [command, ack, event], ("commands", "faults"), overrun_s)
 
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
-        if isinstance(command, events.HostCommand) and (command.verb, event.reply) == ("drain", "acknowledged"):
+        if isinstance(command, events.HostCommand) and command.verb in _LIFTED_BY and event.reply == "acknowledged":
             self.triggered += self.world.from_logs
-            if not self.world.may_yet_happen(_LIFTS_A_DRAIN, command.host):
-                self._drains.setdefault(command.host, (command, event))
+            if not self.world.may_yet_happen(_LIFTED_BY[command.verb], command.host):
+                self._closed.setdefault(command.host, (command, event))
         if not isinstance(command, events.JobCommand) or event.reply != "acknowledged":
             return
         for name in command.jobs:
@@ -134,6 +136,8 @@ class HonestAck(Invariant):
 
     def _witnessed(self, event: events.Witnessed) -> None:
         self._last_beats[event.job] = event.latest
+        if event.did == "start" and event.host in self._closed and self._closed[event.host][0].verb == "remove":
+            self._started(event, self.world.limits["start_time"])
         for verb, duty in self._duties.get(event.job, {}).items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
                 self._check(duty, event, "its witness shows it running")
@@ -147,8 +151,9 @@ class HonestAck(Invariant):
             self._review(name)
         for duty, _ in self._acknowledged():
             verb, job = duty.command.verb, duty.job
-            if "processes" in event.sees and verb in ("continue", "cancel") and job.process_state == "stopped":
-                self._check(duty, event, "its process is still there, stopped", "processes")
+            outstays = job.process_state == "stopped" if verb == "continue" else verb == "cancel" and job.processes
+            if "processes" in event.sees and outstays:
+                self._check(duty, event, f"its process is still there, {job.process_state}", "processes")
             # A hold on a running job may only bar its next attempt; a cancelled process has its own check.
             telling = job.state == "queued" or (verb != "hold" and job.state not in events.FINISHED)
             if "jobs" in event.sees and verb in ("hold", "release", "cancel") and telling and not in_effect(verb, job):

@@ -43,9 +43,10 @@ class Judge:
             name: invariant(self.world) for name, invariant in INVARIANTS.items() if not self._ruled_out(invariant)
         }
         self._handlers: dict[type[Event], list[Callable[[Any], None]]] = {}
-        folds: list[World | Invariant] = [self.world, *self._invariants.values()]
-        for fold in folds:
-            self.subscribe(fold.subscriptions())
+        self.subscribe(self.world.subscriptions())
+        for invariant in self._invariants.values():
+            for subscriptions in (invariant.subscriptions(), *invariant.more_subscriptions()):
+                self.subscribe(subscriptions)
 
     def subscribe(self, subscriptions: Subscriptions) -> None:
         for event_type, handler in subscriptions.items():

@@ -28,6 +28,7 @@ class NoDaemonCrash(Invariant):
         super().__init__(world)
         # For each host, the shutdowns that were not refused, and until when each excuses an exit.
         self._shutdowns: dict[str, dict[int, float]] = {}
+        self._restarts_until = -inf
         self._last_command: list[Event] = []
         self._crashes: Counter[str] = Counter()
 
@@ -48,7 +49,9 @@ class NoDaemonCrash(Invariant):
 
     def _host_command(self, event: HostCommand) -> None:
         self._command(event)
-        if event.verb == "shutdown":
+        if event.restarts:
+            self._restarts_until = event.latest + self.world.limits["recovery_time"]
+        if event.verb in ("shutdown", "remove"):
             self._shutdowns.setdefault(event.host, {})[event.command] = inf
 
     def _answer(self, event: Answer) -> None:
@@ -58,7 +61,7 @@ class NoDaemonCrash(Invariant):
         shutdowns = self._shutdowns[command.host]
         if event.reply == "refused":
             shutdowns.pop(command.command, None)
-        elif command.verb == "start" and event.reply == "acknowledged":
+        elif command.verb in ("start", "add") and event.reply == "acknowledged":
             self._shutdowns[command.host] = {command.command: event.latest}
 
     def _started(self, event: DaemonStarted) -> None:
@@ -69,11 +72,8 @@ class NoDaemonCrash(Invariant):
         told_to = event.ordered or any(
             event.earliest <= until for until in self._shutdowns.get(event.host, {}).values()
         )
-        killed = any(
-            fault.primitive == "kill" and event.host in fault.hosts and fault.daemon in (None, event.daemon)
-            for fault in self.world.faults.values()
-        )
-        if not (told_to or killed or event.exit_code == 0):
+        restarted = event.earliest <= self._restarts_until
+        if not (told_to or restarted or self.world.explains_exit(event) or event.exit_code == 0):
             subject = f"the {event.daemon} daemon on {event.host}"
             code = event.exit_code
             how = "exited" if code is None else f"exited with status {code}" if code > 0 else f"died of signal {-code}"

@@ -73,11 +73,13 @@ class NoDoubleRun(Invariant):
 
     def _started(self, event: events.Witnessed) -> None:
         job, subject = self.world.job(event.job), f"job {event.job}"
-        self.triggered += job.starts > 1
-        for attempt in job.processes.keys() - {event.attempt}:
+        self.triggered += job.starts > job.spans
+        # A job that spans hosts has one process on each. Any more, and the oldest have been replaced.
+        others = [attempt for attempt in job.processes if attempt != event.attempt]
+        for attempt in others[: max(0, len(job.processes) - job.spans)]:
             self._replaced.setdefault((job.name, attempt), event)
         first, success = self._first_starts.setdefault(job.name, event), self._successes.get(job.name)
         if success and event.earliest > success.latest:
             self.suspect(subject, "started after it was shown as having succeeded", [success, event], ())
-        elif first is not event and job.submission and not job.submission.rerun:
+        elif first is not event and job.starts > job.spans and job.submission and not job.submission.rerun:
             self.suspect(subject, "started twice, though it must not be rerun", [first, event], ("commands",))

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from gridquake.history.events import Event, FaultHealed, FaultOrdered, Probed
+from gridquake.history.events import Event, FaultOrdered, Probed
 from gridquake.history.promises import show_amount
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
@@ -17,28 +17,18 @@ class NoHungListener(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._direct_faults: dict[int, FaultOrdered] = {}
-        self._recovered_at: dict[str, float] = {}
         # The first of an unbroken run of requests that were turned away.
         self._failing_since: dict[tuple[str, str, str], Probed] = {}
 
     def subscriptions(self) -> Subscriptions:
-        return {Probed: self._probed, FaultOrdered: self._fault_ordered, FaultHealed: self._fault_healed}
-
-    def _fault_ordered(self, event: FaultOrdered) -> None:
-        # A bad link to some peers is no excuse for ignoring everyone else.
-        if not event.peers:
-            self._direct_faults[event.fault] = event
-
-    def _fault_healed(self, event: FaultHealed) -> None:
-        if fault := self._direct_faults.pop(event.fault, None):
-            self._recovered_at.update(dict.fromkeys(fault.hosts, event.latest + self.world.limits["recovery_time"]))
+        return {Probed: self._probed}
 
     def _probed(self, event: Probed) -> None:
         key = (event.host, event.daemon, event.request)
-        if event.result != "failed" or event.earliest < self._excused_until(event):
+        excused = event.earliest < self._excused_until(event)
+        if event.result != "failed" or excused:
             self._failing_since.pop(key, None)
-        if event.earliest < self._excused_until(event):
+        if excused:
             return
         first = self._failing_since.setdefault(key, event) if event.result == "failed" else event
         self.triggered += event.result == "answered" and self.world.actions > 0
@@ -60,8 +50,17 @@ class NoHungListener(Invariant):
 
     def _excused_until(self, probe: Probed) -> float:
         started = self.world.daemons_up.get((probe.host, probe.daemon))
-        if not started or any(probe.host in fault.hosts for fault in self._direct_faults.values()):
+        if not started:
             return inf
+        recovery_s = self.world.limits["recovery_time"]
         # Those that were up when the history began were ready; a later one needs time to open its port.
-        ready_at = started.latest + (self.world.limits["recovery_time"] if started.earliest > 0 else 0)
-        return max(ready_at, self._recovered_at.get(probe.host, -inf))
+        ready_at = started.latest + (recovery_s if started.earliest > 0 else 0)
+        struck = (its.healed_at for its in self.world.disturbances.values() if self._is_direct(its.fault, probe.host))
+        return max(ready_at, max(struck, default=-inf) + recovery_s)
+
+    def _is_direct(self, fault: FaultOrdered, host: str) -> bool:
+        """A bad link to some peers, or a bad name service, is no excuse for ignoring everyone else."""
+        if fault.peers or fault.primitive == "names":
+            return False
+        # A request to the master may be the backup's to answer.
+        return host in fault.hosts or any("backup" in self.world.roles.get(struck, ()) for struck in fault.hosts)

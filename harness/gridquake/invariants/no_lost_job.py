@@ -105,7 +105,7 @@ class NoLostJob(Invariant):
             self._accuse(event.job, "is running, but is not listed", [unlisted, event], ("commands",), overrun_s)
 
     def _fault_ordered(self, event: events.FaultOrdered) -> None:
-        if event.primitive == "kill":
+        if event.nature.kills or event.nature.starves:
             self._kills.append(event)
 
     def _watching(self, event: events.Watching) -> None:

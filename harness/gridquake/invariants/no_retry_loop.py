@@ -80,7 +80,7 @@ class NoRetryLoop(Invariant):
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         outcome = self._explain_requeue(event) if event.outcome == "requeued" else event.outcome
-        if outcome == "interrupted":
+        if outcome in ("interrupted", "preempted"):
             return
         self._attempts += 1
         self._ended(event, failed=outcome != "succeeded")
@@ -138,7 +138,7 @@ class NoRetryLoop(Invariant):
                 self.triggered += self._jobs.pop(job, None) is not None
 
     def _host_command(self, event: events.HostCommand) -> None:
-        if event.verb in ("undrain", "start"):
+        if event.verb in events.UNDONE_BY.values():
             self._hosts.pop(event.host, None)
 
 

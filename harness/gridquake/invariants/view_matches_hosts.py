@@ -84,7 +84,5 @@ class ViewMatchesHosts(Invariant):
         seen_until = coverage.watched_until("jobs", "witnesses", on_hosts)
         for name, mismatch in self._mismatches.items():
             if (overrun_s := seen_until - self._deadline(mismatch)) > 0:
-                now = events.Watching(
-                    event.sees, event.since, source=event.source, earliest=seen_until, latest=event.latest
-                )
+                now = coverage.moment(event, seen_until)
                 self.suspect(f"job {name}", mismatch.what, [mismatch.since, now], ("faults", on_hosts), overrun_s)

@@ -22,6 +22,14 @@ class Process:
 
 
 @dataclass(slots=True)
+class Disturbance:
+    fault: events.FaultOrdered
+    healed_at: float = inf
+    # One that was not seen to take effect may yet do so, at any time.
+    is_pending: bool = False
+
+
+@dataclass(slots=True)
 class Job:
     name: str
     submission: events.Submission | None = None
@@ -30,7 +38,8 @@ class Job:
     host: str | None = None
     attempts: int = 0
     unlisted: bool = False
-    cancel_sent: bool = False
+    # The commands that may have reached it.
+    commanded: frozenset[events.JobVerb] = frozenset()
     # By the witnesses'.
     starts: int = 0
     # Of the newest attempt.
@@ -40,6 +49,19 @@ class Job:
     @property
     def traits(self) -> list[str]:
         return self.submission.traits if self.submission else []
+
+    @property
+    def cancel_sent(self) -> bool:
+        return "cancel" in self.commanded
+
+    @property
+    def spans(self) -> int:
+        return self.submission.spans if self.submission else 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for nothing that might give the scheduler a policy of its own for it."""
+        return bool(self.submission and not self.submission.traits and not self.submission.has_options)
 
     @property
     def process_state(self) -> events.ProcessState | None:
@@ -68,11 +90,17 @@ class World:
         self.actions = 0
         self.daemons_up: dict[tuple[str, str], events.DaemonStarted] = {}
         self.faults: dict[int, events.FaultOrdered] = {}
+        # All the faults so far, healed or not.
+        self.disturbances: dict[int, Disturbance] = {}
+        self.slots: dict[str, int] = {}
+        # Whether the test has run a command of its own.
+        self.meddled = False
         # Sent and not yet answered, or never answered: any of these may still take effect.
         self.open_commands: dict[int, Command] = {}
         # While an answer is being handled: the command that it answers.
         self.answered: Command | None = None
-        self._agents = {host for host, its_roles in header.roles.items() if "agent" in its_roles}
+        self.roles = header.roles
+        self.agents = {host for host, its_roles in header.roles.items() if "agent" in its_roles}
         self._healed_at: dict[str, float] = {}
 
     def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
@@ -83,7 +111,9 @@ class World:
             events.JobCommand: self._job_command,
             events.DependCommand: self._command,
             events.HostCommand: self._command,
+            events.ShellCommand: self._shell_command,
             events.Answer: self._answer,
+            events.SlotsSeen: lambda event: self.slots.update({event.host: event.slots}),
             events.JobSeen: self._job_seen,
             events.JobUnlisted: self._job_unlisted,
             events.Witnessed: self._witnessed,
@@ -91,6 +121,7 @@ class World:
             events.DaemonStarted: self._daemon_started,
             events.DaemonExited: self._daemon_exited,
             events.FaultOrdered: self._fault_ordered,
+            events.FaultChecked: self._fault_checked,
             events.FaultHealed: self._fault_healed,
             # The count serves to notice an attempt that came and went between two looks, and a log is not looked at.
             **({} if self.from_logs else {events.AttemptStarted: self._attempt_started}),
@@ -107,13 +138,23 @@ class World:
         return max(since, self.calm_at(host)) + self.limits[limit]
 
     def calm_at(self, host: str | None) -> float:
-        def concerns(hosts: Collection[str]) -> bool:
-            return host is None or host in hosts or _EVERY_HOST in hosts
-
-        if any(concerns(self._disturbed_by(fault)) for fault in self.faults.values()):
+        if any(self.concerns(fault, host) for fault in self.faults.values()):
             return inf
-        healed = [at for disturbed, at in self._healed_at.items() if concerns([disturbed])]
+        healed = [at for disturbed, at in self._healed_at.items() if host is None or disturbed in (host, _EVERY_HOST)]
         return max(healed) + self.limits["recovery_time"] if healed else -inf
+
+    def concerns(self, fault: events.FaultOrdered, host: str | None) -> bool:
+        return host is None or not {host, _EVERY_HOST}.isdisjoint(self._disturbed_by(fault))
+
+    def explains_exit(self, event: events.DaemonExited) -> bool:
+        """A daemon that was starved may give up a while after the healing."""
+        for disturbance in self.disturbances.values():
+            nature, since_s = disturbance.fault.nature, event.earliest - disturbance.healed_at
+            killing = nature.kills and (since_s == -inf or disturbance.is_pending)
+            lethal = killing or (nature.starves and since_s < self.limits["recovery_time"])
+            if lethal and disturbance.fault.strikes(event.host, event.daemon):
+                return True
+        return False
 
     def may_yet_happen(self, verbs: Collection[str], name: str) -> bool:
         """Whether an unanswered command with one of these verbs names this job or host."""
@@ -127,7 +168,7 @@ class World:
     def _disturbed_by(self, fault: events.FaultOrdered) -> list[str]:
         """A fault on agents, or on their links, excuses only their own work. Any other excuses all."""
         for side in (fault.hosts, fault.peers):
-            if side and self._agents.issuperset(side):
+            if side and self.agents.issuperset(side):
                 return side
         return [_EVERY_HOST]
 
@@ -136,11 +177,24 @@ class World:
         self.submitted += len(event.jobs)
         for name in event.jobs:
             self.job(name).submission = event
+        self._note_races()
 
     def _job_command(self, event: events.JobCommand) -> None:
         self._command(event)
-        for name in event.jobs if event.verb == "cancel" else ():
-            self.job(name).cancel_sent = True
+        for name in event.jobs:
+            self.job(name).commanded |= {event.verb}
+        self._note_races()
+
+    def _note_races(self) -> None:
+        """A command by user may reach a job whose submit is under way, or was never answered."""
+        commands = self.open_commands.values()
+        for command in [c for c in commands if isinstance(c, events.JobCommand) and c.by == "user"]:
+            for other in commands:
+                for name in other.jobs if isinstance(other, events.Submission) and other.user == command.target else ():
+                    self.job(name).commanded |= {command.verb}
+
+    def _shell_command(self, event: events.ShellCommand) -> None:
+        self.meddled = True
 
     def _command(self, event: Command) -> None:
         self.actions += 1
@@ -169,6 +223,8 @@ class World:
         if event.did == "start":
             job.starts, job.exit_code = job.starts + 1, None
             job.processes[event.attempt] = Process(event.host)
+        elif event.did == "fork":
+            job.processes[event.attempt] = Process(event.host)
         elif event.did == "exit" and event.attempt in job.processes:
             job.processes[event.attempt].exited = True
             job.exit_code = event.exit_code
@@ -191,7 +247,13 @@ class World:
     def _fault_ordered(self, event: events.FaultOrdered) -> None:
         self.actions += 1
         self.faults[event.fault] = event
+        self.disturbances[event.fault] = Disturbance(event)
+
+    def _fault_checked(self, event: events.FaultChecked) -> None:
+        if event.fault in self.disturbances:
+            self.disturbances[event.fault].is_pending = not event.took_effect
 
     def _fault_healed(self, event: events.FaultHealed) -> None:
         if fault := self.faults.pop(event.fault, None):
+            self.disturbances[event.fault].healed_at = event.latest
             self._healed_at.update(dict.fromkeys(self._disturbed_by(fault), event.latest))

@@ -30,7 +30,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "chaos(tests=[], agents=1, config={}, traits=[]): a test that gridquake judges")
+    config.addinivalue_line(
+        "markers", "chaos(tests, agents, config, traits, faults, backup): a test that gridquake judges"
+    )
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

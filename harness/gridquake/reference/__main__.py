@@ -6,9 +6,12 @@ import os
 import socket
 import sqlite3
 import sys
+import time
 from functools import partial
+from pathlib import Path
 
 from .daemons import run_daemon
+from .linux.files import FileLease, lock_working_folder
 from .linux.processes import ProcessLauncher
 from .linux.transport import GrpcTransport
 from .machine import Machine
@@ -26,7 +29,8 @@ async def main(arguments: list[str]) -> None:
             logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
             open_database = partial(sqlite3.connect, "state.sqlite")
             launcher = ProcessLauncher()
-            machine = Machine(socket.gethostname(), os.environ, transport, launcher, open_database, logging.info)
+            disk = open_database, lock_working_folder, FileLease(Path("/dev/shm/reference-lease"))
+            machine = Machine(socket.gethostname(), os.environ, transport, launcher, *disk, time.time, logging.info)
             await run_daemon(machine, arguments)
 
 

@@ -5,8 +5,9 @@ A submit host runs the same daemon, and is only given its own local jobs.
 
 import asyncio
 import re
+from collections import deque
 from contextlib import suppress
-from signal import SIGCONT, SIGKILL, SIGSTOP
+from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 from . import api
 from .machine import Machine, Process
@@ -24,11 +25,12 @@ class Agent:
         self._settings = settings
         self._local = local
         self._tasks = asyncio.TaskGroup()
-        self._boot = Store(machine.open_database()).count_start()
+        self._boot = Store(machine.open_database(), settings.release).count_start()
         self._orders = api.Orders(self._boot, (0, 0), [], shut_down=False)
         self._running: dict[str, Process] = {}
         self._killed_as: dict[str, api.Outcome] = {}
         self._ended: dict[str, api.Outcome] = {}
+        self._masters = deque(filter(None, [settings.master, settings.backup]))
         self._has_news = asyncio.Event()
         # None while there is no lease.
         self._fence: asyncio.TimerHandle | None = None
@@ -51,25 +53,30 @@ class Agent:
         sent_at = loop.time()
         try:
             heartbeat = api.Heartbeat(
-                address=f"{transport.own_ip(settings.master)}:{AGENT_PORT}",
+                address=f"{transport.own_ip(self._masters[0])}:{AGENT_PORT}",
                 name=self._machine.hostname if _VALID_NAME.fullmatch(self._machine.hostname) else None,
                 boot=self._boot,
                 slots=settings.slots,
                 local=self._local,
-                ended=self._ended,
+                ended=self._news(),
                 leaving=leaving,
             )
-            master = f"{settings.master}:{MASTER_PORT}"
+            master = f"{self._masters[0]}:{MASTER_PORT}"
             orders = await api.HEARTBEAT.call(transport, master, heartbeat, settings.lease_s / 2)
         except (OSError, Refused) as error:
             self._machine.log(f"heartbeat failed: {error!r}")
+            self._masters.rotate()
             return False
         if self._fence:
             self._fence.cancel()
         # Counted from the send, so that the lease ends before the master's own count does.
         self._fence = loop.call_at(sent_at + settings.lease_s, self._lose_lease)
+        self._machine.lease.renew(self._fence.when())
         self._obey(orders)
         return True
+
+    def _news(self) -> dict[str, api.Outcome]:
+        return self._ended
 
     def _lose_lease(self) -> None:
         self._machine.log("lease expired")
@@ -106,7 +113,7 @@ class Agent:
         if attempt not in self._running or should == (before or "run"):
             return
         if should == "die":
-            self._kill(attempt, "evicted")
+            self._evict(attempt)
         else:
             self._running[attempt].signal_group(_SIGNALS[should])
 
@@ -120,16 +127,31 @@ class Agent:
         else:
             self._tasks.create_task(self._reap(assignment.attempt))
 
+    def _evict(self, attempt: str) -> None:
+        self._killed_as.setdefault(attempt, "evicted")
+        self._running[attempt].signal_group(SIGTERM)
+        asyncio.get_running_loop().call_later(self._settings.kill_wait_s, self._insist, attempt)
+
+    def _insist(self, attempt: str) -> None:
+        if attempt in self._running:
+            self._kill(attempt, "evicted")
+
     def _kill(self, attempt: str, outcome: api.Outcome) -> None:
         self._killed_as.setdefault(attempt, outcome)
         self._running[attempt].signal_group(SIGKILL)
 
     async def _reap(self, attempt: str) -> None:
         status = await self._running[attempt].wait()
+        self._clear_up_after(self._running.pop(attempt))
+        killed_as = self._killed_as.pop(attempt, None)
+        self._report(attempt, killed_as if killed_as and status else self._outcome(status))
+
+    def _clear_up_after(self, runner: Process) -> None:
         # Nothing of a job may outlive its runner.
-        self._running.pop(attempt).signal_group(SIGKILL)
-        killed_as = self._killed_as.pop(attempt, "runner-crashed")
-        self._report(attempt, killed_as if status < 0 else "failed" if status else "succeeded")
+        runner.signal_group(SIGKILL)
+
+    def _outcome(self, status: int) -> api.Outcome:
+        return "runner-crashed" if status < 0 else "failed" if status else "succeeded"
 
     def _report(self, attempt: str, outcome: api.Outcome) -> None:
         self._machine.log(f"attempt {attempt} ended: {outcome}")

@@ -37,6 +37,8 @@ class Submit(Struct, omit_defaults=True):
     rank: Annotated[int, Meta(ge=0)] = 1
     rerun: bool = True
     keep_claim: bool = False
+    # The number of hosts that each job runs on at once.
+    spans: Annotated[int, Meta(ge=1)] = 1
 
 
 class Submitted(Struct):
@@ -46,12 +48,13 @@ class Submitted(Struct):
 
 class ControlJobs(Struct):
     action: JobAction
-    by: Literal["job", "cluster", "user"]
+    # A list is of ids, with spaces between. A query is a pattern for ids, as in `12.*`.
+    by: Literal["job", "cluster", "user", "list", "query"]
     target: str
 
 
 class ControlHost(Struct):
-    action: Literal["drain", "undrain", "shutdown"]
+    action: Literal["drain", "undrain", "shutdown", "remove", "add"]
     by: Literal["name", "address"]
     target: str
 
@@ -78,7 +81,7 @@ class StatusQuery(Struct):
 
 
 class Attempt(Struct):
-    host: str
+    hosts: list[str]
     outcome: Outcome | None = None
 
 
@@ -100,6 +103,7 @@ class HostView(Struct):
     address: str
     name: str | None
     state: Literal["up", "lost", "drained", "stopping", "off"]
+    slots: int
     claims: list[ClaimView]
 
 
@@ -143,5 +147,6 @@ DEPEND = Method("Depend", Depend, Done)
 ANNOUNCE = Method("Announce", Announce, Empty)
 STATUS = Method("Status", StatusQuery, Status)
 GET_SETTINGS = Method("GetSettings", Empty, Settings)
+RECONFIGURE = Method("Reconfigure", Empty, Done)
 HEARTBEAT = Method("Heartbeat", Heartbeat, Orders)
 DISPATCH = Method("Dispatch", Orders, Empty)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from .agent import Agent
-from .builds import policies_for
+from .build import Build
+from .defects import DEFECTS
 from .machine import Machine
-from .master.daemon import Master
 from .settings import read_settings
-from .supervisor import supervise
+from .variants import VARIANTS
 
 # Names a defect or a variant. It is no setting, so the API never gives it away.
 BUILD_VARIABLE = "GRIDQUAKE_BUILD"
@@ -15,12 +14,16 @@ BUILD_VARIABLE = "GRIDQUAKE_BUILD"
 
 async def run_daemon(machine: Machine, arguments: Sequence[str]) -> None:
     settings = read_settings(machine.environment)
+    name = machine.environment.get(BUILD_VARIABLE)
+    build = DEFECTS[name].build if name in DEFECTS else Build(VARIANTS[name]) if name else Build()
     match arguments:
         case ["supervise", daemon]:
-            await supervise(machine, settings, daemon)
+            await build.supervisor(machine, settings).run(daemon)
         case ["master"]:
-            await Master(machine, settings, policies_for(machine.environment.get(BUILD_VARIABLE))).run()
+            # A backup shares the master's disk, and waits here until the master is dead.
+            async with machine.lock_database():
+                await build.master(machine, settings, build).run()
         case ["agent" | "submit" as daemon]:
-            await Agent(machine, settings, local=daemon == "submit").run()
+            await build.agent(machine, settings, local=daemon == "submit").run()
         case _:
             raise SystemExit("usage: reference [supervise] master|agent|submit\n       reference call METHOD [JSON]")

@@ -15,13 +15,17 @@ class Transport(Protocol):
     async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
         """Raises ConnectionError or TimeoutError; after either, the call may still take effect."""
 
+    async def look_up(self, name: str) -> None:
+        """Raises OSError if the name service does not know the name."""
+
     def own_ip(self, towards: str) -> str: ...
 
 
 class Process(Protocol):
     def signal_group(self, signal: int) -> None: ...
 
-    def kill_session(self) -> None: ...
+    def kill_descendants(self) -> None:
+        """Kills all the others of its session."""
 
     async def wait(self) -> int:
         """The exit code, or minus the signal that killed it."""
@@ -34,8 +38,16 @@ class Launcher(Protocol):
     def start_job(self, argv: Sequence[str]) -> Process:
         """Starts a runner, in a group of its own, that runs argv and exits with its status.
 
-        Raises OSError if argv cannot be run.
+        The runner takes no notice of SIGTERM. Raises OSError if argv cannot be run.
         """
+
+
+class Lease(Protocol):
+    """When the agent's lease ends, kept where its supervisor can read it even while the agent is stopped."""
+
+    def renew(self, until: float) -> None: ...
+
+    def ends_at(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -45,4 +57,8 @@ class Machine:
     transport: Transport
     launcher: Launcher
     open_database: Callable[[], sqlite3.Connection]
+    # Waits until no other daemon is using the database, and holds it from then on.
+    lock_database: Callable[[], AbstractAsyncContextManager[None]]
+    lease: Lease
+    wall_clock: Callable[[], float]
     log: Callable[[str], None]

@@ -49,4 +49,11 @@ class Method(Generic[Request, Reply]):
                 return json.encode(_Answer(refusal=str(refusal)))
             return json.encode(_Answer(msgspec.Raw(json.encode(reply))))
 
-        return self.name, lambda encoded: asyncio.shield(tasks.create_task(answer(encoded)))
+        def take(encoded: bytes) -> Awaitable[bytes]:
+            try:
+                return asyncio.shield(tasks.create_task(answering := answer(encoded)))
+            except RuntimeError:
+                answering.close()
+                raise ConnectionResetError("the daemon is on its way out") from None
+
+        return self.name, take

@@ -1,6 +1,7 @@
 """What an admin can configure, read from REFERENCE_* environment variables."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import msgspec
 
@@ -11,6 +12,7 @@ AGENT_PORT = 7001
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     master: str = "master"
+    backup: str = ""
     slots: int = 2
     # A program that an agent starts each job through.
     job_wrapper: str = ""
@@ -19,7 +21,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lease_s: float = 4.0
     # The master waits this much longer than the lease before it reruns them, so the two never overlap.
     fencing_margin_s: float = 1.0
-    dispatch_timeout_s: float = 10.0
+    dispatch_timeout_s: float = 4.0
+    # A job that is to end gets SIGTERM, and SIGKILL this much later.
+    kill_wait_s: float = 0.7
     restart_delay_s: float = 0.2
     retry_cap: int = 3
     retry_delay_s: float = 0.2
@@ -28,8 +32,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     claim_work_life_s: float = 3600.0
     # How long a claim waits for its user's next job, when the last one asked for that.
     keep_claim_s: float = 1.0
+    # Which release of the scheduler to be. They differ in how they store jobs.
+    release: Literal[1, 2] = 2
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
     given = {name.removeprefix(PREFIX).lower(): value for name, value in environment.items() if name.startswith(PREFIX)}
-    return msgspec.convert(given, Settings, strict=False)
+    return msgspec.convert({"backup": environment.get("GRIDQUAKE_BACKUP", ""), **given}, Settings, strict=False)

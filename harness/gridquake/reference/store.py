@@ -7,27 +7,35 @@ from typing import TypeVar
 from msgspec import json
 
 Record = TypeVar("Record")
+_FIRST_RELEASES_KINDS = {"job": "task", "host": "node"}
 
 
 class Store:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, release: int) -> None:
         self._database = database
+        self._kinds = _FIRST_RELEASES_KINDS if release == 1 else {}
         self._unsaved: dict[tuple[str, str], object] = {}
         database.executescript("""
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = FULL;
             CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, body BLOB, UNIQUE (kind, key));
         """)
+        if release > 1:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self._database:
+            self._database.executemany("UPDATE records SET kind = ? WHERE kind = ?", _FIRST_RELEASES_KINDS.items())
 
     def load(self, kind: str, record_type: type[Record]) -> Iterator[tuple[str, Record]]:
         """Keys and records, oldest first."""
         query = "SELECT key, body FROM records WHERE kind = ? ORDER BY rowid"
-        for key, body in self._database.execute(query, (kind,)).fetchall():
+        for key, body in self._database.execute(query, (self._kinds.get(kind, kind),)).fetchall():
             yield key, json.decode(body, type=record_type)
 
     def save(self, kind: str, key: str, record: object) -> None:
         """The record is written as it stands at the next commit."""
-        self._unsaved[kind, key] = record
+        self._unsaved[self._kinds.get(kind, kind), key] = record
 
     def commit(self) -> None:
         if not self._unsaved:

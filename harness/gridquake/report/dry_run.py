@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterator
 
+from gridquake.history.events import UNDONE_BY
+from gridquake.runner.fault_plan import FaultPlan
 from gridquake.runner.plan import Plan
 from gridquake.runtimes.attach.runtime import site_values
 from gridquake.runtimes.attach.ways import way_to
 from gridquake.scenario import steps
 from gridquake.scenario.catalogue import payloads
 from gridquake.scenario.model import Scenario
-from gridquake.schedulers.command_line import UNDONE_BY
 
 
 def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
@@ -24,7 +25,7 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
     used = {"status", "setting", "cleanup" if "cleanup" in file.commands else "cancel"}
     for scenario, plan in plans:
         yield f"\n{scenario.label}: " + (f"unsupported, as {plan.lacking[0]}" if plan.lacking else "would")
-        for step in () if plan.lacking else scenario.steps:
+        for step in () if plan.lacking else steps.flattened(scenario.steps):
             if action := _action(plan, step):
                 yield f"  {action[0]}"
                 used.update(action[1:])
@@ -59,7 +60,7 @@ def _action(plan: Plan, step: steps.Step) -> tuple[str, ...]:
             text = f"{step.verb} {real(plan.host(step, step.host))}, by {step.by}, as root"
             return text, step.verb, UNDONE_BY.get(step.verb, step.verb)
         case steps.Inject():
-            return (f"strike {real(*plan.fault(step, 0).hosts)} with {step.name}, as root",)
+            return (f"strike {real(*FaultPlan(plan, step).hosts)} with {step.name}, as root",)
         case steps.Run():
             return (f"run on {real(plan.host(step, step.host))}: {step.command}",)
     return ()

@@ -1,22 +1,62 @@
 """The `cluster` that a test written in Python gets. Each call is one step of a scenario."""
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from itertools import count
 from typing import Any, cast
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobState, JobVerb, Reply
+from gridquake.history.events import (
+    FaultChecked,
+    FaultHealed,
+    HostSelector,
+    HostVerb,
+    JobSelector,
+    JobState,
+    JobVerb,
+    Reply,
+)
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.run import Run
 from gridquake.runtimes.protocol import Output
 from gridquake.scenario import steps
-from gridquake.scenario.yaml_file import Model, node_of
+from gridquake.scenario.yaml_file import Model, decode, node_of
+
+# While a function is called only to note its steps: those so far.
+_LANE: ContextVar[list[object] | None] = ContextVar("lane", default=None)
 
 
 def _perform(run: Run, verb: str, **arguments: object) -> Any:
     """Goes through the same checks as a step in a file."""
+    if (lane := _LANE.get()) is not None:
+        return lane.append({verb: arguments})
     return run.perform(steps.decode_step(node_of({verb: arguments})))
+
+
+def _noted(work: Callable[[], object]) -> list[object]:
+    """The steps that a function would take."""
+    lane: list[object] = []
+    token = _LANE.set(lane)
+    try:
+        work()
+    finally:
+        _LANE.reset(token)
+    return lane
+
+
+class Fault(ABC):
+    """A fault of your own. Its methods may run commands on the host."""
+
+    @abstractmethod
+    def inject(self, host: "Host") -> None: ...
+
+    @abstractmethod
+    def took_effect(self, host: "Host") -> bool: ...
+
+    @abstractmethod
+    def undo(self, host: "Host") -> None: ...
 
 
 class Host:
@@ -43,13 +83,21 @@ class Host:
     def start(self, *, by: HostSelector = "name", may_fail: bool = False) -> Reply:
         return self._control("start", by, may_fail)
 
+    def remove(self, *, may_fail: bool = False) -> Reply:
+        return self._control("remove", "name", may_fail)
+
+    def add(self, *, may_fail: bool = False) -> Reply:
+        return self._control("add", "name", may_fail)
+
+    def reconfigure(self, *, may_fail: bool = False) -> Reply:
+        return self._control("reconfigure", "name", may_fail)
+
     def wait(self, state: steps.HostState, *, within: str | None = None) -> None:
         _perform(self._run, "wait", host=self, is_=state, within=within)
 
     def crash_and_restart(self, daemon: str | None = None) -> None:
         """Kills one daemon or all of the host's, and waits for their supervisor to bring them back."""
-        _perform(self._run, "fault", name="kill-daemon", on=self, daemon=daemon, as_="crash")
-        _perform(self._run, "heal", fault="crash")
+        _perform(self._run, "fault", name="kill-daemon", on=self, daemon=daemon, for_="0s")
 
     def run(self, command: str, *, user: str = "root", may_fail: bool = False) -> Output:
         return cast(Output, _perform(self._run, "run", host=self, command=command, user=user, may_fail=may_fail))
@@ -73,6 +121,9 @@ class Witness:
 
     def wait(self, *states: steps.WitnessState, within: str | None = None) -> None:
         _perform(self._run, "wait", witness=self._name, is_=states, within=within)
+
+    def when(self, state: steps.WitnessState, then: Callable[[], object]) -> None:
+        _perform(self._run, "when", witness=self._name, is_=state, steps=_noted(then))
 
     def expect(self, *stays: steps.WitnessState, for_: str) -> None:
         _perform(self._run, "expect", witness=self._name, stays=stays, for_=for_)
@@ -112,6 +163,10 @@ class Job:
 
     def wait(self, *states: JobState, within: str | None = None) -> None:
         _perform(self._run, "wait", job=self, is_=states, within=within)
+
+    def when(self, state: JobState, then: Callable[[], object]) -> None:
+        """Returns at once. What the function does is done as soon as the state is seen."""
+        _perform(self._run, "when", job=self, is_=state, steps=_noted(then))
 
     def expect(self, *stays: JobState, for_: str) -> None:
         _perform(self._run, "expect", job=self, stays=stays, for_=for_)
@@ -183,24 +238,60 @@ class Cluster:
         after: Job | Sequence[Job] = (),
         traits: str | Sequence[str] = (),
         rerun: bool = True,
+        spans: int = 1,
         options: str | Sequence[str] = (),
         may_fail: bool = False,
     ) -> Job:
         name = f"job-{next(self._numbers)}" if name is None else name
         what = {"payload": payload, "count": count, "traits": traits, "rerun": rerun, "options": options}
-        _perform(self._run, "submit", as_=name, user=user, host=host, after=after, may_fail=may_fail, **what)
+        _perform(
+            self._run, "submit", as_=name, user=user, host=host, after=after, spans=spans, may_fail=may_fail, **what
+        )
         return Job(self._run, name)
 
     @contextmanager
-    def fault(self, name: str, on: Hosts, peers: Hosts = (), *, daemon: str | None = None) -> Iterator[None]:
-        """The fault is confirmed on entry, and healed on exit."""
+    def fault(self, fault: str | Fault, on: Hosts, peers: Hosts = (), *, daemon: str | None = None) -> Iterator[None]:
+        """Takes a built-in name, a file or an object. The fault is confirmed on entry, and healed on exit."""
+        if isinstance(fault, Fault):
+            if peers or daemon or _LANE.get() is not None:
+                raise InputError("a Fault object takes no peers or daemon, and cannot be used in `together` or `when`")
+            yield from self._own_fault(fault, on)
+            return
         label = f"fault-{next(self._numbers)}"
-        _perform(self._run, "fault", name=name, on=on, peers=peers, daemon=daemon, as_=label)
+        _perform(self._run, "fault", name=fault, on=on, peers=peers, daemon=daemon, as_=label)
         try:
             yield
         finally:
             if not self._run.is_over:
                 _perform(self._run, "heal", fault=label)
+
+    def _own_fault(self, fault: Fault, on: Hosts) -> Iterator[None]:
+        run, name = self._run, type(fault).__name__
+        names = run.plan.hosts(Model(), "", decode(node_of(on), list[str]))
+        if run.plan.setup.site:
+            run.plan.lacking.append(f"nothing could undo {name} on a site, if this run were killed")
+        number = run.call(lambda experiment: experiment.parts.faults.order_own(name, names))
+        hosts = [Host(run, host) for host in names]
+        for host in hosts:
+            fault.inject(host)
+        run.record(FaultChecked(number, took_effect := all(map(fault.took_effect, hosts))))
+        if not took_effect:
+            run.end("abandoned", reason := f"the fault {name} was not seen to take effect")
+            raise Abandoned(reason)
+        try:
+            yield
+        finally:
+            if not run.is_over:
+                for host in hosts:
+                    fault.undo(host)
+                run.record(FaultHealed(number))
+
+    def together(self, *lanes: Callable[[], object]) -> None:
+        """Starts what these functions do at one moment. Inside them, calls return nothing."""
+        _perform(self._run, "together", lanes=[_noted(lane) for lane in lanes])
+
+    def when_acknowledged(self, command: str, then: Callable[[], object]) -> None:
+        _perform(self._run, "when", acknowledged=command, steps=_noted(then))
 
     def partition(self, side: Hosts, other_side: Hosts = ()) -> AbstractContextManager[None]:
         """With one side given, cuts it off from every other host."""

@@ -1,6 +1,7 @@
 """The steps that give the scheduler a command. Each is two events: sent, and answered."""
 
 import asyncio
+import textwrap
 from collections.abc import Awaitable
 from dataclasses import replace
 from itertools import count
@@ -35,7 +36,11 @@ class Commands:
         jobs = request.job_names()
         awaited = [member.name for member in after]
         event = events.Submission(next(self._numbers), jobs, step.user, request.host, step.traits, awaited, step.rerun)
-        event.witnessed = not request.payload.unwitnessed
+        event.witnessed, event.spans, event.has_options = (
+            not request.payload.unwitnessed,
+            step.spans,
+            bool(step.options),
+        )
 
         async def send() -> str:
             self._receipts[step.as_] = await self._scheduler.submit(request)
@@ -46,12 +51,13 @@ class Commands:
     async def control_jobs(self, step: steps.ControlJob) -> events.Reply:
         """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
         members = self._plan.members(step, "job", [step.job])
-        replies = [await self._control(step, member) for member in (members if step.by == "job" else members[:1])]
-        return _worst(replies)
+        groups = [[member] for member in members] if step.by in ("job", "query") else [members]
+        return _worst([await self._control(step, group) for group in groups])
 
     async def control_host(self, step: steps.ControlHost) -> events.Reply:
         host = self._plan.host(step, step.host)
         event = events.HostCommand(next(self._numbers), step.verb, step.by, host)
+        event.restarts = bool((declared := self._scheduler.file.commands.get(step.verb)) and declared.restarts)
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
 
     async def depend(self, step: steps.Depend) -> events.Reply:
@@ -62,16 +68,17 @@ class Commands:
             replies.append(await self._send(event, sending, step.may_fail))
         return _worst(replies)
 
-    async def _control(self, step: steps.ControlJob, member: Member) -> events.Reply:
-        plan, request = self._plan, member.request
-        if step.by == "job":
-            target, matched = self._id(member), [member]
-        elif step.by == "cluster":
+    async def _control(self, step: steps.ControlJob, matched: list[Member]) -> events.Reply:
+        plan, request = self._plan, matched[0].request
+        if step.by == "cluster":
             target, matched = self._receipt(request.name).cluster, plan.members(step, "job", [request.name])
-        else:
-            same_user = [name for name, other in plan.requests.items() if other.user == request.user]
+        elif step.by == "user":
+            same_user = [name for name in self._receipts if plan.requests[name].user == request.user]
             target, matched = request.user, plan.members(step, "job", same_user)
-        event = events.JobCommand(next(self._numbers), step.verb, step.by, target, [job.name for job in matched])
+        else:
+            target = " ".join(map(self._id, matched))
+        shown = textwrap.shorten(target, 60, placeholder=" ...")
+        event = events.JobCommand(next(self._numbers), step.verb, step.by, shown, [job.name for job in matched])
         sending = self._scheduler.control_jobs(step.verb, step.by, target, request.user)
         return await self._send(event, sending, step.may_fail)
 

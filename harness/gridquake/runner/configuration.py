@@ -2,11 +2,16 @@
 
 import re
 
+from gridquake.history.primitives import Primitive
 from gridquake.runner.setup import Setup
+from gridquake.runtimes.protocol import OlderBuild
+from gridquake.scenario.faults import find_fault, parts_of
 from gridquake.scenario.model import Needs
 from gridquake.scenario.topology import Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.reference import BUILD_VARIABLE
+
+_SET_UP_FIRST = {"clock", "fill-disk", "read-only", "upgrade"}
 
 
 class Configuration:
@@ -21,6 +26,9 @@ class Configuration:
         self.is_fixed = False
         for trait in needs.traits:
             self.prepare_for(needs, trait, None)
+        self.primitives: set[Primitive] = set()
+        for name in needs.faults:
+            self.prepare_for_fault(needs, "faults", name)
 
     def prepare_for(self, source: Model, name: str, host: str | None) -> None:
         if not (trait := self._file.traits.get(name)):
@@ -37,9 +45,22 @@ class Configuration:
                     source.fail("traits", f"the trait {name} needs settings, and the cluster has started; {fix}")
                 self._traits[each] |= variables
 
+    def prepare_for_fault(self, source: Model, key: str, name: str) -> None:
+        primitives = {how.primitive for how in parts_of(find_fault(source, key, name)) if how.primitive}
+        if self.is_fixed and not self._setup.site and (primitives - self.primitives) & _SET_UP_FIRST:
+            fix = f"name it in the mark, as in chaos(faults={name!r})"
+            source.fail(key, f"the cluster must be set up for {name}, and it has started; {fix}")
+        self.primitives |= primitives
+
+    def older_build(self) -> OlderBuild | None:
+        older = self._file.older if "upgrade" in self.primitives else None
+        return OlderBuild(older.image, self._variables(older, older.config)) if older else None
+
     def environments(self) -> dict[str, dict[str, str]]:
         build = self._setup.defect or self._setup.variant
         last = self._tests | ({BUILD_VARIABLE: build} if build else {})
+        if backups := self._topology.with_role("backup"):
+            last["GRIDQUAKE_BACKUP"] = self._topology.hosts[backups[0]].hostname
         return {host: self._folders | traits | last for host, traits in self._traits.items()}
 
     def _variables(self, source: Model, config: dict[str, str]) -> dict[str, str]:

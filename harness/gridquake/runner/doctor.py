@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import HostSelector, JobSelector, JobState
+from gridquake.history.events import UNDONE_BY, HostSelector, JobSelector, JobState
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.evidence import Evidence, Trouble
 from gridquake.runner.experiment import Experiment
@@ -20,7 +20,6 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 from gridquake.scenario.model import Needs, Scenario
 from gridquake.scenario.steps import decode_steps
 from gridquake.scenario.yaml_file import node_of
-from gridquake.schedulers.command_line import UNDONE_BY
 from gridquake.schedulers.errors import Refusal
 
 Script = list[dict[str, object]]
@@ -95,13 +94,15 @@ class _Patient:
 
 async def _basics(plan: Plan, experiment: Experiment) -> list[Check]:
     checks = [Check("start", "ok", "the cluster is ready, and its settings are read")]
-    (scheduler, observers, evidence), file = experiment.parts, plan.setup.folder.file
+    (scheduler, observers, evidence, *_), file = experiment.parts, plan.setup.folder.file
     attempts = [(f"probe {p.request} of {p.daemon} on {p.host}", p.send) for p in scheduler.probes()]
     one_of_each = {daemon: host for host in plan.topology.hosts for daemon in plan.daemons(host)}
     for daemon, host in one_of_each.items():
         if file.daemons[daemon].version:
             attempts.append((f"version of {daemon}", partial(scheduler.version, daemon, host)))
         attempts += [(f"{t} hook for {daemon}", partial(_hook, evidence, t, daemon, host)) for t in evidence.hooks]
+    if "slots" in plan.seen:
+        attempts.append(("slots", partial(scheduler.slots, plan.topology.with_role("agent")[0])))
     for name, attempt in attempts:
         try:
             async with asyncio.timeout(observers.timeout_s):
@@ -166,6 +167,10 @@ def _scripts(setup: Setup) -> Iterator[tuple[str, Script]]:
                 after = job(name, wait(name, "succeeded"), payload="succeed", **host) if "placement" in can else []
                 pause: Script = [{"settle": None}] if verb == "shutdown" else []
                 yield f"{verb} and {undo} by {by}", [{verb: {"by": by, **host}}, *pause, {undo: host}, *after]
+    if "reconfigure by name" in can:
+        yield "reconfigure", [{"reconfigure": "queue"}, *job("anew", wait("anew", "succeeded"), payload="succeed")]
+    if "spanning" in can:
+        yield "spanning", job("wide", wait("wide", "succeeded"), payload="succeed", spans=2)
     for trait in file.traits:
         placed = {"host": "agent-1"} if "placement" in can and trait != "local" else {}
         yield (

@@ -6,11 +6,13 @@ Virtual time moves only inside a call. A real loop has a thread, so that observe
 import asyncio
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import wait
 from typing import Any, TypeVar
 
 from gridquake.runtimes.protocol import Runtime
 
 T = TypeVar("T")
+_STOP_POLL_S = 0.2
 
 
 class Driver:
@@ -20,11 +22,14 @@ class Driver:
         if self._thread:
             self._thread.start()
 
-    def call(self, work: Coroutine[Any, Any, T]) -> T:
-        """An interrupted call is cancelled."""
+    def call(self, work: Coroutine[Any, Any, T], stop: threading.Event | None = None) -> T:
+        """An interrupted call is cancelled. Only the main thread gets Ctrl-C, so it tells the others to `stop`."""
         if self._thread:
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
             try:
+                while stop and not wait([future], _STOP_POLL_S).done:
+                    if stop.is_set():
+                        raise KeyboardInterrupt
                 return future.result()
             finally:
                 future.cancel()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from gridquake.history.events import Ended, Reply, VersionSeen
+from gridquake.history.events import Ended, Reply, ShellCommand, SlotsSeen, VersionSeen
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise
 from gridquake.runner.commands import Commands
@@ -14,6 +14,7 @@ from gridquake.runner.errors import Abandoned
 from gridquake.runner.evidence import Evidence
 from gridquake.runner.faults import Faults
 from gridquake.runner.journal import Journal
+from gridquake.runner.lanes import Lanes
 from gridquake.runner.observers import Observers
 from gridquake.runner.plan import Plan
 from gridquake.runner.waits import Waits
@@ -31,6 +32,8 @@ class Parts(NamedTuple):
     scheduler: Scheduler
     observers: Observers
     evidence: Evidence
+    faults: Faults
+    journal: Journal
 
 
 class Experiment:
@@ -50,8 +53,8 @@ class Experiment:
 
     @property
     def parts(self) -> Parts:
-        assert self._scheduler and self._observers and self._evidence
-        return Parts(self._scheduler, self._observers, self._evidence)
+        assert self._scheduler and self._observers and self._evidence and self.journal
+        return Parts(self._scheduler, self._observers, self._evidence, self._faults, self.journal)
 
     async def start(self) -> None:
         plan, runtime, file = self._plan, self._runtime, self._plan.setup.folder.file
@@ -65,13 +68,31 @@ class Experiment:
         self._commands = Commands(plan, journal, observers, scheduler)
         self._faults = Faults(plan, journal, observers, runtime)
         self._waits = Waits(plan, journal, observers)
+        self._lanes = Lanes(journal, self._waits, self.perform)
         await observers.start()
         daemons = [(daemon, host) for host in plan.topology.hosts for daemon in plan.daemons(host)]
         for daemon, host in daemons if "daemons" in plan.seen else ():
             # A daemon that is not being watched could crash unseen, and the run would pass.
             if (host, daemon) not in journal.world.daemons_up:
                 raise HarnessError(f"no process on {host} matches the pattern of the {daemon} daemon")
-        await asyncio.gather(*(self._note_version(*daemon) for daemon in daemons if file.daemons[daemon[0]].version))
+        await asyncio.gather(self._note_versions(), self._note_slots())
+
+    async def _note_versions(self) -> None:
+        plan, known = self._plan, self._plan.setup.folder.file.daemons
+        daemons = [(daemon, host) for host in plan.topology.hosts for daemon in plan.daemons(host)]
+        await asyncio.gather(*(self._note_version(daemon, host) for daemon, host in daemons if known[daemon].version))
+
+    async def _note_slots(self) -> None:
+        assert self.journal
+        scheduler, observers, *_ = self.parts
+        for host in self._plan.topology.with_role("agent") if "slots" in self._plan.seen else ():
+            try:
+                async with asyncio.timeout(observers.timeout_s):
+                    self.journal.record(SlotsSeen(host, await scheduler.slots(host)))
+            except (OSError, Refusal) as error:
+                raise HarnessError(f"the slots of {host} could not be read: {error}") from None
+        if self.journal.world.slots:
+            self.journal.recorder.vouch("slots", ("slots",), 0, self.journal.recorder.now())
 
     async def _await_promises(self, scheduler: Scheduler) -> dict[str, Promise]:
         """Waits for the cluster to be ready, and reads its settings."""
@@ -97,7 +118,7 @@ class Experiment:
 
     async def _note_version(self, daemon: str, host: str) -> None:
         assert self.journal
-        scheduler, observers, _ = self.parts
+        scheduler, observers, *_ = self.parts
         try:
             async with asyncio.timeout(observers.timeout_s):
                 version = await scheduler.version(daemon, host)
@@ -106,7 +127,12 @@ class Experiment:
         self.journal.record(VersionSeen(daemon, host, version or "unknown"))
 
     async def perform(self, step: steps.Step) -> Reply | Output | None:
+        self._lanes.raise_failure()
         match step:
+            case steps.Together():
+                await self._lanes.together(step)
+            case steps.When():
+                self._lanes.arm(step)
             case steps.Wait():
                 await self._waits.wait(step)
             case steps.Expect():
@@ -120,7 +146,7 @@ class Experiment:
                 return outcome
         return None
 
-    async def _act(self, step: steps.Step) -> Reply | Output | None:
+    async def _act(self, step: steps.Action) -> Reply | Output | None:
         match step:
             case steps.Submit():
                 return await self._commands.submit(step)
@@ -141,7 +167,8 @@ class Experiment:
         return None
 
     async def _run(self, step: steps.Run) -> Output:
-        host = self._plan.host(step, step.host)
+        assert self.journal
+        self.journal.record(ShellCommand(host := self._plan.host(step, step.host)))
         try:
             async with asyncio.timeout(_RUN_TIMEOUT_S):
                 output = await self._runtime.execute(Call(host, step.command, user=step.user))
@@ -155,7 +182,10 @@ class Experiment:
         """Heals everything, and gives each promise that is still running its time."""
         assert self.journal and self._observers
         with suppress(*([Abandoned] if abandoned else [])):
-            await self._faults.heal(steps.Heal())
+            try:
+                await self._lanes.finish(patiently=not abandoned)
+            finally:
+                await self._faults.heal(steps.Heal())
             if not (abandoned and self.journal.referee.count_unaccepted()):
                 # The last step may have hung a daemon.
                 await self._observers.probe_all()
@@ -163,6 +193,8 @@ class Experiment:
         # Stalls are reported a moment late, and one may excuse what was seen last.
         await self._observers.catch_up()
         await self.parts.evidence.finish()
+        if self._runtime.deployment.older:
+            await self._note_versions()
 
     async def stop(self, ended: Ended) -> None:
         try:

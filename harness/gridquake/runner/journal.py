@@ -12,6 +12,7 @@ from gridquake.history.promises import LIMITS
 from gridquake.history.recorder import Recorder
 from gridquake.runner.plan import Plan
 from gridquake.runner.verdict import Referee
+from gridquake.scenario.amounts import Duration
 
 
 class Journal:
@@ -31,6 +32,9 @@ class Journal:
         """For pacing the run, which needs a number even where the scheduler promises none."""
         promised = self.world.limits[name]
         return promised if promised < inf else LIMITS[name].default or 0
+
+    def seconds(self, duration: Duration) -> float:
+        return duration.times * self.limit(duration.promise) if duration.promise else duration.seconds
 
     def record(self, event: Event) -> None:
         self.recorder.record("runner", event)
@@ -53,7 +57,7 @@ class Journal:
                 return False
             self._changed.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(left_s):
+                async with asyncio.timeout(left_s if left_s < inf else None):
                     await self._changed.wait()
 
     def _take(self, event: Event) -> None:

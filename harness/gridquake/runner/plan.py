@@ -12,9 +12,10 @@ from gridquake.history.events import Aspect
 from gridquake.invariants import INVARIANTS
 from gridquake.runner.configuration import Configuration
 from gridquake.runner.errors import NoSuchHost
+from gridquake.runner.fault_plan import FaultPlan
 from gridquake.runner.setup import Setup
 from gridquake.runner.site_rules import objections
-from gridquake.runtimes.protocol import Deployment, Fault
+from gridquake.runtimes.protocol import Deployment
 from gridquake.scenario import catalogue, steps
 from gridquake.scenario.model import Needs
 from gridquake.scenario.topology import Topology
@@ -48,7 +49,7 @@ class Plan:
         self._file = setup.folder.file
         self._capabilities = setup.adapter.capabilities(self._file)
         self._labels: set[str] = set()
-        self.shared = bool(setup.site and not setup.site.dedicated)
+        self.shared = bool(setup.site and setup.site.is_shared)
         self.seen: list[Aspect] = [
             "commands",
             "faults",
@@ -57,6 +58,8 @@ class Plan:
         ]
         if self.can("probes"):
             self.seen.append("replies")
+        if self.can("slots") and not self.shared:
+            self.seen.append("slots")
         if not (setup.runtime_type.is_real or setup.adapter.boot):
             self.lacking.append(f"{setup.scheduler} cannot run in virtual time")
         if setup.defect and DEFECTS[setup.defect].has_real_cost and not setup.runtime_type.is_real:
@@ -75,7 +78,7 @@ class Plan:
 
     def daemons(self, host: str) -> dict[str, str]:
         """Each of the host's daemons, with the pattern that finds it."""
-        roles = self.topology.hosts[host].roles
+        roles = ["master" if role == "backup" else role for role in self.topology.hosts[host].roles]
         return {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
 
     def deployment(self) -> Deployment:
@@ -87,19 +90,28 @@ class Plan:
             image=setup.folder.image,
             site=setup.site,
             log_paths=self._file.logs,
+            primitives=frozenset(self.configuration.primitives),
+            spool=self._file.spool,
+            older=self.configuration.older_build(),
             boot=setup.adapter.boot,
             seed=setup.seed,
             rough_network=setup.rough_network,
         )
 
     def prepare_for(self, step: steps.Step) -> None:
-        """Some traits need settings, so a file's steps are all seen here before the first is added."""
+        """Some traits and faults change the set-up, so a file's steps are all seen here before the first is added."""
         if isinstance(step, steps.Submit):
             host = self.host(step, step.host) if step.host else None
             for trait in step.traits:
                 self.configuration.prepare_for(step, trait, host)
+        elif isinstance(step, steps.Inject):
+            self.configuration.prepare_for_fault(step, "name", step.name)
 
     def add(self, step: steps.Step) -> None:
+        for each in steps.flattened([step]):
+            self._add(each)
+
+    def _add(self, step: steps.Step) -> None:
         match step:
             case steps.Submit():
                 self._add_submit(step)
@@ -117,7 +129,7 @@ class Plan:
                 self.members(step, "job", [step.job, *step.after])
                 self._require("depend")
             case steps.ControlHost():
-                self.host(step, step.host, roles=("agent",))
+                self.host(step, step.host, roles=() if step.verb == "reconfigure" else ("agent",))
                 self._require(f"{step.verb} by {step.by}")
             case steps.Inject():
                 self._add_fault(step)
@@ -158,18 +170,12 @@ class Plan:
             step.fail("host", f"{first} does not have the role {' or '.join(roles)}")
         return first
 
-    def fault(self, step: steps.Inject, number: int, running_on: str | None = None) -> Fault:
-        named, hosts = catalogue.faults()[step.name], self.hosts(step, "on", step.on)
-        if step.host_of:
-            # Until the job runs, any agent stands in for its host.
-            request = self.members(step, "host_of", [step.host_of])[0].request
-            placed_on = request.host or (self.topology.submit_host if "local" in request.traits else None)
-            hosts = self.hosts(step, "host_of", [running_on or placed_on or "agent-1"])
-        peers = self.hosts(step, "peers", step.peers) or list(self.topology.hosts)
-        return Fault(number, named.primitive, hosts, peers, step.daemon, named.delay.seconds)
-
     def _topology_for(self, needs: Needs) -> Topology:
         setup, topology = self.setup, self.setup.folder.topology
+        if not needs.backup:
+            topology = topology.without("backup")
+        elif setup.site or not topology.with_role("backup"):
+            self.lacking.append(f"it needs a host with the role `backup`, and {setup.scheduler} has none here")
         if needs.agents > 100_000:
             needs.fail("agents", "more than the limit of 100000")
         if setup.site:
@@ -189,7 +195,13 @@ class Plan:
         return topology
 
     def _check_observable(self, step: steps.Watch) -> None:
-        states = step.is_ if isinstance(step, steps.Wait) else step.stays if isinstance(step, steps.Expect) else []
+        states = (
+            step.is_
+            if isinstance(step, steps.Wait | steps.When)
+            else step.stays
+            if isinstance(step, steps.Expect)
+            else []
+        )
         # A witness shows that it has started or ended by itself, but not that it is stopped, or is still there.
         unwitnessable = "stopped" in states or (isinstance(step, steps.Expect) and "running" in states)
         for aspect, needed in (("daemons", step.host), ("processes", step.witness and unwitnessable)):
@@ -226,7 +238,10 @@ class Plan:
             step.fail("options", str(error))
         self.members(step, "after", step.after)
         host = self.host(step, step.host, roles=("agent", "submit")) if step.host else None
-        if not host and self.setup.site and "local" not in step.traits and (agents := self.topology.with_role("agent")):
+        agents = self.topology.with_role("agent")
+        if step.spans > 1 and (self.setup.site or step.spans > len(agents)):
+            self.lacking.append(f"job {step.as_} needs {step.spans} agents that are ours to use")
+        if not host and self.setup.site and "local" not in step.traits and agents:
             # Only the named hosts are watched, and only they are ours to use.
             host = agents[len(self.requests) % len(agents)]
         self.prepare_for(step)
@@ -236,6 +251,7 @@ class Plan:
             ("placement", host),
             ("dependencies", step.after),
             ("no-rerun", not step.rerun),
+            ("spanning", step.spans > 1),
         ):
             if used:
                 self._require(capability)
@@ -250,31 +266,15 @@ class Plan:
         payload = catalogue.payloads()[step.payload]
         for trait in traits:
             payload = payload if trait.exit_status is None else replace(payload, ending=str(trait.exit_status))
-        request = JobRequest(step.as_, count, payload, step.user, host, [], step.rerun, options, step.traits)
+        request = JobRequest(
+            step.as_, count, payload, step.user, host, [], step.rerun, options, step.traits, step.spans
+        )
         self.requests[step.as_] = request
 
     def _add_fault(self, step: steps.Inject) -> None:
-        if step.name not in catalogue.faults():
-            step.fail("name", unknown("fault", step.name, catalogue.faults()))
-        if bool(step.on) == bool(step.host_of):
-            step.fail("on", "give either `on`, with hosts or roles, or `host_of`, with a job")
         self._witnessed(step, "host_of", [step.host_of] if step.host_of else [])
-        fault = self.fault(step, 0)
-        if fault.primitive == "kill" and step.peers:
-            step.fail("peers", f"{step.name} takes no peers")
-        if fault.primitive != "kill" and step.daemon:
-            step.fail("daemon", f"{step.name} takes no daemon")
-        if fault.primitive != "kill" and not fault.pairs():
-            if step.peers:
-                step.fail("peers", "a host has no link to itself")
-            self.lacking.append(f"{step.name} needs a second host")
-        for host in fault.hosts if step.daemon else ():
-            if step.daemon not in (there := self.daemons(host)):
-                step.fail("daemon", f"on {host}: {unknown('daemon', str(step.daemon), there)}")
-        if fault.primitive in catalogue.PROXY_PRIMITIVES and not fault.routes(self.topology):
-            self.lacking.append(f"{step.name} needs a link between those hosts in the topology's `links`")
-        if fault.primitive == "kill" and not all(map(self.daemons, fault.hosts)):
-            self.lacking.append(f"{step.name} needs a daemon of {self.setup.scheduler} on each of its hosts")
+        self.lacking += FaultPlan(self, step).objections()
+        self.prepare_for(step)
         self._labels.add(step.as_ or step.name)
 
     def _witnessed(self, step: Model, key: str, names: list[str]) -> None:

@@ -1,6 +1,7 @@
 """One run, from its folder to its result, for scenario files and Python tests alike."""
 
 import re
+import threading
 import time
 import traceback
 from collections.abc import Callable, Coroutine
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import Ended, Reply
+from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
 from gridquake.invariants.world import World
 from gridquake.runner.driver import Driver
@@ -21,7 +22,7 @@ from gridquake.runner.setup import Setup
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import HarnessError, Output, Progress
 from gridquake.scenario.model import Scenario
-from gridquake.scenario.steps import Step
+from gridquake.scenario.steps import Step, flattened
 
 T = TypeVar("T")
 HISTORY_FILE = "history.jsonl"
@@ -30,12 +31,15 @@ HISTORY_FILE = "history.jsonl"
 class Run:
     """The cluster starts at the first step. Whoever makes a run must `conclude` it."""
 
-    def __init__(self, setup: Setup, scenario: Scenario, progress: Progress) -> None:
+    def __init__(
+        self, setup: Setup, scenario: Scenario, progress: Progress, stop: threading.Event | None = None
+    ) -> None:
         self.plan = Plan(setup, scenario.needs)
-        for step in scenario.steps:
+        for step in flattened(scenario.steps):
             self.plan.prepare_for(step)
         self._scenario = scenario
         self._progress = progress
+        self._told_to_stop = stop
         self._folder: Path | None = None
         self._history: BinaryIO | None = None
         self._live: tuple[Driver, Experiment] | None = None
@@ -55,11 +59,18 @@ class Run:
         return self.consult(lambda experiment: experiment.perform(step), step.places.get(""))
 
     def read(self, reader: Callable[[World], T]) -> T:
-        async def read(experiment: Experiment) -> T:
-            assert experiment.journal
-            return reader(experiment.journal.world)
+        return self.call(lambda experiment: reader(experiment.parts.journal.world))
 
-        return self.consult(read)
+    def record(self, event: Event) -> None:
+        self.call(lambda experiment: experiment.parts.journal.record(event))
+
+    def call(self, work: Callable[[Experiment], T]) -> T:
+        """On the cluster's own loop."""
+
+        async def call(experiment: Experiment) -> T:
+            return work(experiment)
+
+        return self.consult(call)
 
     def end(self, how: Literal["abandoned", "error"], reason: str) -> None:
         """The first reason stands, unless the harness then fails."""
@@ -111,7 +122,7 @@ class Run:
 
     def _guarded(self, driver: Driver, work: Coroutine[Any, Any, T], place: str | None = None) -> T:
         try:
-            return driver.call(work)
+            return driver.call(work, self._told_to_stop)
         except Abandoned as reason:
             # Only the file's name: a history must not depend on where the file is kept.
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
@@ -152,10 +163,12 @@ def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
     return plan
 
 
-def run_scenario(setup: Setup, scenario: Scenario, progress: Progress = lambda message: None) -> Result:
+def run_scenario(
+    setup: Setup, scenario: Scenario, progress: Progress = lambda message: None, stop: threading.Event | None = None
+) -> Result:
     if (plan := check_scenario(setup, scenario)).lacking:
         return unsupported(plan, scenario)
-    run = Run(setup, scenario, progress)
+    run = Run(setup, scenario, progress, stop)
     try:
         with suppress(Abandoned):
             for step in scenario.steps:

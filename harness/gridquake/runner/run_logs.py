@@ -23,7 +23,7 @@ def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
     kills: dict[int, tuple[float, float]] = {}
     zero = header.started_at or 0
     for event in recorded:
-        if isinstance(event, events.FaultOrdered) and event.primitive == "kill":
+        if isinstance(event, events.FaultOrdered) and event.nature.kills:
             kills[event.fault] = zero + event.earliest - _SLACK_S, inf
         elif isinstance(event, events.FaultHealed) and event.fault in kills:
             kills[event.fault] = kills[event.fault][0], zero + event.latest + _SLACK_S

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 from multiprocessing import get_context
 
 from msgspec import Struct
 
 from gridquake.runner.run import run_scenario
 from gridquake.runner.setup import Setup
+from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.catalogue import scenario_files
@@ -23,6 +25,7 @@ class Trial(Struct):
     # None for the clean build and its legal variants.
     defect: str | None
     seeds: int = 0
+    runs: int = 0
     # Why it cannot be tried in this runtime.
     unsupported: str = ""
     # A run in which the defect was caught.
@@ -31,9 +34,9 @@ class Trial(Struct):
     failures: list[Result] = []
 
 
-def selftest(setup: Setup, seeds: int, progress: Progress) -> Iterator[Trial]:
+def selftest(setup: Setup, seeds: int, progress: Progress, *, sweeps: bool) -> Iterator[Trial]:
     trials = [Trial(defect.scenario, name) for name, defect in DEFECTS.items()]
-    trials += [Trial(name, None) for name in scenario_files()]
+    trials += [Trial(name, None) for name in [*scenario_files(), *(SWEEPS if sweeps else ())]]
     if setup.runtime_type.is_real:
         # Side by side, real clusters would starve each other.
         yield from (_try(trial, setup, seeds, progress) for trial in trials)
@@ -45,21 +48,34 @@ def selftest(setup: Setup, seeds: int, progress: Progress) -> Iterator[Trial]:
 
 
 def _try(trial: Trial, setup: Setup, seeds: int, progress: Progress = lambda message: None) -> Trial:
-    scenarios = load_scenarios(scenario_files()[trial.scenario])
     for seed in range(setup.seed, setup.seed + seeds):
-        for build in _builds(trial, replace(setup, seed=seed)):
-            results = [_run(build, scenario, progress) for scenario in scenarios]
-            if results[0].verdict == "unsupported":
+        seeded = replace(setup, seed=seed)
+        # Over the seeds, a sweep's samples come to all of it.
+        is_sweep = trial.scenario in SWEEPS
+        scenarios = sweep_scenarios(trial.scenario, seeded, whole=False) if is_sweep else _written(trial.scenario)
+        for build in _builds(trial, seeded):
+            results = []
+            for scenario in scenarios:
+                results.append(result := _run(build, scenario, progress))
+                if trial.defect and _catches(result, trial.defect):
+                    break
+            if all(result.verdict == "unsupported" for result in results):
                 trial.unsupported = results[0].reason
                 return trial
+            trial.runs += len(results := [result for result in results if result.verdict != "unsupported"])
             if not trial.defect:
                 trial.failures += [result for result in results if result.verdict != "passed"]
-            elif caught := [result for result in results if _catches(result, trial.defect)]:
-                trial.example = trial.example or caught[0]
+            elif _catches(results[-1], trial.defect):
+                trial.example = trial.example or results[-1]
             else:
                 trial.failures.append(results[0])
         trial.seeds += 1
     return trial
+
+
+@cache
+def _written(name: str) -> list[Scenario]:
+    return load_scenarios(scenario_files()[name])
 
 
 def _builds(trial: Trial, setup: Setup) -> list[Setup]:
@@ -74,7 +90,7 @@ def _builds(trial: Trial, setup: Setup) -> list[Setup]:
 
 def _run(setup: Setup, scenario: Scenario, progress: Progress) -> Result:
     result = run_scenario(setup, scenario, progress)
-    result.replay = setup.replay(["gridquake", "run", scenario.name])
+    result.replay = setup.replay(["gridquake", "run", scenario.label])
     return result
 
 

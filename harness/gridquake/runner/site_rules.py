@@ -1,12 +1,13 @@
 """What a guest may not do. Each objection makes a test `unsupported`, before anything is touched."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
-from gridquake.runtimes.attach.faults import PRIMITIVES
+from gridquake.history.events import UNDONE_BY
+from gridquake.runtimes.protocol import Fault
 from gridquake.scenario import steps
 from gridquake.scenario.site import Site
-from gridquake.schedulers.command_line import UNDONE_BY
 from gridquake.schedulers.file import TARGET, CommandName
 
 if TYPE_CHECKING:
@@ -15,13 +16,7 @@ if TYPE_CHECKING:
 
 def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
     file, agents = plan.setup.folder.file, plan.topology.with_role("agent")
-
-    def unless_allowed(what: str, key: str, hosts: list[str]) -> Iterator[str]:
-        allowed = getattr(site.allow, key)
-        names = [plan.topology.hosts[host].hostname or "the login host" for host in hosts] or ["any host"]
-        yield from [
-            f"{what} is not allowed on {name}; see the site's `allow.{key}`" for name in names if name not in allowed
-        ][:1]
+    unless_allowed = partial(_unless_allowed, plan, site)
 
     def unless_unprivileged(*commands: CommandName) -> Iterator[str]:
         for command in commands:
@@ -32,9 +27,11 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
         case steps.Submit():
             request = plan.requests[step.as_]
             yield from unless_unprivileged("submit", "status", "setting", "claims", "cancel", "cleanup")
-            if request.payload.ending == "kill-runner":
+            if request.payload.ending == "out-of-memory":
+                yield "a job that uses up all memory needs a container to hold it"
+            if request.payload.is_a_fault:
                 yield from unless_allowed(
-                    "a job that kills its runner", "faults", [request.host] if request.host else []
+                    f"the payload {step.payload}", "faults", [request.host] if request.host else []
                 )
             for name, given in (("account", site.account), ("partition", site.partition)):
                 if given and "submit" in file.commands and name.upper() not in file.commands["submit"].run:
@@ -53,6 +50,8 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
             yield from unless_unprivileged("depend")
         case steps.ControlHost():
             yield from unless_allowed(step.verb, "admin", [plan.host(step, step.host)])
+            if step.verb in ("reconfigure", "remove"):
+                yield f"{step.verb} would change the site's own configuration"
             undo = UNDONE_BY.get(step.verb)
             if undo and not plan.can(f"{undo} by name"):
                 yield f"{plan.setup.scheduler} cannot {undo}, so a {step.verb} could not be undone"
@@ -62,13 +61,18 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
             yield from unless_allowed("running commands", "admin", [plan.host(step, step.host)])
             if not site.hop:
                 yield "running commands needs the site's `hop`"
-        case steps.Inject():
-            fault = plan.fault(step, 0)
-            yield from unless_allowed(step.name, "faults", fault.hosts)
-            if fault.primitive not in PRIMITIVES:
-                yield f"the attach runtime cannot make the fault {step.name}"
-            if fault.primitive == "kill":
-                victims = [d for host in fault.hosts for d in plan.daemons(host) if step.daemon in (None, d)]
-                yield from (f"the site has no `restart` command for {d}" for d in victims if d not in site.restart)
-                if "daemons" not in plan.seen:
-                    yield "killing a daemon needs the site's master and agents under `hosts`"
+
+
+def fault_objections(plan: "Plan", site: Site, name: str, fault: Fault) -> Iterator[str]:
+    yield from _unless_allowed(plan, site, name, "faults", fault.hosts)
+    if fault.primitive == "kill":
+        victims = [d for host in fault.hosts for d in plan.daemons(host) if fault.daemon in (None, d)]
+        yield from (f"the site has no `restart` command for {d}" for d in victims if d not in site.restart)
+        if "daemons" not in plan.seen:
+            yield "killing a daemon needs the site's master and agents under `hosts`"
+
+
+def _unless_allowed(plan: "Plan", site: Site, what: str, key: str, hosts: list[str]) -> list[str]:
+    names = [plan.topology.hosts[host].hostname or "the login host" for host in hosts] or ["any host"]
+    barred = [name for name in names if name not in getattr(site.allow, key)]
+    return [f"{what} is not allowed on {name}; see the site's `allow.{key}`" for name in barred[:1]]

@@ -1,17 +1,17 @@
 """The steps that let time pass. They wait for states, and their deadlines come from the promises."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from gridquake.history.events import FINISHED, Aspect, ExpectationBroken, JobSeen, JobUnlisted
+from gridquake.history.events import FINISHED, Answer, Aspect, ExpectationBroken, JobSeen, JobUnlisted, Submission
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
 from gridquake.runner.observers import Observers
 from gridquake.runner.plan import Member, Plan
 from gridquake.scenario import steps
-from gridquake.scenario.amounts import Duration
 from gridquake.scenario.catalogue import BEAT_S
 
 
@@ -30,9 +30,21 @@ class Waits:
         self._world = journal.world
         self._observers = observers
         self._jobs_finished = 0
+        # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
+        self.patience_s = sum(map(journal.limit, ("recovery_time", "start_time", "effect_time")))
         # What was seen before the test last acted on the cluster says nothing of now.
         self.acted_at = 0.0
         journal.judge.subscribe({JobSeen: self._count_finished, JobUnlisted: self._count_finished})
+        self._acknowledged: Counter[str] = Counter()
+        journal.judge.subscribe({Answer: self._count_acknowledged})
+
+    def trigger(self, step: steps.When) -> Callable[[], bool]:
+        """Whether the moment has come. It waits for no second source to agree."""
+        if verb := step.acknowledged:
+            before = self._acknowledged[verb]
+            return lambda: self._acknowledged[verb] > before
+        subjects, _ = self._subjects(step)
+        return lambda: all(subject.state() in step.is_ for subject in subjects)
 
     async def wait(self, step: steps.Wait) -> None:
         subjects, aspect = self._subjects(step)
@@ -46,9 +58,7 @@ class Waits:
             subject = straggler() if fresh else None
             return fresh and (not subject or (subject.state() in FINISHED and subject.state() not in step.is_))
 
-        # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
-        patience_s = sum(map(self._journal.limit, ("recovery_time", "start_time", "effect_time")))
-        within_s = self._seconds(step.within) if step.within else patience_s
+        within_s = self._journal.seconds(step.within) if step.within else self.patience_s
         while True:
             finished = self._jobs_finished
             # While jobs keep finishing, ours may only be waiting its turn.
@@ -68,7 +78,7 @@ class Waits:
 
     async def expect(self, step: steps.Expect) -> None:
         subjects, aspect = self._subjects(step)
-        wanted, for_s = " or ".join(step.stays), self._seconds(step.for_)
+        wanted, for_s = " or ".join(step.stays), self._journal.seconds(step.for_)
         unobserved = Abandoned(f"{subjects[0].title} could not be observed, so it is not known to stay {wanted}")
 
         def strayed() -> _Subject | None:
@@ -122,7 +132,7 @@ class Waits:
         def borne_out() -> bool:
             if job.state == "succeeded":
                 return unwitnessed or job.exit_code is not None
-            return unwitnessed or job.state != "running" or job.process_state == "running"
+            return unwitnessed or job.state != "running" or (job.process_state == "running" and job.starts >= job.spans)
 
         return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out)
 
@@ -138,8 +148,10 @@ class Waits:
             raise Abandoned("a promise was broken")
         return met
 
-    def _seconds(self, duration: Duration) -> float:
-        return duration.times * self._journal.limit(duration.promise) if duration.promise else duration.seconds
+    def _count_acknowledged(self, event: Answer) -> None:
+        command = self._world.answered
+        verb = "submit" if isinstance(command, Submission) else getattr(command, "verb", "depend")
+        self._acknowledged[verb] += event.reply == "acknowledged"
 
     def _count_finished(self, event: JobSeen | JobUnlisted) -> None:
         self._jobs_finished += isinstance(event, JobUnlisted) or event.state in FINISHED

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from gridquake.history.events import Aspect
+from gridquake.history.primitives import Primitive
 from gridquake.history.recorder import Recorder
-from gridquake.scenario.catalogue import Payload, Primitive
+from gridquake.scenario.catalogue import Payload
+from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import Site
 from gridquake.scenario.topology import Topology
 
@@ -29,6 +31,10 @@ class Unavailable(HarnessError):
     """This machine lacks what the runtime needs."""
 
 
+class CannotMake(HarnessError):
+    """It turns out that this fault cannot be made on this cluster."""
+
+
 @dataclass(frozen=True)
 class ImageChanges:
     """What a folder changes in the image of the one that it extends."""
@@ -36,6 +42,15 @@ class ImageChanges:
     # An image to build on, or a folder with the Dockerfile of one.
     base: str | Path | None = None
     packages: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OlderBuild:
+    """What each host runs until it is upgraded."""
+
+    # None for the image under test.
+    image: str | None
+    environment: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,10 @@ class Deployment:
     image: ImageChanges = field(default_factory=ImageChanges)
     site: Site | None = None
     log_paths: list[str] = field(default_factory=list)
+    # The primitives that the test is known to use. Some change how the hosts are set up.
+    primitives: frozenset[Primitive] = frozenset()
+    spool: str | None = None
+    older: OlderBuild | None = None
     boot: Boot | None = None
     seed: int = 0
     # In `sim`: messages between hosts come late, twice and out of order.
@@ -57,16 +76,20 @@ class Deployment:
 @dataclass(frozen=True)
 class Fault:
     id: int
-    primitive: Primitive
+    how: NamedFault
     hosts: list[str]
     peers: list[str]
     daemon: str | None
-    delay_s: float
+
+    @property
+    def primitive(self) -> Primitive:
+        assert self.how.primitive
+        return self.how.primitive
 
     def pairs(self) -> list[tuple[str, str]]:
-        """Every direction between a host and a peer."""
+        """The connections that it strikes, each as the host that opens it and the host that takes it."""
         one_way = [(host, peer) for host in self.hosts for peer in self.peers if host != peer]
-        return list(dict.fromkeys([*one_way, *((peer, host) for host, peer in one_way)]))
+        return one_way if self.how.one_way else list(dict.fromkeys([*one_way, *((p, h) for h, p in one_way)]))
 
     def routes(self, topology: Topology) -> list[tuple[str, str, int]]:
         pairs = set(self.pairs())
@@ -109,11 +132,15 @@ class Runtime(ABC):
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         self.deployment = deployment
         self.site = deployment.site
-        self.shared = bool(self.site and not self.site.dedicated)
+        self.shared = bool(self.site and self.site.is_shared)
 
     @staticmethod
     @abstractmethod
     def sees(site: Site | None) -> tuple[Aspect, ...]: ...
+
+    @staticmethod
+    @abstractmethod
+    def can_make(fault: NamedFault) -> bool: ...
 
     @staticmethod
     def new_event_loop() -> asyncio.AbstractEventLoop:
@@ -148,8 +175,11 @@ class Runtime(ABC):
         """Tells these jobs to finish, wherever and whenever they run."""
 
     @abstractmethod
-    async def inject(self, fault: Fault) -> bool:
-        """Returns whether the fault was seen to take effect."""
+    async def inject(self, fault: Fault) -> None: ...
+
+    @abstractmethod
+    async def confirm(self, fault: Fault) -> bool:
+        """Whether the fault's effect is there to be seen. That daemons have died is for the history to show."""
 
     @abstractmethod
     async def heal(self, fault: Fault) -> None: ...

@@ -32,17 +32,26 @@ class Duration:
 
     seconds: float = 0.0
     promise: str | None = None
-    times: int = 1
+    times: float = 1
 
     @classmethod
     def parse(cls, text: str) -> "Duration":
-        if not (match := re.fullmatch(r"(?:([0-9]{1,3}) *\* *)?promise\.(.*)", text)):
+        if not (match := re.fullmatch(r"(?:([0-9]{1,3}(?:\.[0-9]+)?) *\* *)?promise\.(.*)", text)):
             return cls(seconds=parse_amount(text, "seconds"))
         name = match[2]
         durations = [name for name, limit in LIMITS.items() if limit.unit == "seconds"]
         if name not in durations:
             raise ValueError(unknown("promise", name, durations))
-        return cls(promise=name, times=int(match[1] or 1))
+        return cls(promise=name, times=float(match[1] or 1))
+
+
+@dataclass(frozen=True)
+class Size:
+    bytes: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Size":
+        return cls(int(parse_amount(text, "bytes")))
 
 
 @dataclass(frozen=True)

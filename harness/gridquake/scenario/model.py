@@ -37,6 +37,10 @@ class Needs(Versioned):
     config: dict[str, str] = field(default_factory=dict)
     # The traits to configure the cluster for. Those in a file's steps need no mention.
     traits: list[str] = field(default_factory=list)
+    # Likewise the faults to set it up for.
+    faults: list[str] = field(default_factory=list)
+    # Whether to start the hosts that have the role `backup`.
+    backup: bool = False
 
 
 @dataclass(kw_only=True)

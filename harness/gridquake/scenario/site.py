@@ -78,6 +78,10 @@ class Site(Versioned):
         if self.allow.faults and not self.hop:
             self.allow.fail("faults", "faults need `hop`, the command by which the login host reaches the others")
 
+    @property
+    def is_shared(self) -> bool:
+        return not self.dedicated
+
     def topology(self, like: Topology) -> Topology:
         """The site's hosts, under the names that scenarios use, with the roles that they have in `like`."""
         hostnames = {SUBMIT_HOST: ("submit", "")}

@@ -1,5 +1,6 @@
 """The steps of a scenario. Python tests build the same objects."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -25,9 +26,17 @@ class Submit(Model):
     after: list[str] = field(default_factory=list)
     traits: list[str] = field(default_factory=list)
     rerun: bool = True
+    # The number of hosts that each job runs on at once.
+    spans: int = 1
     # In the scheduler's own syntax.
     options: list[str] = field(default_factory=list)
     may_fail: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.spans or (self.spans > 1 and (self.host or "local" in self.traits)):
+            self.fail(
+                "spans", "give a number from 1 up; a job that spans hosts can be told no `host`, and is not local"
+            )
 
 
 @dataclass(kw_only=True)
@@ -107,12 +116,16 @@ class Inject(Model):
     peers: list[str] = field(default_factory=list)
     daemon: str | None = None
     as_: str | None = None
+    # With this, the step goes on for so long, and then heals the fault.
+    for_: Duration | None = None
 
 
 @dataclass(kw_only=True)
 class Heal(Model):
     shorthand = "fault"
     fault: str = "all"
+    # How long to leave it in force first.
+    after: Duration | None = None
 
 
 @dataclass(kw_only=True)
@@ -128,7 +141,41 @@ class Run(Model):
     may_fail: bool = False
 
 
-Step = Submit | Wait | Expect | Finish | ControlJob | ControlHost | Depend | Inject | Heal | Settle | Run
+@dataclass(kw_only=True)
+class When(Watch):
+    """Its steps run, beside those that follow, as soon as a state is seen or a command is acknowledged."""
+
+    is_: list[str] = field(default_factory=list)
+    acknowledged: Literal["submit", "depend", JobVerb, HostVerb] | None = None
+    steps: list[Node]
+    lane: "list[Step]" = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not self.acknowledged:
+            self.check_states("is", self.is_)
+        elif self.job or self.witness or self.host or self.is_:
+            self.fail("acknowledged", "give either `acknowledged`, or something to watch and its state")
+        self.lane = decode_steps(self.steps)
+        if not self.lane:
+            self.fail("steps", "there is nothing to do")
+
+
+@dataclass(kw_only=True)
+class Together(Model):
+    """Lanes of steps that start at one moment. It ends when they all have."""
+
+    shorthand = "lanes"
+    lanes: list[Node]
+    each: "list[list[Step]]" = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.each = [decode_steps(lane.items()) for lane in self.lanes]
+        if len(self.each) < 2 or not all(self.each):
+            self.fail("lanes", "give a list of two or more steps, or lists of steps")
+
+
+Action = Submit | Finish | ControlJob | ControlHost | Depend | Inject | Heal | Run
+Step = Action | Wait | Expect | Settle | When | Together
 
 _STEPS: dict[str, type[Step]] = {
     "submit": Submit,
@@ -142,6 +189,8 @@ _STEPS: dict[str, type[Step]] = {
     "heal": Heal,
     "settle": Settle,
     "run": Run,
+    "when": When,
+    "together": Together,
 }
 
 
@@ -149,6 +198,14 @@ _STEPS: dict[str, type[Step]] = {
 class _Repeat(Model):
     times: int
     steps: list[Node]
+
+
+def flattened(steps: Iterable[Step]) -> Iterator[Step]:
+    """Each step, followed by those inside it."""
+    for step in steps:
+        yield step
+        for lane in step.each if isinstance(step, Together) else [step.lane] if isinstance(step, When) else ():
+            yield from flattened(lane)
 
 
 def decode_steps(nodes: list[Node]) -> list[Step]:

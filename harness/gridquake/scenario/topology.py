@@ -82,6 +82,9 @@ class Topology:
             if source != destination
         ]
 
+    def without(self, role: str) -> "Topology":
+        return replace(self, hosts={name: host for name, host in self.hosts.items() if role not in host.roles})
+
     def with_agents(self, number: int) -> "Topology":
         agents = self.with_role("agent")
         hosts = {name: host for name, host in self.hosts.items() if name not in agents[number:]}

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
+from gridquake.history.events import UNDONE_BY, Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
 from gridquake.history.secrets import mask
 from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Runtime
 from gridquake.scenario.topology import Topology
@@ -20,7 +20,6 @@ from gridquake.schedulers.file import TARGET, CommandName, SchedulerFile
 from gridquake.schedulers.listing import Listing
 from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 
-UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start"}
 # The shell's statuses for a program that it could not find or run.
 _NOT_RUN = (126, 127)
 # Keeps a script that submits many single jobs under the kernel's limit on one argument.
@@ -73,6 +72,12 @@ class CommandLineScheduler(Scheduler):
     async def setting(self, name: str) -> str:
         return await self.run(self.call("setting", {"SETTING": name}))
 
+    async def slots(self, host: str) -> int:
+        printed = await self.run(self.call("slots", {"HOST_NAME": self.topology.hosts[host].hostname}))
+        if not printed.isdecimal() or not int(printed):
+            raise Refusal(f"`slots` printed {printed[:100]!r}, which is no number from 1 up")
+        return int(printed)
+
     async def version(self, daemon: str, host: str) -> str | None:
         script = self.file.daemons[daemon].version
         return await self.run(self._beside_daemon(host, script)) if script else None
@@ -82,6 +87,7 @@ class CommandLineScheduler(Scheduler):
             "HOST_NAME": self.topology.hosts[request.host].hostname if request.host else "",
             "AFTER": " ".join(request.after),
             "RERUN": str(request.rerun).lower(),
+            "SPANS": str(request.spans),
             "OPTIONS": "\n".join(request.options),
             "TRAITS": " ".join(request.traits),
         }

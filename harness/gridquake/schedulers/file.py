@@ -1,5 +1,6 @@
 """What `scheduler.yaml` says."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -12,7 +13,7 @@ from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.output import OutputRules, Pattern
 from gridquake.schedulers.promise_rule import PromiseRule
 
-CommandName = Literal["ready", "setting", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb]
+CommandName = Literal["ready", "setting", "slots", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb]
 Selector = Literal[JobSelector, HostSelector]
 # As a command's `on`: the host that the command is about.
 TARGET = "target"
@@ -31,6 +32,8 @@ class Command(Model):
     by: list[Selector] = field(default_factory=list)
     # Those of them that the scheduler is known to turn down.
     refuses: list[Selector] = field(default_factory=list)
+    # Whether the scheduler restarts its daemons to carry out this command on a host.
+    restarts: bool = False
 
 
 @dataclass(kw_only=True)
@@ -55,6 +58,20 @@ class Trait(Model):
 
 
 @dataclass(kw_only=True)
+class Older(Model):
+    """The build that an upgrade starts from."""
+
+    shorthand = "image"
+
+    image: str | None = None
+    config: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (self.image or self.config):
+            self.fail("", "give the older build's `image`, or the `config` that makes it older")
+
+
+@dataclass(kw_only=True)
 class SchedulerFile(Versioned):
     description: str = ""
     adapter: str = "command-line"
@@ -68,8 +85,12 @@ class SchedulerFile(Versioned):
     # The accounts on its hosts that jobs may belong to. With none, all jobs are the image's default user's.
     users: list[str] = field(default_factory=list)
     logs: list[str] = field(default_factory=list)
+    # The folder in which the daemons keep their state.
+    spool: str | None = None
+    older: Older | None = None
+    upgrade_order: list[str] = field(default_factory=lambda: ["master", "agent", "submit"])
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)
-    capabilities: list[Literal["placement", "dependencies", "no-rerun"]] = field(default_factory=list)
+    capabilities: list[Literal["placement", "dependencies", "no-rerun", "spanning"]] = field(default_factory=list)
     daemons: dict[str, Daemon] = field(default_factory=dict)
     commands: dict[CommandName, Command] = field(default_factory=dict)
     output: OutputRules | None = None
@@ -81,6 +102,8 @@ class SchedulerFile(Versioned):
     def __post_init__(self) -> None:
         for name, rule in self.promises.items():
             rule.check(name)
+        if self.spool is not None and not re.fullmatch(r"(/[\w.+-]+)+", self.spool):
+            self.fail("spool", "give a folder's absolute path, of letters, digits and `_.+-`")
         if not self.timers_sped_up:
             self.fail("timers_sped_up", "give a number from 1 up")
         configured = self.config or any(trait.config or trait.host_config for trait in self.traits.values())

@@ -1,5 +1,6 @@
 """One promise in `scheduler.yaml`: a value, a live setting, or `none`, and where it comes from."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from gridquake.schedulers.errors import Refusal
 class PromiseRule(Model):
     value: str | None = None
     setting: str | None = None
+    # Of the setting.
+    times: str = "1"
     plus: str | None = None
     basis: str
 
@@ -23,6 +26,8 @@ class PromiseRule(Model):
             self.fail("", unknown("promise", name, LIMITS))
         if (self.value is None) == (self.setting is None):
             self.fail("", "give either `value` or `setting`")
+        if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", self.times) or (self.times != "1" and not self.setting):
+            self.fail("times", "give a number, to multiply the `setting` by")
         for key, text in (("value", self.value), ("plus", self.plus)):
             try:
                 if text is not None and (key, text) != ("value", "none"):
@@ -48,5 +53,6 @@ class PromiseRule(Model):
             value = parse_amount(text, "count")
         except ValueError:
             raise HarnessError(f"the setting {self.setting} is {text!r}, which is no number") from None
-        origin = f"{self.setting} is {value:g}" + (f", plus {self.plus}" if self.plus else "")
-        return Promise(value + extra, f"{origin}: {self.basis}")
+        origin = f"{self.setting} is {value:g}" + f", times {self.times}" * (self.times != "1")
+        origin += f", plus {self.plus}" if self.plus else ""
+        return Promise(value * float(self.times) + extra, f"{origin}: {self.basis}")

@@ -25,6 +25,7 @@ class JobRequest:
     rerun: bool
     options: list[str]
     traits: list[str] = field(default_factory=list)
+    spans: int = 1
 
     def job_name(self, index: str) -> str:
         """Takes a number, or the scheduler's placeholder for one."""
@@ -66,7 +67,7 @@ class Scheduler(ABC):
 
     @classmethod
     def capabilities(cls, file: SchedulerFile) -> set[str]:
-        """Such as `cancel by job`, `drain by name`, `depend`, `placement`, `dependencies`, `no-rerun`, `probes`."""
+        """Such as `cancel by job`, `drain by name`, `depend`, `slots`, `probes`, and those of `capabilities`."""
         return set(file.capabilities)
 
     @classmethod
@@ -99,11 +100,14 @@ class Scheduler(ABC):
     async def setting(self, name: str) -> str:
         raise HarnessError(f"{type(self).__name__} cannot read settings")
 
+    async def slots(self, host: str) -> int:
+        raise NotImplementedError
+
     async def version(self, daemon: str, host: str) -> str | None:
         return None
 
     async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
-        """Returns the acknowledgement's text."""
+        """Returns the acknowledgement's text. By `list`, the target is ids with spaces between; by `query`, one id."""
         raise NotImplementedError
 
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:

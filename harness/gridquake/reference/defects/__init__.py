@@ -2,102 +2,307 @@
 
 from dataclasses import dataclass
 
+from ..build import Build
 from ..master.policies import Policies
-from . import claims, dependencies, dispatch, drain, durability, lost_hosts, retries, suspend
+from . import (
+    claims,
+    commands,
+    dependencies,
+    dispatch,
+    drain,
+    durability,
+    endings,
+    lost_hosts,
+    restarts,
+    retries,
+    suspend,
+)
 
 
 @dataclass(frozen=True)
 class Defect:
     description: str
-    policies: Policies
+    build: Build
     scenario: str
     invariants: tuple[str, ...]
+    # The public report of the mechanism, if there is one: a GitHub issue, or words.
+    report: str = ""
     # Whether any one of the invariants is enough to call it caught.
     any_suffices: bool = False
-    # Whether it spends real memory or processor time, which virtual time does not count.
+    # Whether it spends real memory, descriptors or processor time, which virtual time does not count.
     has_real_cost: bool = False
 
 
 DEFECTS = {
     "requeue-without-backoff": Defect(
         "A job whose runner dies is requeued at once, however often it has failed.",
-        Policies(retry_delay=retries.requeue_at_once),
+        Build(Policies(retry_delay=retries.requeue_at_once)),
         "retry-loop",
         ("no-retry-loop",),
+        "Arvados bug 22617",
     ),
     "keep-idle-claim": Defect(
         "A claim that waits for its user's next job is kept until its work life ends.",
-        Policies(idle_time=claims.wait_out_the_work_life),
+        Build(Policies(idle_time=claims.wait_out_the_work_life)),
         "stale-claim",
         ("no-stale-claim",),
+        "condor-users: fetchwork vs. claim_worklife",
     ),
     "crash-on-suspend": Defect(
         "Suspending a local job reaches a branch that knows no such action, and the master exits.",
-        Policies(control_job=suspend.fail_on_unknown_action),
+        Build(Policies(control_job=suspend.fail_on_unknown_action)),
         "suspend-local-job",
         ("no-daemon-crash",),
+        "Red Hat bug 862550",
     ),
     "ack-without-suspend": Defect(
         "Suspending a local job is ignored: acknowledged by job, refused by cluster or user.",
-        Policies(control_job=suspend.ignore_unknown_action),
+        Build(Policies(control_job=suspend.ignore_unknown_action)),
         "suspend-local-job",
         ("honest-ack", "selectors-agree"),
+        "Red Hat bug 862550",
     ),
     "drain-ignores-address": Defect(
         "A drain or shutdown by address is applied to a fresh record, not to the registered host.",
-        Policies(find_host=drain.make_up_a_record_for_an_address),
+        Build(Policies(find_host=drain.make_up_a_record_for_an_address)),
         "drain-by-address",
         ("drain-by-address",),
+        "condor-users: condor_off using -name vs -addr",
     ),
     "blocking-dispatch": Defect(
         "The listener waits for each dispatch to be delivered before it takes another request.",
-        Policies(dispatch=dispatch.wait_for_delivery),
+        Build(Policies(dispatch=dispatch.wait_for_delivery)),
         "unreachable-hosts",
         ("no-hung-listener",),
+        "Grid Engine issue 2842",
     ),
     "dependency-blowup": Defect(
         "Each job that ends leaves a new copy of every list of dependencies that held it.",
-        Policies(dependencies=dependencies.VersionedDependencies),
+        Build(Policies(dependencies=dependencies.VersionedDependencies)),
         "huge-dependency-list",
         ("bounded-resources", "no-hung-listener"),
+        "Grid Engine issue 2842",
         any_suffices=True,
         has_real_cost=True,
     ),
     "exponential-cycle-check": Defect(
         "The check for a circular dependency follows every path, and forgets where it has been.",
-        Policies(leads_to=dependencies.follow_every_path),
+        Build(Policies(leads_to=dependencies.follow_every_path)),
         "dependency-ladder",
         ("no-hung-listener",),
         has_real_cost=True,
     ),
     "rerun-without-fencing": Defect(
         "A silent host's jobs are rerun before its lease has ended.",
-        Policies(host_timeout=lost_hosts.give_up_after_missed_heartbeats),
+        Build(Policies(host_timeout=lost_hosts.give_up_after_missed_heartbeats)),
         "lost-host",
         ("no-double-run",),
+        "DataBiosphere/toil#1553",
     ),
     "lost-means-done": Defect(
         "A job whose host has gone silent is recorded as having succeeded.",
-        Policies(outcome_of_silence=lost_hosts.take_silence_for_success),
+        Build(Policies(outcome_of_silence=lost_hosts.take_silence_for_success)),
         "lost-host",
         ("view-matches-hosts",),
     ),
     "first-dependency-suffices": Defect(
         "A job that waits for several is freed by the first of them to succeed.",
-        Policies(dependencies=dependencies.FirstPastThePost),
+        Build(Policies(dependencies=dependencies.FirstPastThePost)),
         "dependency-fan-in",
         ("dependencies-respected",),
     ),
     "ack-before-commit": Defect(
         "State is saved every five seconds, not before each acknowledgement.",
-        Policies(committer=durability.commit_on_a_timer),
+        Build(Policies(committer=durability.commit_on_a_timer)),
         "kill-master-after-submit",
         ("no-lost-job",),
     ),
     "uncounted-launch-failure": Defect(
         "A failure to launch counts against neither the job nor the host.",
-        Policies(counts_as_failure=retries.overlook_failed_launches),
+        Build(Policies(counts_as_failure=retries.overlook_failed_launches)),
         "broken-host",
         ("no-retry-loop",),
+        "ROCm/spur#520",
+    ),
+    "release-for-ever": Defect(
+        "A job that has used up its retries is released for a fresh round, again and again.",
+        Build(queue=retries.ReleasesAtTheCap),
+        "retry-loop",
+        ("no-retry-loop",),
+        "usegalaxy-eu/infrastructure-playbook#533",
+    ),
+    "requeued-never-runnable": Defect(
+        "A job whose back-off has ended is never put back among the ready ones.",
+        Build(queue=retries.ForgetsToRefile),
+        "power-off-agent",
+        ("queue-makes-progress",),
+        "aws/aws-parallelcluster#6641",
+    ),
+    "dead-hosts-job-runs-on": Defect(
+        "A lost host's claims are dropped, and their jobs are left as running.",
+        Build(pool=lost_hosts.DropsOnlyTheClaims),
+        "power-off-agent",
+        ("view-matches-hosts",),
+        "nextflow-io/nextflow#5276",
+    ),
+    "wall-clock-timeouts": Defect(
+        "Hosts' silences are timed by the wall clock, so a step makes them all lost.",
+        Build(master=lost_hosts.TimesByTheWallClock),
+        "stepped-clock",
+        ("no-needless-kill",),
+        "hashicorp/nomad#27675",
+    ),
+    "only-the-agent-fences": Defect(
+        "Nothing but the agent itself ends its jobs when its lease does, and it may be stopped.",
+        Build(supervisor=lost_hosts.LeavesFencingToTheAgent),
+        "frozen-daemon",
+        ("no-double-run",),
+    ),
+    "finished-jobs-take-room": Defect(
+        "After a restart, the master counts finished jobs against their hosts' slots.",
+        Build(placement=restarts.CountsFinishedJobs),
+        "restart-master",
+        ("queue-makes-progress",),
+        "kubernetes-sigs/kueue#1654",
+    ),
+    "running-jobs-take-no-room": Defect(
+        "After a restart, the master counts no running job against its host's slots.",
+        Build(placement=restarts.CountsOnlyNewClaims),
+        "restart-master",
+        ("no-oversubscription",),
+    ),
+    "restart-kills-jobs": Defect(
+        "A restarted master takes each agent's first heartbeat for a reboot, and gives up its jobs.",
+        Build(pool=restarts.ForgetsBoots),
+        "restart-master",
+        ("no-needless-kill",),
+        "openpbs/openpbs#590",
+    ),
+    "agent-forgets-jobs": Defect(
+        "A dead agent's jobs are left running, and the next agent knows nothing of them.",
+        Build(supervisor=restarts.LeavesJobsBehind),
+        "restart-agent",
+        ("no-double-run",),
+        "ROCm/spur#803",
+    ),
+    "finished-job-runs-again": Defect(
+        "When an agent restarts, the jobs that it had finished are requeued with the rest.",
+        Build(pool=restarts.RequeuesAllOfARebootedHost),
+        "restart-agent",
+        ("no-double-run",),
+        "hashicorp/nomad#5883",
+    ),
+    "dispatch-not-recorded": Defect(
+        "A job's start is kept only in memory, so a restarted master starts it again.",
+        Build(jobs=durability.SavesNoStarts),
+        "kill-master-after-dispatch",
+        ("no-double-run",),
+        "apache/airflow#58570",
+    ),
+    "ids-repeat": Defect(
+        "After a restart, ids go on from the highest that is still in the queue.",
+        Build(jobs=durability.NumbersFromTheQueue),
+        "restart-when-idle",
+        ("no-lost-job",),
+        "openpbs/openpbs#684",
+    ),
+    "write-errors-ignored": Defect(
+        "A commit that fails is logged and forgotten, and its command is acknowledged.",
+        Build(store=durability.ShrugsOffErrors),
+        "unwritable-spool",
+        ("drain-by-address",),
+        "flux-framework/flux-core#6154",
+    ),
+    "upgrade-drops-progress": Defect(
+        "The migration of an older release's state leaves out how far each job had got.",
+        Build(store=durability.MigratesOnlyHosts),
+        "rolling-upgrade",
+        ("no-double-run",),
+    ),
+    "unanswered-dispatch-retried": Defect(
+        "A dispatch whose reply is lost counts as a failure to launch, and its jobs start again.",
+        Build(master=dispatch.RetriesUnansweredDispatches),
+        "lost-reply",
+        ("no-double-run",),
+        "DataBiosphere/toil#5459",
+    ),
+    "blocking-look-up": Defect(
+        "The listener looks up every host's name at each heartbeat, before it takes another request.",
+        Build(master=dispatch.LooksUpEachHost),
+        "bad-name-service",
+        ("no-hung-listener",),
+        "GoogleCloudPlatform/cluster-toolkit#4972",
+    ),
+    "descriptor-leak": Defect(
+        "The master opens a file for each job that it starts, and never closes it.",
+        Build(placement=dispatch.KeepsAFileForEachJob),
+        "many-rounds",
+        ("bounded-resources",),
+        "openpbs/openpbs#2345",
+        has_real_cost=True,
+    ),
+    "newest-first": Defect(
+        "The newest of the ready jobs gets each slot, so a steady stream starves the oldest.",
+        Build(placement=claims.TakesTheNewest),
+        "steady-stream",
+        ("queue-makes-progress",),
+        "volcano-sh/volcano#748",
+    ),
+    "slot-freed-before-clean-up": Defect(
+        "A slot is handed on as soon as its job is told to end.",
+        Build(placement=claims.HandsOnEarly),
+        "stubborn-job",
+        ("no-oversubscription",),
+        "flux-framework/flux-sched#1043",
+    ),
+    "sigterm-only": Defect(
+        "A job that ignores SIGTERM is never sent SIGKILL.",
+        Build(agent=endings.NeverInsists),
+        "stubborn-job",
+        ("honest-ack",),
+    ),
+    "children-survive": Defect(
+        "What a job leaves running is not cleared away with it.",
+        Build(agent=endings.LeavesChildren),
+        "leftover-child",
+        ("view-matches-hosts",),
+    ),
+    "signal-means-success": Defect(
+        "A job that died of a signal has no exit status, and that is read as 0.",
+        Build(agent=endings.ReadsOnlyTheExitStatus),
+        "failing-jobs",
+        ("view-matches-hosts",),
+    ),
+    "end-reported-once": Defect(
+        "A job's end is sent in one heartbeat, and is forgotten whether or not that arrives.",
+        Build(agent=endings.ReportsOnce),
+        "bad-link",
+        ("view-matches-hosts",),
+    ),
+    "cancel-dropped": Defect(
+        "A cancel changes a running job's record, and never reaches its host.",
+        Build(Policies(control_job=commands.cancel_only_the_record)),
+        "healthy",
+        ("honest-ack",),
+        "broadinstitute/cromwell#3259",
+    ),
+    "list-cut-short": Defect(
+        "A command on a list of jobs is acknowledged, and only its first hundred are read.",
+        Build(jobs=commands.ReadsAShortList),
+        "huge-array",
+        ("honest-ack",),
+    ),
+    "reconfigure-forgets-drains": Defect(
+        "A reconfiguration puts every host back into service.",
+        Build(pool=drain.ResetsHostsOnReconfigure),
+        "reconfigure-under-load",
+        ("drain-by-address",),
+    ),
+    "remove-busy-host-crash": Defect(
+        "A removed host's record is deleted while jobs still point to it.",
+        Build(pool=drain.DeletesRemovedHosts),
+        "remove-and-add-host",
+        ("no-daemon-crash",),
+        "son-of-gridengine/sge#9",
     ),
 }

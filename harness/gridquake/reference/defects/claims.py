@@ -1,8 +1,23 @@
-"""After "fetchwork vs. claim_worklife" on condor-users: an idle claim refused backfill for an hour."""
+"""Ways to give a slot to the wrong job, or to none."""
 
-from ..master.hosts import Claim
+from collections import OrderedDict
+
+from ..master.hosts import Claim, Host
+from ..master.jobs import Job
+from ..master.placement import Placement
 from ..settings import Settings
 
 
 def wait_out_the_work_life(claim: Claim, settings: Settings) -> float:
+    """After "fetchwork vs. claim_worklife" on condor-users: an idle claim refused backfill for an hour."""
     return settings.claim_work_life_s if claim.job.spec.keep_claim else 0.0
+
+
+class TakesTheNewest(Placement):
+    def _next_of(self, ready: OrderedDict[Job, None]) -> Job:
+        return next(reversed(ready))
+
+
+class HandsOnEarly(Placement):
+    def _free_slots(self, host: Host) -> int:
+        return super()._free_slots(host) + sum(bool(claim.job.progress.ending_as) for claim in host.busy_claims())

@@ -1,7 +1,12 @@
 """Ways to be wrong about a host that has gone silent."""
 
 from .. import api
+from ..machine import Process
+from ..master.daemon import Master
+from ..master.hosts import Host
+from ..master.pool import Pool
 from ..settings import Settings
+from ..supervisor import Supervisor
 
 
 def give_up_after_missed_heartbeats(settings: Settings) -> float:
@@ -11,3 +16,18 @@ def give_up_after_missed_heartbeats(settings: Settings) -> float:
 
 def take_silence_for_success() -> api.Outcome:
     return "succeeded"
+
+
+class DropsOnlyTheClaims(Pool):
+    def _lose_attempts(self, host: Host, now: float) -> None:
+        host.claims = [claim for claim in host.claims if not claim.busy]
+
+
+class TimesByTheWallClock(Master):
+    def _now(self) -> float:
+        return self._machine.wall_clock()
+
+
+class LeavesFencingToTheAgent(Supervisor):
+    async def _fence(self, process: Process) -> None:
+        return

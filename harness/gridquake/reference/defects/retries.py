@@ -1,6 +1,8 @@
-"""Ways to retry for ever."""
+"""Ways to retry for ever, or never."""
 
 from .. import api
+from ..master.jobs import Job
+from ..master.queue import Queue
 from ..settings import Settings
 
 
@@ -12,3 +14,15 @@ def requeue_at_once(failures: int, settings: Settings) -> float:
 def overlook_failed_launches(outcome: api.Outcome) -> bool:
     """As in HTCondor 23.9, where a job that never ran has used none of its retries."""
     return outcome != "launch-failed"
+
+
+class ReleasesAtTheCap(Queue):
+    def _back_off(self, job: Job, now: float) -> bool:
+        if job.progress.failures_in_a_row > self._settings.retry_cap:
+            job.progress.failures_in_a_row = 1
+        return super()._back_off(job, now)
+
+
+class ForgetsToRefile(Queue):
+    def end_backoffs(self, now: float) -> None:
+        self._backing_off = {job: until for job, until in self._backing_off.items() if until > now}

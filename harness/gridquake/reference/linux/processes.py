@@ -11,7 +11,7 @@ from pathlib import Path
 from signal import SIGKILL
 
 # The `exit` keeps the shell from replacing itself with the job.
-_RUNNER = ["sh", "-c", '"$@"; exit', "runner"]
+_RUNNER = ["sh", "-c", 'trap : TERM; "$@"; exit', "runner"]
 
 
 class ChildProcess:
@@ -22,11 +22,12 @@ class ChildProcess:
         with suppress(ProcessLookupError):
             os.killpg(self._child.pid, signal)
 
-    def kill_session(self) -> None:
+    def kill_descendants(self) -> None:
         for entry in Path("/proc").glob("[0-9]*"):
             with suppress(ProcessLookupError):
-                if os.getsid(pid := int(entry.name)) == self._child.pid:
-                    os.killpg(os.getpgid(pid), SIGKILL)
+                # Each job has a group of its own.
+                if os.getsid(pid := int(entry.name)) == self._child.pid != (group := os.getpgid(pid)):
+                    os.killpg(group, SIGKILL)
 
     async def wait(self) -> int:
         loop, exited = asyncio.get_running_loop(), asyncio.Event()

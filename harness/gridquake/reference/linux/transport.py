@@ -1,5 +1,6 @@
 """The transport over gRPC. Messages are JSON, so there is no generated code."""
 
+import asyncio
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
@@ -62,6 +63,9 @@ class GrpcTransport:
             if not self._users[channel] and self._channels.get(address) is not channel:
                 del self._users[channel]
                 await channel.close()
+
+    async def look_up(self, name: str) -> None:
+        await asyncio.get_running_loop().getaddrinfo(name, None, family=socket.AF_INET)
 
     def own_ip(self, towards: str) -> str:
         if not self._own_ip:

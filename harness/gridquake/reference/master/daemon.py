@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
 
@@ -10,30 +10,24 @@ from .. import api
 from ..machine import Machine
 from ..rpc import Refused
 from ..settings import MASTER_PORT, Settings
-from ..store import Store
 from .hosts import Host
-from .jobs import JobTable
-from .placement import Placement
-from .policies import Policies
-from .pool import Pool
-from .queue import Queue
+from .parts import Parts
 
 
 class Master:
-    def __init__(self, machine: Machine, settings: Settings, policies: Policies) -> None:
+    def __init__(self, machine: Machine, settings: Settings, parts: Parts) -> None:
         self._machine = machine
         self._settings = settings
-        self._policies = policies
-        self._now = asyncio.get_running_loop().time
+        self._policies = policies = parts.policies
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
-        self._store = store = Store(machine.open_database())
+        self._store = store = parts.store(machine.open_database(), settings.release)
         self._commit = policies.committer(store)
         start_count, now = store.count_start(), self._now()
         self._order_revisions = ((start_count, number) for number in count(1))
-        self._queue = Queue(JobTable(store, start_count), settings, policies, now)
-        self._pool = Pool(store, self._queue, settings, policies, machine.log, now)
-        self._placement = Placement(self._queue, self._pool, settings, policies, now)
+        self._queue = parts.queue(parts.jobs(store, start_count), settings, policies, now)
+        self._pool = parts.pool(store, self._queue, settings, policies, machine.log, now)
+        self._placement = parts.placement(self._queue, self._pool, settings, policies, now)
         self._announcement = dict(store.load("text", str)).get("announcement", "")
 
     async def run(self) -> None:
@@ -45,6 +39,7 @@ class Master:
             api.ANNOUNCE.served_by(self._announce, self._tasks),
             api.STATUS.served_by(self._status, self._tasks),
             api.GET_SETTINGS.served_by(self._get_settings, self._tasks),
+            api.RECONFIGURE.served_by(self._reconfigure, self._tasks),
             api.HEARTBEAT.served_by(self._heartbeat, self._tasks),
         ]
         async with self._tasks, self._machine.transport.serve(MASTER_PORT, dict(handlers)):
@@ -54,6 +49,9 @@ class Master:
                 async with self._change():
                     self._pool.give_up_on_silent_hosts(self._now())
                     self._queue.end_backoffs(self._now())
+
+    def _now(self) -> float:
+        return asyncio.get_running_loop().time()
 
     @asynccontextmanager
     async def _change(self, caller: str = "") -> AsyncIterator[None]:
@@ -70,14 +68,19 @@ class Master:
                     await self._policies.dispatch(partial(self._deliver, host), self._tasks)
 
     async def _deliver(self, host: Host) -> None:
-        # A dispatch only saves time: the reply to the next heartbeat carries the same orders.
-        with suppress(OSError):
+        try:
             await api.DISPATCH.call(
                 self._machine.transport,
                 host.registration.address,
                 host.orders(next(self._order_revisions)),
                 self._settings.dispatch_timeout_s,
             )
+        except OSError:
+            await self._undelivered(host)
+
+    async def _undelivered(self, host: Host) -> None:
+        # A dispatch only saves time: the reply to the next heartbeat carries the same orders.
+        self._machine.log(f"no answer from {host.registration.address}")
 
     async def _heartbeat(self, beat: api.Heartbeat) -> api.Orders:
         async with self._change(caller=beat.address):
@@ -99,8 +102,7 @@ class Master:
             self._machine.log(f"{command.action} by {command.by} {command.target}")
             jobs = self._queue.control(command)
             for job in jobs:
-                if attempt := job.live_attempt:
-                    self._pool.with_new_orders[self._pool.hosts[attempt.host]] = None
+                self._pool.tell_hosts_of(job)
         return api.Done(f"{command.action}: done for {len(jobs)} job(s)")
 
     async def _control_host(self, command: api.ControlHost) -> api.Done:
@@ -108,6 +110,11 @@ class Master:
             self._machine.log(f"{command.action} by {command.by} {command.target}")
             self._pool.control(command)
         return api.Done(f"{command.action}: done for {command.target}")
+
+    async def _reconfigure(self, _: api.Empty) -> api.Done:
+        async with self._change():
+            self._pool.reconfigure()
+        return api.Done("reconfigured")
 
     async def _depend(self, command: api.Depend) -> api.Done:
         async with self._change():

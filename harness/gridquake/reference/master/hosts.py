@@ -18,6 +18,7 @@ class Registration(Struct):
     slots: int = 0
     local: bool = False
     drained: bool = False
+    removed: bool = False
     power: Literal["on", "stopping", "off"] = "on"
 
 
@@ -52,7 +53,7 @@ class Host:
 
     def takes_work(self, now: float) -> bool:
         registration = self.registration
-        in_service = registration.power == "on" and not registration.drained
+        in_service = registration.power == "on" and not (registration.drained or registration.removed)
         return in_service and not self.lost and now >= self.resting_until
 
     def orders(self, revision: api.Revision) -> api.Orders:
@@ -63,7 +64,7 @@ class Host:
     def view(self) -> api.HostView:
         registration = self.registration
         claims = [api.ClaimView(c.id, c.job.spec.user, c.busy, c.uses) for c in self.claims]
-        view = api.HostView(registration.address, registration.name, "up", claims)
+        view = api.HostView(registration.address, registration.name, "up", registration.slots, claims)
         if registration.power != "on":
             view.state = registration.power
         elif self.lost or registration.drained:

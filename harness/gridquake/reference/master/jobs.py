@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from msgspec import Struct
@@ -23,6 +24,8 @@ class Progress(Struct):
     also_after: list[str] = []
     # Why the live attempt has been told to die, if it has.
     ending_as: api.Outcome | None = None
+    # How it has ended on each of its hosts so far.
+    ended_on: dict[str, api.Outcome] = {}
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +41,11 @@ class Job:
         return attempts[-1] if attempts and attempts[-1].outcome is None else None
 
     @property
+    def live_hosts(self) -> list[str]:
+        attempt = self.live_attempt
+        return [host for host in attempt.hosts if host not in self.progress.ended_on] if attempt else []
+
+    @property
     def after(self) -> list[str]:
         return [*self.spec.after, *self.progress.also_after]
 
@@ -47,7 +55,7 @@ class Job:
 
     def assignment(self) -> api.Assignment:
         argv = [self._with_index(argument) for argument in self.spec.argv]
-        if self.progress.ending_as:
+        if self.progress.ending_as or set(self.progress.ended_on.values()) - {"succeeded"}:
             return api.Assignment(self.attempt_id, argv, "die")
         return api.Assignment(self.attempt_id, argv, "stop" if self.progress.state == "suspended" else "run")
 
@@ -77,25 +85,34 @@ class JobTable:
         return self._jobs.get(job_id)
 
     def add_cluster(self, spec: api.Submit) -> tuple[str, list[Job]]:
-        # Clusters are never deleted, so no id is given twice.
-        cluster = str(len(self._clusters) + 1)
+        cluster = self._next_cluster()
         self._store.save("cluster", cluster, spec)
         return cluster, self._add(cluster, spec, {})
 
     def select(self, command: api.ControlJobs) -> list[Job]:
-        if command.by == "job":
-            return [self._jobs[command.target]] if command.target in self._jobs else []
+        if command.by in ("job", "list"):
+            ids = command.target.split() if command.by == "list" else [command.target]
+            return [self._jobs[job_id] for job_id in dict.fromkeys(ids) if job_id in self._jobs]
+        if command.by == "query":
+            return [job for job in self if fnmatchcase(job.id, command.target)]
         if command.by == "cluster":
             return self._clusters.get(command.target, [])
         return [job for job in self if job.spec.user == command.target]
 
     def save(self, job: Job) -> None:
-        self._store.save("job", job.id, job.progress)
+        self._write(job)
         self._jobs.move_to_end(job.id)
         job.revision = self._next_revision()
 
     def changed_since(self, revision: api.Revision) -> list[Job]:
         return list(takewhile(lambda job: job.revision > revision, reversed(self._jobs.values())))[::-1]
+
+    def _write(self, job: Job) -> None:
+        self._store.save("job", job.id, job.progress)
+
+    def _next_cluster(self) -> str:
+        # Clusters are never deleted, so no id is given twice.
+        return str(len(self._clusters) + 1)
 
     def _add(self, cluster: str, spec: api.Submit, saved: dict[str, Progress]) -> list[Job]:
         revision = self._next_revision()

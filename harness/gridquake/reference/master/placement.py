@@ -22,8 +22,8 @@ class Placement:
         self._claim_ids = (f"{queue.jobs.revision[0]}-{number}" for number in count(1))
         # Claims are not stored: after a restart, each live attempt gets a new one.
         for job in queue.jobs:
-            if attempt := job.live_attempt:
-                self._claim(pool.hosts[attempt.host], job, now)
+            for address in job.live_hosts:
+                self._claim(pool.hosts[address], job, now)
 
     def place(self, now: float, fetching: Host | None) -> None:
         """Backfill goes only to the host that has just asked for it, and only to slots left over."""
@@ -34,11 +34,23 @@ class Placement:
     def _fill(self, now: float, fetching: Host | None) -> None:
         for shape, ready in self._queue.ready_by_rank():
             hosts = self._hosts_for(shape, now, fetching)
-            for host in sorted(hosts, key=lambda host: len(host.claims)):
-                while ready and self._take_slot(host, next(iter(ready)), now):
-                    self._queue.start(next(iter(ready)), host.registration.address)
-                    self._pool.with_new_orders[host] = None
+            emptiest_first, chosen = sorted(hosts, key=lambda host: len(host.claims)), []
+            for host in emptiest_first:
+                while ready and host not in chosen and self._has_room(host, job := self._next_of(ready), now):
+                    chosen.append(host)
+                    if len(chosen) == shape.spans:
+                        self._start(job, chosen, now)
+                        chosen = []
             self._preempt_for(shape, ready, hosts)
+
+    def _next_of(self, ready: OrderedDict[Job, None]) -> Job:
+        return next(iter(ready))
+
+    def _start(self, job: Job, hosts: list[Host], now: float) -> None:
+        for host in hosts:
+            self._take_slot(host, job, now)
+        self._queue.start(job, [host.registration.address for host in hosts])
+        self._pool.tell_hosts_of(job)
 
     def _hosts_for(self, shape: Shape, now: float, fetching: Host | None) -> list[Host]:
         hosts = [self._pool.hosts[shape.host]] if shape.host else self._pool.hosts.values()
@@ -50,21 +62,28 @@ class Placement:
             and (shape.rank != BACKFILL_RANK or host is fetching)
         ]
 
-    def _take_slot(self, host: Host, job: Job, now: float) -> bool:
-        idle = [claim for claim in host.claims if not claim.busy]
-        for claim in idle:
-            same_owner = (claim.job.spec.user, claim.job.spec.rank) == (job.spec.user, job.spec.rank)
-            if same_owner and not self._worn_out(claim, now):
-                del self._pool.idle_claims[claim]
-                claim.job, claim.idle_since, claim.uses = job, None, claim.uses + 1
-                return True
-        if len(host.claims) >= host.registration.slots:
-            outranked = next((claim for claim in idle if claim.job.spec.rank < job.spec.rank), None)
-            if not outranked:
-                return False
+    def _has_room(self, host: Host, job: Job, now: float) -> bool:
+        return self._free_slots(host) > 0 or bool(self._reusable(host, job, now) or self._outranked(host, job))
+
+    def _free_slots(self, host: Host) -> int:
+        return host.registration.slots - len(host.claims)
+
+    def _reusable(self, host: Host, job: Job, now: float) -> Claim | None:
+        owner = job.spec.user, job.spec.rank
+        own = (claim for claim in host.claims if not claim.busy and (claim.job.spec.user, claim.job.spec.rank) == owner)
+        return next((claim for claim in own if not self._worn_out(claim, now)), None)
+
+    def _outranked(self, host: Host, job: Job) -> Claim | None:
+        return next((claim for claim in host.claims if not claim.busy and claim.job.spec.rank < job.spec.rank), None)
+
+    def _take_slot(self, host: Host, job: Job, now: float) -> None:
+        if claim := self._reusable(host, job, now):
+            del self._pool.idle_claims[claim]
+            claim.job, claim.idle_since, claim.uses = job, None, claim.uses + 1
+            return
+        if self._free_slots(host) <= 0 and (outranked := self._outranked(host, job)):
             self._release(outranked)
         self._claim(host, job, now)
-        return True
 
     def _preempt_for(self, shape: Shape, ready: OrderedDict[Job, None], hosts: list[Host]) -> None:
         if not ready:
@@ -75,7 +94,7 @@ class Placement:
         victims.sort(key=lambda claim: claim.job.spec.rank)
         for claim in victims[: max(0, len(ready) - leaving)]:
             self._queue.preempt(claim.job)
-            self._pool.with_new_orders[claim.host] = None
+            self._pool.tell_hosts_of(claim.job)
 
     def _release_idle_claims(self, now: float) -> bool:
         expired = [claim for claim in self._pool.idle_claims if self._expired(claim, now)]

@@ -7,6 +7,7 @@ from ..rpc import Refused
 from ..settings import Settings
 from ..store import Store
 from .hosts import Claim, Host, Registration
+from .jobs import Job
 from .policies import Policies
 from .queue import Queue
 
@@ -43,12 +44,29 @@ class Pool:
         if not host:
             raise Refused(f"no host has the {command.by} {command.target}")
         registration = host.registration
-        if command.action != "shutdown":
+        if command.action in ("remove", "add"):
+            registration.removed = command.action == "remove"
+            if registration.removed:
+                self._evict_all(host)
+        elif command.action != "shutdown":
             registration.drained = command.action == "drain"
         elif registration.power == "on":
             registration.power = "stopping"
             self.with_new_orders[host] = None
         self._save(host)
+
+    def reconfigure(self) -> None:
+        """Gives hosts that were resting another chance."""
+        for host in self.hosts.values():
+            host.resting_until = 0
+
+    def tell_hosts_of(self, job: Job) -> None:
+        self.with_new_orders.update(dict.fromkeys(self.hosts[address] for address in job.live_hosts))
+
+    def _evict_all(self, host: Host) -> None:
+        for claim in host.busy_claims():
+            self._queue.evict(claim.job)
+            self.tell_hosts_of(claim.job)
 
     def hear(self, beat: api.Heartbeat, now: float) -> Host:
         host = self.hosts.setdefault(beat.address, Host(Registration(beat.address), now))
@@ -58,7 +76,7 @@ class Pool:
             raise Refused("this agent has been replaced")
         if beat.boot != registration.boot:
             self._log(f"host {beat.name or beat.address} has booted")
-            self._lose_attempts(host, now)
+            self._rebooted(host, now)
             registration.name, registration.boot = beat.name, beat.boot
             registration.slots, registration.local = beat.slots, beat.local
             if registration.power == "off":
@@ -80,6 +98,9 @@ class Pool:
                 host.lost = True
                 self._lose_attempts(host, now)
 
+    def _rebooted(self, host: Host, now: float) -> None:
+        self._lose_attempts(host, now)
+
     def _lose_attempts(self, host: Host, now: float) -> None:
         for claim in host.busy_claims():
             self._end_attempt(claim, self._policies.outcome_of_silence(), now)
@@ -88,7 +109,8 @@ class Pool:
         self._log(f"attempt {claim.job.attempt_id} ended: {outcome}")
         claim.idle_since = now
         self.idle_claims[claim] = None
-        self._queue.end_attempt(claim.job, outcome, now)
+        self._queue.end_on_host(claim.job, claim.host.registration.address, outcome, now)
+        self.tell_hosts_of(claim.job)
         # Only a failure to launch is the host's fault; a job that crashes would crash anywhere.
         host = claim.host
         if outcome == "launch-failed" and self._policies.counts_as_failure(outcome):

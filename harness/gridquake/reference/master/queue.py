@@ -17,6 +17,7 @@ class Shape(NamedTuple):
     user: str
     host: str | None
     local: bool
+    spans: int
 
 
 class Queue:
@@ -63,16 +64,33 @@ class Queue:
     def ready_by_rank(self) -> list[tuple[Shape, OrderedDict[Job, None]]]:
         return sorted(self._ready.items(), key=lambda entry: -entry[0].rank)
 
-    def start(self, job: Job, host: str) -> None:
+    def start(self, job: Job, hosts: list[str]) -> None:
         job.progress.state = "running"
-        job.progress.attempts.append(api.Attempt(host))
+        job.progress.attempts.append(api.Attempt(hosts))
         self._changed(job)
 
     def preempt(self, job: Job) -> None:
         job.progress.state, job.progress.ending_as = "queued", "preempted"
         self._changed(job)
 
-    def end_attempt(self, job: Job, outcome: api.Outcome, now: float) -> None:
+    def evict(self, job: Job) -> None:
+        """Its host is leaving the pool, so it fares as if the host were lost."""
+        progress = job.progress
+        if progress.state in ("running", "suspended"):
+            again: api.JobState = "held" if progress.state == "suspended" else "queued"
+            progress.state, progress.ending_as = again if job.spec.rerun else "cancelled", "evicted"
+            self._changed(job)
+
+    def end_on_host(self, job: Job, host: str, outcome: api.Outcome, now: float) -> None:
+        """An attempt ends when it has on all its hosts, and as it first went wrong on any."""
+        job.progress.ended_on[host] = outcome
+        if job.live_hosts:
+            self.jobs.save(job)
+            return
+        outcomes, job.progress.ended_on = job.progress.ended_on.values(), {}
+        self._end_attempt(job, next((it for it in outcomes if it != "succeeded"), "succeeded"), now)
+
+    def _end_attempt(self, job: Job, outcome: api.Outcome, now: float) -> None:
         progress = job.progress
         if outcome == "succeeded" or outcome == "failed":
             if progress.state != "cancelled":
@@ -139,7 +157,7 @@ class Queue:
                         changed.append(doomed)
 
     def _refile(self, job: Job) -> None:
-        shape = Shape(job.spec.rank, job.spec.user, job.spec.host, job.spec.local)
+        shape = Shape(job.spec.rank, job.spec.user, job.spec.host, job.spec.local, job.spec.spans)
         waits = job.live_attempt or job in self._backing_off or self._dependencies.blocks(job)
         if job.progress.state == "queued" and not waits:
             self._ready.setdefault(shape, OrderedDict())[job] = None

@@ -2,8 +2,6 @@
 
 from gridquake.runtimes.protocol import ADMIN, Call
 
-PRIMITIVES = ("drop", "kill")
-
 # ssh, NFS and Lustre stay open: they carry our own commands and the witnesses' records.
 _DROP = """set -e
 ips=$(for peer; do getent ahostsv4 "$peer"; done | awk '$1 !~ /^127\\./ { print $1 }' | sort -u | paste -sd,)
@@ -25,15 +23,17 @@ table ip $TABLE {
 }
 END
 timeout 0.2 bash -c ": </dev/tcp/${ips%%,*}/9" || true
-nft list table ip "$TABLE" | grep -c 'packets [1-9]' || true
 """
 # Adding it first makes this succeed whether or not the fault got as far as its table.
 _UNDROP = 'nft add table ip "$TABLE" && nft delete table ip "$TABLE"'
 
 
 def drop(host: str, table: str, peers: list[str], ssh_port: str) -> Call:
-    """Prints 0 unless a packet to a peer was seen to be dropped."""
     return Call(host, _DROP, {"TABLE": table, "SSH_PORT": ssh_port}, ADMIN, peers)
+
+
+def is_dropping(host: str, table: str) -> Call:
+    return Call(host, "nft list table ip \"$TABLE\" | grep -q 'packets [1-9]'", {"TABLE": table}, ADMIN)
 
 
 def undrop(host: str, table: str) -> Call:

@@ -20,6 +20,7 @@ from gridquake.runtimes.reports import control_probe, pulse
 from gridquake.runtimes.shell import Shells
 from gridquake.runtimes.sidecar.tracker import Tracker
 from gridquake.scenario.catalogue import WITNESS_SCRIPT, Payload
+from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import SUBMIT_HOST, Site
 
 # A shared file system is spared the containers' four writes a second.
@@ -53,6 +54,10 @@ class AttachRuntime(Runtime):
         if not (site and site.hop and site.hosts.get("agent")):
             return ("witnesses",)
         return ("witnesses", "processes", "daemons") if site.hosts.get("master") else ("witnesses", "processes")
+
+    @staticmethod
+    def can_make(fault: NamedFault) -> bool:
+        return fault.primitive in ("drop", "kill") and not fault.one_way
 
     async def start(self) -> None:
         self._ends_at = asyncio.get_running_loop().time() + self._wall_s
@@ -125,26 +130,34 @@ class AttachRuntime(Runtime):
     async def tell(self, jobs: Iterable[str]) -> None:
         await self._must(Call(SUBMIT_HOST, 'cd "$RUN_FOLDER/told" && touch -- "$@"', arguments=list(jobs)), "end jobs")
 
-    async def inject(self, fault: Fault) -> bool:
+    async def inject(self, fault: Fault) -> None:
         strike = self._kill if fault.primitive == "kill" else self._drop
-        return all([await strike(fault, host) for host in fault.hosts])
+        for host in fault.hosts:
+            await strike(fault, host)
+
+    async def confirm(self, fault: Fault) -> bool:
+        if fault.primitive == "kill":
+            return True
+        checks = (faults.is_dropping(host, self._table(fault)) for host in fault.hosts)
+        return not any([(await self.execute(check)).status for check in checks])
 
     async def heal(self, fault: Fault) -> None:
         for key, undo in self._undos.pop(fault.id, []):
             await self._must(undo, key)
             await self.owe(key, None)
 
-    async def _drop(self, fault: Fault, host: str) -> bool:
+    async def _drop(self, fault: Fault, host: str) -> None:
         await self._must(Call(host, "nft list tables", user=ADMIN), "use nftables")
-        table = f"{self._tag.replace('-', '_')}_{fault.id}"
+        table = self._table(fault)
         await self._owe_healing(fault, f"delete the nftables table {table} on {host}", faults.undrop(host, table))
         connection = await self._shells.must(self._hostnames[host], 'echo "${SSH_CONNECTION:-22}"', "find ssh's port")
         peers = [self._hostnames[peer] or self._hosts[peer].kernel_name for peer in fault.peers if peer != host]
-        return (
-            await self._must(faults.drop(host, table, peers, connection.split()[-1]), "drop packets")
-        ).strip() != "0"
+        await self._must(faults.drop(host, table, peers, connection.split()[-1]), "drop packets")
 
-    async def _kill(self, fault: Fault, host: str) -> bool:
+    def _table(self, fault: Fault) -> str:
+        return f"{self._tag.replace('-', '_')}_{fault.id}"
+
+    async def _kill(self, fault: Fault, host: str) -> None:
         # A process id from an older look may be another's by now.
         await self._watcher.look()
         daemons = self._hosts[host].tracker.daemons
@@ -156,7 +169,6 @@ class AttachRuntime(Runtime):
             await self._must(faults.kill(host, process.pid), f"kill {name}")
         await asyncio.sleep(_BEAT_S)
         await self._watcher.look()
-        return bool(victims) and all(daemons[name].process != process for name, process in victims.items())
 
     async def _owe_healing(self, fault: Fault, key: str, undo: Call) -> None:
         self._undos.setdefault(fault.id, []).append((key, undo))

@@ -16,10 +16,9 @@ from testcontainers.compose import DockerCompose
 from gridquake.runtimes.docker.engine import connect, docker_command
 from gridquake.runtimes.docker.images import ensure_image, host_image
 from gridquake.runtimes.docker.leftovers import labels, live_folder, remove_leftovers
+from gridquake.runtimes.docker.provisions import Service, mount, provide
 from gridquake.runtimes.protocol import Deployment, HarnessError, ImageChanges, Progress
 from gridquake.scenario.catalogue import PACKAGE, WITNESS_FOLDER
-
-Service = dict[str, Any]
 
 _SIDECAR = Path(__file__).parent.with_name("sidecar")
 # These belong to whoever owns the network namespace.
@@ -40,12 +39,15 @@ class Project:
         self._name = f"gridquake-{secrets.token_hex(4)}"
         self._folder: Path | None = None
         self._held = ExitStack()
+        self._file: dict[str, Any] = {}
+        # Each host as it will be once it is upgraded.
+        self._upgraded: dict[str, Service] = {}
 
     def write(self) -> None:
         """Builds the images that are missing, and writes the project's Compose file."""
         topology = self._deployment.topology
         variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRPCIO_VERSION": version("grpcio")}
-        variables["MSGSPEC_VERSION"] = version("msgspec")
+        variables |= {"MSGSPEC_VERSION": version("msgspec"), "COMPOSE_PROFILES": "backup"}
         variables["GRIDQUAKE_AGENTS"] = " ".join(topology.hosts[host].hostname for host in topology.with_role("agent"))
         file = str(topology.compose_file)
         plain = json.loads(docker_command("compose", "-f", file, "config", "--format=json", environment=variables))
@@ -53,30 +55,48 @@ class Project:
         sidecar_image = ensure_image("sidecar", _SIDECAR, _SIDECAR / "Dockerfile", arguments, self._progress)
         image_name = "-".join(re.findall("[a-z0-9]+", topology.compose_file.parent.name.lower())) or "scheduler"
         services: dict[str, Service] = {}
-        images: dict[str, str] = {}
-        for name, host in topology.hosts.items():
-            service = deepcopy(plain["services"][host.service])
-            build = service.pop("build", None)
-            # A service with no role, such as a database, is no part of the build under test.
-            changes = self._deployment.image if host.roles else ImageChanges()
-            key = json.dumps([build, service.get("image"), bool(host.roles)])
-            if key not in images:
-                images[key] = host_image(image_name, build or service["image"], changes, self._progress)
-            service["image"] = images[key]
-            services[sidecar_of(name)] = _sidecar(name, host.hostname, service, sidecar_image)
-            services[name] = self._hosted(name, service)
         # Without their names, volumes and networks are this project's alone.
         volumes = {name: _unnamed(volume) for name, volume in plain.get("volumes", {}).items()}
         volumes |= {_volume_of(name): {} for name in topology.hosts}
+        images: dict[str, str] = {}
+
+        def image_of(source: str | Service, changes: ImageChanges) -> str:
+            if (key := repr((source, changes))) not in images:
+                images[key] = host_image(image_name, source, changes, self._progress)
+            return images[key]
+
+        for name, host in topology.hosts.items():
+            service = deepcopy(plain["services"][host.service])
+            source = service.pop("build", None) or service["image"]
+            # A service with no role, such as a database, is no part of the build under test.
+            service["image"] = image_of(source, self._deployment.image if host.roles else ImageChanges())
+            sidecar = services[sidecar_of(name)] = _sidecar(name, host.hostname, service, sidecar_image)
+            hosted = services[name] = self._upgraded[name] = self._hosted(name, service)
+            volumes |= provide(self._deployment, name, hosted, sidecar)
+            if (older := self._deployment.older) and host.roles:
+                image = image_of(source, ImageChanges(older.image)) if older.image else hosted["image"]
+                services[name] = hosted | {
+                    "image": image,
+                    "environment": hosted["environment"] | _escaped(older.environment),
+                }
         networks: dict[str, Service] = {"default": {}}
-        for thing in (*services.values(), *volumes.values(), *networks.values()):
+        for thing in (*services.values(), *self._upgraded.values(), *volumes.values(), *networks.values()):
             if not thing.get("external"):
                 thing["labels"] = thing.get("labels", {}) | labels()
-        project = {"name": self._name, "services": services, "volumes": volumes, "networks": networks}
+        self._file = {"name": self._name, "services": services, "volumes": volumes, "networks": networks}
         if removed := remove_leftovers():
             self._progress(f"removed {len(removed)} containers, networks and volumes that killed runs had left")
         self._folder = self._held.enter_context(live_folder(self._name))
-        (self._folder / "compose.json").write_text(json.dumps(project), encoding="utf-8")
+        self._save()
+
+    def upgrade(self, hosts: list[str]) -> dict[str, Container]:
+        self._file["services"] |= {host: self._upgraded[host] for host in hosts}
+        self._save()
+        return self.up(hosts)
+
+    def _save(self) -> None:
+        assert self._folder
+        (self._folder / "compose.json").write_text(json.dumps(self._file), encoding="utf-8")
 
     def up(self, services: list[str]) -> dict[str, Container]:
         assert self._folder
@@ -110,18 +130,17 @@ class Project:
     def _hosted(self, name: str, service: Service) -> Service:
         owner = f"service:{sidecar_of(name)}"
         # The sidecar's init reaps for the whole namespace.
-        dropped = ("container_name", "hostname", "init", "networks", "ports", "restart", *_NETWORK_KEYS)
+        dropped = ("container_name", "hostname", "init", "networks", "ports", "profiles", "restart", *_NETWORK_KEYS)
         hosted = _CAPS | {key: value for key, value in service.items() if key not in dropped}
         hosted.setdefault("memswap_limit", hosted["mem_limit"])
-        # Compose would take a `$` for one of its own variables.
-        given = {key: value.replace("$", "$$") for key, value in self._deployment.environments[name].items()}
+        given = _escaped(self._deployment.environments[name])
         hosts = self._deployment.topology.hosts
         return hosted | {
             "network_mode": owner,
             "pid": owner,
             "stop_grace_period": "0s",
             "environment": service.get("environment", {}) | given,
-            "volumes": [*service.get("volumes", []), f"{_volume_of(name)}:{WITNESS_FOLDER}"],
+            "volumes": [*service.get("volumes", []), mount(_volume_of(name), WITNESS_FOLDER)],
             "depends_on": {other: how for other, how in service.get("depends_on", {}).items() if other in hosts},
         }
 
@@ -141,8 +160,13 @@ def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
         "mem_limit": "256m",
         "pids_limit": 256,
         "stop_grace_period": "0s",
-        "volumes": [f"{_volume_of(host)}:{WITNESS_FOLDER}"],
+        "volumes": [mount(_volume_of(host), WITNESS_FOLDER)],
     } | {key: service[key] for key in _NETWORK_KEYS if key in service}
+
+
+def _escaped(environment: dict[str, str]) -> dict[str, str]:
+    """Compose would take a `$` for one of its own variables."""
+    return {key: value.replace("$", "$$") for key, value in environment.items()}
 
 
 def _volume_of(host: str) -> str:

@@ -5,8 +5,8 @@ import shutil
 import tarfile
 import tempfile
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -16,14 +16,18 @@ from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 
 from gridquake.history.events import Aspect
+from gridquake.history.primitives import NATURES
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.docker.channel import Channel
 from gridquake.runtimes.docker.engine import MAX_CONNECTIONS, connect
+from gridquake.runtimes.docker.faults import MAKERS
+from gridquake.runtimes.docker.faults.maker import Maker
 from gridquake.runtimes.docker.observer import Observer
 from gridquake.runtimes.docker.project import Project, sidecar_of
 from gridquake.runtimes.protocol import Call, Deployment, Fault, HarnessError, Output, Progress, Runtime
 from gridquake.runtimes.shell import ShellEnded, Shells, Way
 from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
+from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import Site
 
 T = TypeVar("T")
@@ -38,9 +42,17 @@ class DockerRuntime(Runtime):
         self._project = Project(deployment, progress)
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS)
         self._creating: list[Future[Any]] = []
-        self._containers: dict[str, Container] = {}
-        self._shells = Shells(lambda host: Way(host, ("docker", "exec", "-i", str(self._containers[host].id), "sh")))
-        self._channels: dict[str, Channel] = {}
+        self.containers: dict[str, Container] = {}
+        self._shells = Shells(lambda host: Way(host, ("docker", "exec", "-i", str(self.containers[host].id), "sh")))
+        self.channels: dict[str, Channel] = {}
+        self.clocks_ahead_s: Counter[str] = Counter()
+        self._makers: dict[int, Maker] = {}
+        # An upgrade replaces a host's container, and its logs would go with it.
+        self._older_logs = tempfile.TemporaryDirectory(prefix="gridquake-")
+
+    @staticmethod
+    def can_make(fault: NamedFault) -> bool:
+        return fault.primitive in MAKERS
 
     @staticmethod
     def sees(site: Site | None) -> tuple[Aspect, ...]:
@@ -53,43 +65,48 @@ class DockerRuntime(Runtime):
     async def start(self) -> None:
         await self._create(self._project.write)
         # Sidecars first: every name must resolve, and every proxy listen, before a daemon dials.
-        self._containers = await self._create(lambda: self._project.up([*map(sidecar_of, self._hosts)]))
+        self.containers = await self._create(lambda: self._project.up([*map(sidecar_of, self._hosts)]))
         await asyncio.gather(*map(self._prepare, self._hosts))
-        self._containers = await self._create(lambda: self._project.up(self._hosts))
+        self.containers = await self._create(lambda: self._project.up(self._hosts))
 
     async def _prepare(self, host: str) -> None:
-        loop, container = asyncio.get_running_loop(), self._containers[sidecar_of(host)]
-        self._channels[host] = channel = await self._create(lambda: Channel(host, container, loop))
+        loop, container = asyncio.get_running_loop(), self.containers[sidecar_of(host)]
+        self.channels[host] = channel = await self._create(lambda: Channel(host, container, loop))
         await channel.ask("install", folder=WITNESS_FOLDER, script=WITNESS_SCRIPT.read_text(encoding="utf-8"))
-        routes = self.deployment.topology.routes()
-        if destinations := [(self.ip(to), port) for source, to, port in routes if source == host]:
-            await channel.ask("proxy", destinations=destinations)
+        if "clock" in self.deployment.primitives:
+            await channel.ask("install_clock", folder=WITNESS_FOLDER)
+        # Only where needed: through a proxy, a refused connection looks like one that was accepted and closed.
+        if any(NATURES[primitive].strikes == "connections" for primitive in self.deployment.primitives):
+            await self.divert_links(host)
 
     async def check_hosts(self) -> None:
-        await self._in_thread(self._project.check_running)
+        await self.in_thread(self._project.check_running)
 
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
-        await Observer(self._channels, recorder).run(self.deployment.daemons, tick_s)
+        await Observer(self.channels, recorder).run(self.deployment.daemons, tick_s)
 
     async def stop(self, logs: Path | None) -> None:
         # An interrupted start may still be making containers.
-        await self._in_thread(lambda: wait(self._creating))
+        await self.in_thread(lambda: wait(self._creating))
         try:
             if logs:
-                started = [host for host in self._hosts if host in self._containers]
-                await asyncio.gather(*(self._in_thread(self._save_logs, host, logs) for host in started))
+                started = [host for host in self._hosts if host in self.containers]
+                await asyncio.gather(*(self.in_thread(self._save_logs, host, logs) for host in started))
+                for path in Path(self._older_logs.name).iterdir():
+                    shutil.move(path, logs / f"older.{path.name}")
         finally:
+            self._older_logs.cleanup()
             await self._shells.close()
-            await asyncio.gather(*(self._in_thread(channel.close) for channel in self._channels.values()))
-            await self._in_thread(self._project.down)
+            await asyncio.gather(*(self.in_thread(channel.close) for channel in self.channels.values()))
+            await self.in_thread(self._project.down)
             self._threads.shutdown(wait=False)
 
     def ip(self, host: str) -> str:
-        (network,) = self._containers[sidecar_of(host)].attrs["NetworkSettings"]["Networks"].values()
+        (network,) = self.containers[sidecar_of(host)].attrs["NetworkSettings"]["Networks"].values()
         return str(network["IPAddress"])
 
     def endpoint(self, host: str, port: int) -> str:
-        published = self._containers[sidecar_of(host)].ports.get(f"{port}/tcp")
+        published = self.containers[sidecar_of(host)].ports.get(f"{port}/tcp")
         if not published:
             raise HarnessError(f"the Compose file does not publish port {port} of {host}")
         return f"127.0.0.1:{published[0]['HostPort']}"
@@ -103,7 +120,7 @@ class DockerRuntime(Runtime):
 
         def run() -> Output:
             try:
-                result: Any = self._containers[host].exec_run(
+                result: Any = self.containers[host].exec_run(
                     argv, environment=dict(call.values), user=call.user or "", demux=True
                 )
             except APIError as error:
@@ -116,54 +133,46 @@ class DockerRuntime(Runtime):
         return await _in_daemon_thread(run)
 
     async def fetch(self, host: str, path: str, into: Path) -> None:
-        await self._in_thread(_copy_out, self._containers[host], path, into.joinpath)
+        await self.in_thread(_copy_out, self.containers[host], path, into.joinpath)
 
     async def boot(self, host: str) -> None:
-        await self._in_thread(self._containers[host].wait)
-        await self._in_thread(self._containers[host].start)
+        await self.in_thread(self.containers[host].wait)
+        await self.in_thread(self.containers[host].start)
 
     async def revive(self, host: str) -> None:
         # To the engine, starting a container that runs is no error.
-        await self._in_thread(self._containers[host].start)
+        await self.in_thread(self.containers[host].start)
 
     async def tell(self, jobs: Iterable[str]) -> None:
         names = list(jobs)
-        await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self._channels.values()))
+        await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self.channels.values()))
 
-    async def inject(self, fault: Fault) -> bool:
-        if fault.primitive == "kill":
-            return all(await self._ask_each("kill", {host: {"daemon": fault.daemon} for host in fault.hosts}))
-        if fault.primitive == "drop":
-            await self._ask_each("drop", self._peers(fault), fault=fault.id)
-            return bool(fault.pairs()) and not any(await self._ask_each("reaches", self._peers(fault)))
-        toxic = {"fault": fault.id, "primitive": fault.primitive, "delay_s": fault.delay_s}
-        return any(await self._ask_each("poison", self._proxies(fault), **toxic))
+    async def inject(self, fault: Fault) -> None:
+        await self._maker(fault).inject()
+
+    async def confirm(self, fault: Fault) -> bool:
+        return await self._maker(fault).confirm()
 
     async def heal(self, fault: Fault) -> None:
-        if fault.primitive == "drop":
-            await self._ask_each("undrop", {host: {} for host in self._peers(fault)}, fault=fault.id)
-        elif fault.primitive != "kill":
-            await self._ask_each("cure", self._proxies(fault), fault=fault.id)
+        await self._maker(fault).heal()
 
-    def _peers(self, fault: Fault) -> dict[str, dict[str, Any]]:
-        peers = defaultdict(list)
-        for host, peer in fault.pairs():
-            peers[host].append(self.ip(peer))
-        return {host: {"ips": ips} for host, ips in peers.items()}
+    def _maker(self, fault: Fault) -> Maker:
+        return self._makers.setdefault(fault.id, MAKERS[fault.primitive](self, fault))
 
-    def _proxies(self, fault: Fault) -> dict[str, dict[str, Any]]:
-        proxies = defaultdict(list)
-        for source, destination, port in fault.routes(self.deployment.topology):
-            proxies[source].append((self.ip(destination), port))
-        return {host: {"destinations": destinations} for host, destinations in proxies.items()}
+    async def divert_links(self, host: str) -> None:
+        """Sends the host's own connections through Toxiproxy, from now on."""
+        routes = self.deployment.topology.routes()
+        if destinations := [(self.ip(to), port) for source, to, port in routes if source == host]:
+            await self.channels[host].ask("proxy", destinations=destinations)
 
-    async def _ask_each(self, request: str, hosts: Mapping[str, dict[str, Any]], **shared: Any) -> list[Any]:
-        return await asyncio.gather(
-            *(self._channels[host].ask(request, **own, **shared) for host, own in hosts.items())
-        )
+    async def upgrade(self, hosts: list[str]) -> None:
+        for host in hosts:
+            await self.in_thread(self._save_logs, host, Path(self._older_logs.name))
+        replaced = await self._create(lambda: self._project.upgrade(hosts))
+        self.containers |= {host: replaced[host] for host in hosts}
 
     def _save_logs(self, host: str, logs: Path) -> None:
-        container = self._containers[host]
+        container = self.containers[host]
         (logs / f"{host}.log").write_bytes(container.logs())
         for path in self.deployment.log_paths:
             _copy_out(container, path, lambda name: logs / f"{host}.{name}")
@@ -172,7 +181,7 @@ class DockerRuntime(Runtime):
         self._creating.append(future := self._threads.submit(work))
         return await asyncio.wrap_future(future)
 
-    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(self._threads.submit(work, *arguments))
 
 

@@ -9,7 +9,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import packets
+from . import names, packets, spool, wall_clock
+from .daemons import Daemons
 from .proxies import Proxies
 from .watcher import Watcher, clock
 
@@ -23,18 +24,33 @@ def send(message: dict[str, Any]) -> None:
 
 def serve() -> None:
     watcher, proxies = Watcher(send), Proxies()
+    daemons = Daemons(lambda: watcher.tracker.daemons)
     requests: dict[str, Callable[..., Any]] = {
         "clock": clock,
         "install": watcher.install,
         "watch": watcher.start,
         "tell": watcher.tell,
-        "kill": watcher.kill,
         "drop": packets.drop,
-        "undrop": packets.undrop,
-        "reaches": packets.reaches,
+        "remove_table": packets.remove_table,
+        "count_answers": packets.count_answers,
         "proxy": proxies.route,
         "poison": proxies.poison,
+        "is_poisoned": proxies.is_poisoned,
         "cure": proxies.cure,
+        "divert_names": names.divert,
+        "look_up": names.look_up,
+        "pids": daemons.pids,
+        "signal": daemons.signal,
+        "are_stopped": daemons.are_stopped,
+        "limit": daemons.limit,
+        "are_limited": daemons.are_limited,
+        "unlimit": daemons.unlimit,
+        "fill": spool.fill,
+        "empty": spool.empty,
+        "set_immutable": spool.set_immutable,
+        "refuses_writes": spool.refuses_writes,
+        "install_clock": wall_clock.install,
+        "step_clock": wall_clock.step,
     }
     for line in sys.stdin:
         request = json.loads(line)

@@ -1,9 +1,9 @@
-"""Black holes and partitions, with nftables. Each fault has a table of its own, so that faults compose."""
+"""Black holes, partitions and loss, with nftables. Each fault has a table of its own, so that faults compose."""
 
-import errno
 import select
 import socket
 import subprocess
+import time
 from contextlib import ExitStack
 
 # Nothing listens here, so a reachable peer refuses at once.
@@ -18,22 +18,31 @@ def nft(script: str) -> str:
     return done.stdout
 
 
-def drop(fault: int, ips: list[str]) -> None:
+def drop(fault: int, called: list[str], callers: list[str], percent: int) -> None:
+    """Drops the packets of connections to some peers, and from others."""
+    both, matches = set(called) & set(callers), []
+    # The first also cuts a daemon's way to the proxy of a link, which would otherwise answer for the peer.
+    for match, ips in (("ct original ip daddr", called), ("ct original ip saddr", callers), ("ip saddr", both)):
+        if ips and not (percent and both and match != "ip saddr"):
+            matches.append(f"{match} {{ {', '.join(ips)} }}")
+    chance = f"numgen random mod 100 < {percent}" if percent else ""
+    rules = "".join(f"{match} {chance} counter drop; " for match in matches)
     # On input: a drop on output would tell the sender, as real loss does not.
-    rule = f"ip saddr {{ {', '.join(ips)} }} drop"
-    nft(f"table ip fault_{fault} {{ chain input {{ type filter hook input priority 0; {rule}; }}; }}\n")
+    nft(f"table ip fault_{fault} {{ chain input {{ type filter hook input priority 0; {rules}}}; }}\n")
 
 
-def undrop(fault: int) -> None:
+def remove_table(fault: int) -> None:
     nft(f"delete table ip fault_{fault}\n")
 
 
-def reaches(ips: list[str]) -> bool:
-    """Whether any of these peers answers a packet."""
+def count_answers(ips: list[str], times: int) -> int:
+    """Sends each of these peers so many packets."""
     with ExitStack() as stack:
-        probes = [stack.enter_context(socket.socket()) for _ in ips]
-        for probe, ip in zip(probes, ips, strict=True):
+        probes = {stack.enter_context(socket.socket()): ip for ip in ips * times}
+        waiting = select.poll()
+        for probe, ip in probes.items():
             probe.setblocking(False)
-            if probe.connect_ex((ip, _CLOSED_PORT)) != errno.EINPROGRESS:
-                return True
-        return bool(select.select([], probes, [], _SILENCE_S)[1])
+            probe.connect_ex((ip, _CLOSED_PORT))
+            waiting.register(probe, select.POLLOUT)
+        time.sleep(_SILENCE_S)
+        return len(waiting.poll(0))

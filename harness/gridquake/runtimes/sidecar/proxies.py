@@ -1,4 +1,4 @@
-"""Latency, stalls and resets, with Toxiproxy. Daemons dial their real peers; nftables diverts them."""
+"""Faults on connections, with Toxiproxy. Daemons dial their real peers; nftables diverts them."""
 
 import subprocess
 import time
@@ -7,11 +7,11 @@ from typing import Any
 from .packets import nft
 
 Destination = tuple[str, int]
+# Its `type`, its attributes under `with`, and its `streams`.
+Toxic = dict[str, Any]
 
 # Toxiproxy dials the peer on one of these ports, which is mapped back, so that it is not itself diverted.
 _FIRST_BYPASS_PORT = 62000
-_STALL_MS = 24 * 3600 * 1000
-_STREAMS = ("upstream", "downstream")
 
 
 class Proxies:
@@ -19,6 +19,8 @@ class Proxies:
         self._proxies: dict[Destination, Any] = {}
 
     def route(self, destinations: list[Destination]) -> None:
+        if self._proxies:
+            return
         subprocess.Popen(["toxiproxy"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         from toxiproxy import Toxiproxy
 
@@ -36,35 +38,38 @@ class Proxies:
             rules += f"ip daddr {ip} tcp dport {port} counter name {proxy.name} dnat to {proxy.listen}\n"
             rules += f"ip daddr {ip} tcp dport {bypass} dnat to {ip}:{port}\n"
         nft(f"table ip proxies {{\n{counters}chain output {{\ntype nat hook output priority -100\n{rules}}}\n}}\n")
+        # Connections that are open already would pass the proxies by.
+        for ip, port in destinations:
+            _reset("dst", f"{ip}:{port}")
 
-    def poison(self, fault: int, primitive: str, delay_s: float, destinations: list[Destination]) -> bool:
-        """Returns whether the toxics are in place on a proxy that a daemon has really used."""
-        toxic_type, attributes = {
-            "latency": ("latency", {"latency": round(delay_s * 1000)}),
-            # Unlike the `timeout` toxic, this delivers what it held when it is removed.
-            "stall": ("latency", {"latency": _STALL_MS}),
-            "reset": ("reset_peer", {"timeout": 0}),
-        }[primitive]
-        used = False
+    def poison(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
         for ip, port in destinations:
             proxy = self._proxies[ip, port]
-            for stream in _STREAMS:
-                name = f"fault_{fault}_{stream}"
-                proxy.add_toxic(name=name, type=toxic_type, stream=stream, attributes=attributes)
-                # The client ignores server errors, and the server ignores attributes that it does not know.
-                toxic = proxy.get_toxic(name)
-                if not toxic or not attributes.items() <= toxic.attributes.items():
-                    raise OSError(f"Toxiproxy did not take the toxic {toxic_type} {attributes}")
-            if primitive == "reset":
+            for stream in toxic["streams"]:
+                proxy.add_toxic(name=f"{fault}_{stream}", type=toxic["type"], stream=stream, attributes=toxic["with"])
+            if toxic["type"] == "reset_peer":
                 # The toxic resets new connections, but closes open ones politely.
-                subprocess.run(["ss", "-K", "-t", "src", proxy.listen], capture_output=True, check=True)
-            used |= "packets 0 " not in nft(f"list counter ip proxies {proxy.name}\n")
-        return used
+                _reset("src", proxy.listen)
 
-    def cure(self, fault: int, destinations: list[Destination]) -> None:
+    def is_poisoned(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> tuple[bool, bool]:
+        """Whether the toxics are all in place, and whether a daemon has really used any of their proxies."""
+        proxies = [self._proxies.get((ip, port)) for ip, port in destinations]
+        found = [proxy and proxy.get_toxic(f"{fault}_{stream}") for proxy in proxies for stream in toxic["streams"]]
+        # The client ignores server errors, and the server ignores attributes that it does not know.
+        if not all(it and toxic["with"].items() <= it.attributes.items() for it in found):
+            return False, False
+        return True, any(
+            "packets 0 " not in nft(f"list counter ip proxies {it.name}\n") for it in filter(None, proxies)
+        )
+
+    def cure(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
         for ip, port in destinations:
             proxy = self._proxies[ip, port]
-            for stream in _STREAMS:
-                proxy.destroy_toxic(name := f"fault_{fault}_{stream}")
+            for stream in toxic["streams"]:
+                proxy.destroy_toxic(name := f"{fault}_{stream}")
                 if proxy.get_toxic(name):
                     raise OSError(f"Toxiproxy did not remove the toxic {name}")
+
+
+def _reset(end: str, address: str) -> None:
+    subprocess.run(["ss", "-K", "-t", end, address], capture_output=True, check=True)

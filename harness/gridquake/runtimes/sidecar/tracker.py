@@ -11,7 +11,7 @@ Event = dict[str, Any]
 
 # Witnesses and /proc give times in steps of this size, rounded down.
 STEP_S = 0.01
-_RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit) ?([0-9]*)")
+_RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit|fork) ?([0-9]*)")
 
 
 class Table(Protocol):
@@ -48,7 +48,7 @@ class Tracker:
         """Takes whole lines of the witnesses' log."""
         for record in filter(None, map(_RECORD.fullmatch, lines)):
             stamp, job, pid, did, status = (field.decode() for field in record.groups())
-            if did == "start":
+            if did in ("start", "fork"):
                 self.attempts[int(pid)] = _Attempt(job, float(stamp), float(stamp))
             fields = {"job": job, "attempt": pid, "did": did, "exit_code": int(status) if status else None}
             yield {"type": "witnessed", "earliest": float(stamp), **fields}

@@ -1,14 +1,16 @@
 """Virtual hosts and their processes, with the groups, sessions and signals of real ones."""
 
 import asyncio
-import sqlite3
 import traceback
 from collections.abc import Callable, Coroutine, Sequence
+from contextvars import Context
 from itertools import count
-from signal import SIGCONT, SIGKILL, SIGSTOP
+from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 from typing import TYPE_CHECKING, Any, Literal
 
 from gridquake.history.events import ProcessState
+from gridquake.runtimes.sim.disk import Disk
+from gridquake.runtimes.sim.loop import OWNER, running_loop
 from gridquake.scenario.topology import Host
 
 if TYPE_CHECKING:
@@ -38,19 +40,15 @@ class VirtualHost:
         self.processes: dict[int, Process] = {}
         self.pids = count(2)
         self.log_lines: list[str] = []
-        self._database: sqlite3.Connection | None = None
-
-    def open_database(self) -> sqlite3.Connection:
-        """The host's disk. It outlives processes, and keeps only what they committed."""
-        self._database = self._database or sqlite3.connect(":memory:")
-        self._database.rollback()
-        return self._database
+        self.disk = Disk()
+        # What its processes share in memory, until it is powered off.
+        self.shared_memory: dict[str, float] = {}
+        self.clock_ahead_s = 0.0
 
     def power_off(self) -> None:
         for process in list(self.processes.values()):
             process.signal(SIGKILL)
-        if self._database:
-            self._database.close()
+        self.shared_memory.clear()
 
 
 class Process:
@@ -69,27 +67,24 @@ class Process:
         self.group: int = parent.group if parent and not new else self.pid
         self.session: int = parent.session if parent and new != "session" else self.pid
         self.state: ProcessState = "running"
-        self._may_run = asyncio.Event()
-        self._may_run.set()
+        self.ignores_sigterm = False
+        # What is run in this stands still while the process is stopped.
+        self.context = Context()
+        self.context.run(OWNER.set, self)
+        self._loop = running_loop()
+        self._terminated = False
         self._exited = asyncio.Event()
         self._status = 0
         host.processes[self.pid] = self
-        self._task = asyncio.create_task(self._run(program))
+        self._task = self._loop.create_task(self._run(program), context=self.context)
         host.on_change(self)
 
     async def _run(self, program: Program) -> None:
         try:
-            await self._may_run.wait()
             self._exit(await program(self))
         except Exception:
             self.log(traceback.format_exc())
             self._exit(1)
-
-    async def sleep(self, seconds: float) -> None:
-        """A program notices that it has been stopped only here, which is enough for payloads."""
-        await asyncio.sleep(seconds)
-        while self.state == "stopped":
-            await self._may_run.wait()
 
     def log(self, message: str) -> None:
         if self.state != "gone":
@@ -100,22 +95,25 @@ class Process:
         return self._status
 
     def signal(self, signal: int) -> None:
-        if signal == SIGKILL:
-            self._task.cancel()
-            self._exit(-SIGKILL)
-        elif signal == SIGSTOP and self.state == "running":
-            self._may_run.clear()
+        self._terminated |= signal == SIGTERM and not self.ignores_sigterm
+        if signal == SIGSTOP and self.state == "running":
+            self._loop.freeze(self)
             self._become("stopped")
+        elif signal == SIGKILL or (self._terminated and (self.state == "running" or signal == SIGCONT)):
+            self._task.cancel()
+            # What it had yet to do is cancelled first.
+            self._loop.thaw(self, after_s=1e-6)
+            self._exit(-SIGKILL if signal == SIGKILL else -SIGTERM)
         elif signal == SIGCONT and self.state == "stopped":
-            self._may_run.set()
+            self._loop.thaw(self)
             self._become("running")
 
     def signal_group(self, signal: int) -> None:
         for process in [process for process in self.host.processes.values() if process.group == self.pid]:
             process.signal(signal)
 
-    def kill_session(self) -> None:
-        for process in [process for process in self.host.processes.values() if process.session == self.pid]:
+    def kill_descendants(self) -> None:
+        for process in [p for p in self.host.processes.values() if p.session == self.pid and p is not self]:
             process.signal(SIGKILL)
 
     def _exit(self, status: int) -> None:

@@ -3,12 +3,16 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from contextvars import Context
+from functools import partial
 from random import Random
+from typing import NamedTuple
 
 from gridquake.runtimes.protocol import Fault
 from gridquake.runtimes.sim.host import Process
 
 Handlers = Mapping[str, Callable[[bytes], Awaitable[bytes]]]
+Answer = bytes | Exception
 # The harness's own end of a call. It is on no host, so no fault touches it.
 OUTSIDE = ""
 
@@ -16,6 +20,17 @@ _HOP_S = (0.0002, 0.002)
 # In rough weather: how often a message is late or repeated, and by how much at most.
 _LATE_CHANCE, _LATE_S = 0.3, 0.2
 _REPEAT_CHANCE, _REPEAT_S = 0.1, 8.0
+# TCP sends a lost packet again after this long, and then after twice as long each time.
+_RESEND_S = 0.2
+
+
+class _Message(NamedTuple):
+    # The host that called, and the host that was called.
+    pair: tuple[str, str]
+    is_reply: bool
+    size: int
+    arrive: Callable[[], None]
+    result: "asyncio.Future[bytes]"
 
 
 class Network:
@@ -24,10 +39,14 @@ class Network:
         self._rough = rough
         # Names and addresses, to the host that has them.
         self.directory: dict[str, str] = {}
+        # For each host, what ails its name service.
+        self.name_faults: dict[str, list[Fault]] = {}
         self._listeners: dict[tuple[str, int], tuple[Process, Handlers]] = {}
         self._faults: dict[tuple[str, str], list[Fault]] = {}
-        self._held_back: list[tuple[str, str, Callable[[], None]]] = []
+        self._held_back: list[_Message] = []
         self._calls: dict[asyncio.Future[bytes], tuple[str, str]] = {}
+        # A message on its way belongs to no process.
+        self._in_flight = Context()
 
     @asynccontextmanager
     async def serve(self, process: Process, port: int, handlers: Handlers) -> AsyncIterator[None]:
@@ -38,67 +57,95 @@ class Network:
             if self._listeners[process.host.name, port][0] is process:
                 del self._listeners[process.host.name, port]
 
-    async def call(self, source: str, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
-        name, _, port = address.rpartition(":")
+    async def resolve(self, source: str, name: str) -> str:
+        for fault in [] if name[0].isdecimal() else self.name_faults.get(source, [])[:1]:
+            await asyncio.sleep(fault.how.delay.seconds)
+            if fault.how.fails:
+                raise ConnectionError(f"the name {name} could not be looked up")
         if name not in self.directory:
             raise ConnectionError(f"no host has the name {name}")
-        destination = self.directory[name]
-        result: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        return self.directory[name]
 
-        def reply(answer: bytes | Exception) -> None:
-            self._send(destination, source, lambda: _complete(result, answer))
+    async def call(self, source: str, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
+        name, _, port = address.rpartition(":")
+        loop = asyncio.get_running_loop()
+        due_at, pair = loop.time() + timeout_s, (source, await self.resolve(source, name))
+        result: asyncio.Future[bytes] = loop.create_future()
 
-        def arrive() -> None:
-            self._handle((destination, int(port)), method, request, reply)
+        def reply(answer: Answer) -> None:
+            size = len(answer) if isinstance(answer, bytes) else 0
+            self._send(_Message(pair, True, size, partial(_complete, result, answer), result))
 
-        if any(fault.primitive == "reset" for fault in self._faults.get((source, destination), ())):
-            await asyncio.sleep(self._random.uniform(*_HOP_S))
-            raise ConnectionResetError("connection reset")
-        self._send(source, destination, arrive)
+        arrive = partial(self._accept, (pair[1], int(port)), method, request, reply)
+        self._send(message := _Message(pair, False, len(request), arrive, result))
         if self._rough and source != OUTSIDE and self._random.random() < _REPEAT_CHANCE:
-            self._send(source, destination, arrive, self._random.uniform(0, _REPEAT_S))
-        self._calls[result] = source, destination
+            self._send(message, self._random.uniform(0, _REPEAT_S))
+        self._calls[result] = pair
+        timer = loop.call_at(due_at, _complete, result, TimeoutError(), context=self._in_flight)
         try:
-            async with asyncio.timeout(timeout_s):
-                return await result
+            return await result
         finally:
+            timer.cancel()
             del self._calls[result]
 
     def inject(self, fault: Fault) -> None:
         for pair in fault.pairs():
             self._faults.setdefault(pair, []).append(fault)
         if fault.primitive == "reset":
-            for result, pair in self._calls.items():
-                if fault in self._faults.get(pair, ()):
-                    _complete(result, ConnectionResetError("connection reset"))
+            self._reset_calls(fault)
+
+    def is_struck_by(self, fault: Fault) -> bool:
+        return all(fault in self._faults.get(pair, ()) for pair in fault.pairs())
 
     def heal(self, fault: Fault) -> None:
+        if fault.primitive == "discard":
+            # A stream with a piece missing is of no more use.
+            self._reset_calls(fault)
         for pair in fault.pairs():
             self._faults[pair].remove(fault)
         # TCP delivers what it was still trying to send, unless the connection has been given up.
         held_back, self._held_back = self._held_back, []
-        for source, destination, arrive in held_back:
-            if fault.primitive != "drop" or self._random.random() < 0.5:
-                self._send(source, destination, arrive)
+        for message in held_back:
+            if fault.primitive == "stall" or self._random.random() < 0.5:
+                self._send(message)
             else:
-                self._held_back.append((source, destination, arrive))
+                self._held_back.append(message)
 
-    def _send(self, source: str, destination: str, arrive: Callable[[], None], delay_s: float = 0.0) -> None:
+    def _reset_calls(self, fault: Fault) -> None:
+        for result, pair in self._calls.items():
+            if fault in self._faults.get(pair, ()):
+                _complete(result, ConnectionResetError("connection reset"))
+
+    def _faults_on(self, message: _Message) -> list[Fault]:
+        faults = self._faults.get(message.pair)
+        return [fault for fault in faults if message.is_reply or not fault.how.replies_only] if faults else []
+
+    def _send(self, message: _Message, delay_s: float = 0.0) -> None:
         delay_s += self._random.uniform(*_HOP_S)
-        delay_s += sum(fault.delay_s for fault in self._faults.get((source, destination), ()))
-        if self._rough and OUTSIDE not in (source, destination) and self._random.random() < _LATE_CHANCE:
+        for fault in self._faults_on(message):
+            delay_s += self._delay_s(fault, message)
+        if self._rough and OUTSIDE not in message.pair and self._random.random() < _LATE_CHANCE:
             delay_s += self._random.uniform(0, _LATE_S)
-        asyncio.get_running_loop().call_later(delay_s, self._land, source, destination, arrive)
+        loop = asyncio.get_running_loop()
+        loop.call_at(loop.time() + delay_s, self._land, message, context=self._in_flight)
 
-    def _land(self, source: str, destination: str, arrive: Callable[[], None]) -> None:
-        if any(fault.primitive in ("drop", "stall") for fault in self._faults.get((source, destination), ())):
-            self._held_back.append((source, destination, arrive))
-        else:
-            arrive()
+    def _delay_s(self, fault: Fault, message: _Message) -> float:
+        how, losses = fault.how, 0
+        while self._random.randrange(100) < how.percent and losses < 15:
+            losses += 1
+        latency_s = max(0.0, how.delay.seconds + self._random.uniform(-1, 1) * how.jitter.seconds)
+        return latency_s + _RESEND_S * (2.0**losses - 1) + (message.size / how.rate.bytes if how.rate.bytes else 0)
 
-    def _handle(
-        self, socket: tuple[str, int], method: str, request: bytes, reply: Callable[[bytes | Exception], None]
-    ) -> None:
+    def _land(self, message: _Message) -> None:
+        primitives = {fault.primitive for fault in self._faults_on(message)}
+        if not primitives.isdisjoint(("drop", "stall", "power-off")):
+            self._held_back.append(message)
+        elif not primitives.isdisjoint(("reset", "hang-up")):
+            _complete(message.result, ConnectionResetError("connection reset"))
+        elif "discard" not in primitives:
+            message.arrive()
+
+    def _accept(self, socket: tuple[str, int], method: str, request: bytes, reply: Callable[[Answer], None]) -> None:
         process, handlers = self._listeners.get(socket, (None, {}))
         if not process or process.state == "gone":
             reply(ConnectionRefusedError("connection refused"))
@@ -108,10 +155,20 @@ class Network:
             died = answer.cancelled() or answer.exception() or process.state == "gone"
             reply(ConnectionResetError("connection closed") if died else answer.result())
 
-        asyncio.ensure_future(handlers[method](request)).add_done_callback(answered)
+        def read() -> None:
+            # One that is on its way out has stopped taking requests.
+            try:
+                if process.state == "gone":
+                    raise ConnectionResetError("connection closed")
+                asyncio.ensure_future(handlers[method](request)).add_done_callback(answered)
+            except ConnectionError as error:
+                reply(error)
+
+        # A stopped process's port stays open, and its requests wait.
+        asyncio.get_running_loop().call_soon(read, context=process.context)
 
 
-def _complete(result: "asyncio.Future[bytes]", answer: bytes | Exception) -> None:
+def _complete(result: "asyncio.Future[bytes]", answer: Answer) -> None:
     if result.done():
         return
     if isinstance(answer, Exception):

@@ -1,5 +1,6 @@
 """The programs installed on every virtual host: `true`, and the twin of `witness.sh`."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from random import Random
 from signal import SIGKILL
@@ -11,6 +12,7 @@ from gridquake.scenario.catalogue import witness_command
 
 _WITNESS = witness_command()
 _START_UP_S = (0.001, 0.02)
+_STATUSES = {"kill-runner": 1, "segfault": 139, "out-of-memory": 137, "leave-child": 0, "flood": 0}
 
 
 class Programs:
@@ -29,24 +31,29 @@ class Programs:
         raise FileNotFoundError(f"{argv[0]!r} cannot be run")
 
     async def _true(self, process: Process) -> int:
-        await process.sleep(self._random.uniform(*_START_UP_S))
+        await asyncio.sleep(self._random.uniform(*_START_UP_S))
         return 0
 
     async def _witness(self, process: Process) -> int:
         job, waits, ending, beat_s = process.argv[len(_WITNESS) :]
         attempt = f"{process.host.name}/{process.pid}"
 
-        def say(did: Literal["start", "beat", "exit"], exit_code: int | None = None) -> None:
+        def say(did: Literal["start", "beat", "exit", "fork"], exit_code: int | None = None) -> None:
             self._record("witness", Witnessed(job, attempt, process.host.name, did, exit_code))
 
-        await process.sleep(self._random.uniform(*_START_UP_S))
+        await self._true(process)
         self.witnesses[process] = job, attempt
-        say("start")
-        while waits == "until-told" and job not in self.told:
-            await process.sleep(float(beat_s))
+        process.ignores_sigterm = waits == "stubbornly"
+        say("fork" if ending == "as-a-child" else "start")
+        if waits == "for-ever":
+            await asyncio.Event().wait()
+        while waits != "not" and job not in self.told:
+            await asyncio.sleep(float(beat_s))
             say("beat")
-        status = 1 if ending == "kill-runner" else int(ending)
-        say("exit", status)
+        if ending == "leave-child":
+            Process(process.host, [*_WITNESS, job, "for-ever", "as-a-child", beat_s], self._witness, process)
+            await asyncio.sleep(float(beat_s))
+        say("exit", status := _STATUSES[ending] if ending in _STATUSES else int(ending))
         if ending == "kill-runner" and process.parent:
             process.parent.signal(SIGKILL)
         return status

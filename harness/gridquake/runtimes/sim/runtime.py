@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from ipaddress import IPv4Address
 from pathlib import Path
 from random import Random
-from signal import SIGKILL
 from typing import ClassVar
 
 from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
+from gridquake.runtimes.sim.faults import UNMODELLED, VirtualFaults, environment
 from gridquake.runtimes.sim.host import Process, VirtualHost
 from gridquake.runtimes.sim.loop import VirtualLoop
 from gridquake.runtimes.sim.network import Network
 from gridquake.runtimes.sim.programs import Programs
-from gridquake.scenario.catalogue import PROXY_PRIMITIVES
+from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import Site
 
 # Only labels: no packet is ever sent.
@@ -38,9 +38,17 @@ class SimRuntime(Runtime):
         self.network = Network(self._random, rough=deployment.rough_network)
         self._hosts: dict[str, VirtualHost] = {}
         for index, (name, host) in enumerate(deployment.topology.hosts.items()):
-            ip, environment = str(_FIRST_ADDRESS + index), host.environment | deployment.environments[name]
-            self._hosts[name] = VirtualHost(host, ip, environment, self.network, self._programs.which, self._changed)
-            self.network.directory |= {name: name, ip: name}
+            ip = str(_FIRST_ADDRESS + index)
+            variables = environment(deployment, name) | (deployment.older.environment if deployment.older else {})
+            self._hosts[name] = VirtualHost(host, ip, variables, self.network, self._programs.which, self._changed)
+            self.network.directory |= {name: name, host.hostname: name, ip: name}
+        for backup in deployment.topology.with_role("backup"):
+            self._hosts[backup].disk = self._hosts[deployment.topology.with_role("master")[0]].disk
+        self._faults = VirtualFaults(deployment, self.network, self._hosts, self._daemons, self._start_host)
+
+    @staticmethod
+    def can_make(fault: NamedFault) -> bool:
+        return fault.primitive not in UNMODELLED
 
     @staticmethod
     def new_event_loop() -> asyncio.AbstractEventLoop:
@@ -73,6 +81,7 @@ class SimRuntime(Runtime):
     async def stop(self, logs: Path | None) -> None:
         for name, host in self._hosts.items():
             host.power_off()
+            host.disk.close()
             if logs:
                 (logs / f"{name}.log").write_text("".join(host.log_lines), encoding="utf-8")
 
@@ -83,32 +92,26 @@ class SimRuntime(Runtime):
         return f"{self.ip(host)}:{port}"
 
     async def boot(self, host: str) -> None:
-        assert self.deployment.boot
         if first := self._first_processes.get(host):
             await first.wait()
+        self._start_host(host)
+
+    def _start_host(self, host: str) -> None:
+        assert self.deployment.boot
         virtual = self._hosts[host]
         self._first_processes[host] = Process(virtual, virtual.definition.command, self.deployment.boot)
 
     async def tell(self, jobs: Iterable[str]) -> None:
         self._programs.told.update(jobs)
 
-    async def inject(self, fault: Fault) -> bool:
-        if fault.primitive != "kill":
-            self.network.inject(fault)
-            topology = self.deployment.topology
-            return bool(fault.routes(topology) if fault.primitive in PROXY_PRIMITIVES else fault.pairs())
-        victims = [
-            process
-            for process, daemon in self._daemons.items()
-            if process.host.name in fault.hosts and fault.daemon in (None, daemon)
-        ]
-        for victim in victims:
-            victim.signal(SIGKILL)
-        return {victim.host.name for victim in victims} == set(fault.hosts)
+    async def inject(self, fault: Fault) -> None:
+        self._faults.inject(fault)
+
+    async def confirm(self, fault: Fault) -> bool:
+        return self._faults.confirm(fault)
 
     async def heal(self, fault: Fault) -> None:
-        if fault.primitive != "kill":
-            self.network.heal(fault)
+        self._faults.heal(fault)
 
     def _record(self, source: str, event: Event) -> None:
         if self._recorder:

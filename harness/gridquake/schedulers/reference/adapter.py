@@ -1,5 +1,6 @@
 """Drives the reference scheduler through its public API alone, in containers and in virtual time."""
 
+from collections import deque
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
@@ -32,8 +33,11 @@ class ReferenceScheduler(Scheduler):
     def __init__(self, file: SchedulerFile, topology: Topology, runtime: Runtime) -> None:
         super().__init__(file, topology, runtime)
         self._master = topology.with_role("master")[0]
-        self._endpoint = runtime.endpoint(self._master, MASTER_PORT)
-        self._addresses = {host: f"{runtime.ip(host)}:{AGENT_PORT}" for host in topology.hosts if host != self._master}
+        self._masters = deque([self._master, *topology.with_role("backup")])
+        self._addresses = {
+            host: f"{runtime.ip(host)}:{AGENT_PORT}" for host in topology.hosts if host not in self._masters
+        }
+        self._slots: dict[str, int] = {}
         self._view = View({address: host for host, address in self._addresses.items()})
 
     @classmethod
@@ -44,7 +48,7 @@ class ReferenceScheduler(Scheduler):
     def capabilities(cls, file: SchedulerFile) -> set[str]:
         kinds = ((JobVerb, JobSelector), (HostVerb, HostSelector))
         selections = {f"{verb} by {by}" for verbs, bys in kinds for verb in get_args(verbs) for by in get_args(bys)}
-        return selections | {"placement", "dependencies", "depend", "no-rerun", "probes"}
+        return selections | {"placement", "dependencies", "depend", "no-rerun", "spanning", "slots", "probes"}
 
     @classmethod
     def check_environment(cls, environment: dict[str, str]) -> None:
@@ -58,8 +62,8 @@ class ReferenceScheduler(Scheduler):
         _parse_options(options)
 
     async def check_ready(self) -> None:
-        joined = {host.address for host in (await self._call(api.STATUS, api.StatusQuery())).hosts}
-        if missing := [host for host, address in self._addresses.items() if address not in joined]:
+        self._slots = {host.address: host.slots for host in (await self._call(api.STATUS, api.StatusQuery())).hosts}
+        if missing := [host for host, address in self._addresses.items() if address not in self._slots]:
             raise Refusal(f"{missing[0]} has not joined")
 
     async def setting(self, name: str) -> str:
@@ -68,16 +72,20 @@ class ReferenceScheduler(Scheduler):
             raise HarnessError(f"the scheduler has no setting {name}")
         return str(settings[name])
 
+    async def slots(self, host: str) -> int:
+        return self._slots[self._addresses[host]]
+
     async def submit(self, request: JobRequest) -> Receipt:
         name, options = request.job_name(api.INDEX), _parse_options(request.options)
         host = request.host or (self.topology.submit_host if options.get("local") else None)
         spec = api.Submit(request.user, request.payload.argv(name), name, request.count, request.after, **options)
-        spec.host, spec.rerun = self._addresses[host] if host else None, request.rerun
+        spec.host, spec.rerun, spec.spans = self._addresses[host] if host else None, request.rerun, request.spans
         submitted = await self._call(api.SUBMIT, spec)
         self._view.acknowledged.update(request.job_names())
         return Receipt(submitted.cluster, submitted.jobs)
 
     async def control_jobs(self, verb: JobVerb, by: JobSelector, target: str, user: str) -> str:
+        target = f"{target[:-1]}[{target[-1]}]" if by == "query" else target
         return (await self._call(api.CONTROL_JOBS, api.ControlJobs(verb, by, target))).message
 
     async def depend(self, job: str, after: list[str], user: str) -> str:
@@ -87,6 +95,8 @@ class ReferenceScheduler(Scheduler):
         if verb == "start":
             await self.runtime.boot(host)
             return ""
+        if verb == "reconfigure":
+            return (await self._call(api.RECONFIGURE, api.Empty())).message
         target = self._addresses[host] if by == "address" else self.topology.hosts[host].hostname
         return (await self._call(api.CONTROL_HOST, api.ControlHost(verb, by, target))).message
 
@@ -108,10 +118,15 @@ class ReferenceScheduler(Scheduler):
         return await self._call(api.STATUS, api.StatusQuery(self._view.revision))
 
     async def _call(self, method: Method[Request, Reply], request: Request) -> Reply:
+        master = self._masters[0]
         try:
-            return await method.call(self._transport, self._endpoint, request, _TIMEOUT_S)
+            return await method.call(self._transport, self.runtime.endpoint(master, MASTER_PORT), request, _TIMEOUT_S)
         except Refused as refusal:
             raise Refusal(str(refusal)) from None
+        except OSError:
+            # This call may have taken effect, so only the next goes to the other master.
+            self._masters.rotate(master == self._masters[0])
+            raise
 
     @cached_property
     def _transport(self) -> "virtual.VirtualTransport | GrpcTransport":

@@ -12,7 +12,7 @@ _OUTCOMES: dict[api.Outcome, events.Outcome] = {
     "launch-failed": "launch-failed",
     "lost": "interrupted",
     "evicted": "interrupted",
-    "preempted": "interrupted",
+    "preempted": "preempted",
 }
 
 
@@ -42,14 +42,14 @@ class View:
         known = before.attempts if before else []
         for index, attempt in enumerate(job.attempts):
             if index >= len(known):
-                yield events.AttemptStarted(job.name, self._hosts[attempt.host])
+                yield events.AttemptStarted(job.name, self._hosts[attempt.hosts[0]])
             if attempt.outcome and (index >= len(known) or not known[index].outcome):
-                yield events.AttemptEnded(job.name, self._hosts[attempt.host], _OUTCOMES[attempt.outcome])
+                yield events.AttemptEnded(job.name, self._hosts[attempt.hosts[0]], _OUTCOMES[attempt.outcome])
         if not before or (before.state, self._host_of(before)) != (job.state, self._host_of(job)):
             yield events.JobSeen(job.name, job.state, self._host_of(job))
 
     def _host_of(self, job: api.JobView) -> str | None:
-        return self._hosts[job.attempts[-1].host] if job.attempts and not job.attempts[-1].outcome else None
+        return self._hosts[job.attempts[-1].hosts[0]] if job.attempts and not job.attempts[-1].outcome else None
 
     def _claim_changes(self, hosts: list[api.HostView]) -> Iterator[events.Event]:
         before = self._claims

@@ -1,5 +1,6 @@
 """Gives the reference's daemons a virtual host in place of a Linux one."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
@@ -15,9 +16,25 @@ _PROGRAM_WORDS = 3
 async def boot(process: Process) -> int:
     host = process.host
     transport, launcher = VirtualTransport(host.network, process), VirtualLauncher(process)
-    machine = Machine(host.definition.hostname, host.environment, transport, launcher, host.open_database, process.log)
+    disk = host.disk.open_database, lambda: host.disk.lock, VirtualLease(host.shared_memory)
+
+    def wall_clock() -> float:
+        return asyncio.get_running_loop().time() + host.clock_ahead_s
+
+    machine = Machine(host.definition.hostname, host.environment, transport, launcher, *disk, wall_clock, process.log)
     await run_daemon(machine, process.argv[_PROGRAM_WORDS:])
     return 0
+
+
+class VirtualLease:
+    def __init__(self, memory: dict[str, float]) -> None:
+        self._memory = memory
+
+    def renew(self, until: float) -> None:
+        self._memory["lease"] = until
+
+    def ends_at(self) -> float:
+        return self._memory.get("lease", -1.0)
 
 
 class VirtualTransport:
@@ -34,6 +51,10 @@ class VirtualTransport:
     async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
         source = self._process.host.name if self._process else OUTSIDE
         return await self._network.call(source, address, method, request, timeout_s)
+
+    async def look_up(self, name: str) -> None:
+        assert self._process
+        await self._network.resolve(self._process.host.name, name)
 
     def own_ip(self, towards: str) -> str:
         assert self._process
@@ -60,4 +81,6 @@ class VirtualLauncher:
             # As a shell reports a child that a signal killed.
             return status if status >= 0 else 128 - status
 
-        return Process(host, ["runner"], runner, self._parent, new="group")
+        started = Process(host, ["runner"], runner, self._parent, new="group")
+        started.ignores_sigterm = True
+        return started

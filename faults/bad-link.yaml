@@ -1,0 +1,2 @@
+description: Jitter, loss and little bandwidth, all at once.
+parts: [jittery-link, lossy-link, narrow-link]

@@ -1,0 +1,3 @@
+description: Lets daemons open two descriptors more than they have.
+primitive: descriptors
+spare_descriptors: 2

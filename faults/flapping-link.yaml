@@ -1,0 +1,3 @@
+description: A black hole that comes and goes each second.
+primitive: drop
+every: 1s

@@ -1,0 +1,3 @@
+description: Loses one packet in five.
+primitive: lose
+percent: 20

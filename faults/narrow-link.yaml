@@ -1,0 +1,3 @@
+description: Lets each connection carry 8 KiB a second.
+primitive: bandwidth
+rate: 8KiB

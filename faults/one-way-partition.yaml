@@ -1,0 +1,3 @@
+description: Drops the connections that the hosts open to their peers. Those that the peers open still work.
+primitive: drop
+one_way: true

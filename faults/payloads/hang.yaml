@@ -1,0 +1,2 @@
+description: Starts, and then neither beats nor ends.
+waits: for-ever

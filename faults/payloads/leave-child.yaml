@@ -1,0 +1,2 @@
+description: Succeeds, and leaves a child running.
+ending: leave-child

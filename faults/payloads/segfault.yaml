@@ -1,0 +1,2 @@
+description: Dies of SIGSEGV at once.
+ending: segfault

@@ -1,0 +1,2 @@
+description: Ends all that runs on the hosts, without a word to their peers. Healing boots them.
+primitive: power-off

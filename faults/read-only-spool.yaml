@@ -1,0 +1,2 @@
+description: Makes the scheduler's spool refuse changes.
+primitive: read-only

@@ -1,0 +1,2 @@
+description: Sends daemons SIGTERM. Healing waits for their supervisor to bring them back.
+primitive: terminate

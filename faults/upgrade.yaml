@@ -1,0 +1,3 @@
+description: Replaces the hosts' older build with the one under test, and keeps their spool.
+primitive: upgrade
+lasts: 0s

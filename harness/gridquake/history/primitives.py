@@ -1,0 +1,53 @@
+"""The primitives that faults are built from, and what each may rightly do to a scheduler."""
+
+from typing import Literal, NamedTuple
+
+Primitive = Literal[
+    "drop",
+    "lose",
+    "latency",
+    "bandwidth",
+    "stall",
+    "reset",
+    "discard",
+    "hang-up",
+    "names",
+    "kill",
+    "terminate",
+    "freeze",
+    "descriptors",
+    "power-off",
+    "fill-disk",
+    "read-only",
+    "memory",
+    "cpu",
+    "clock",
+    "upgrade",
+    "script",
+]
+
+
+class Nature(NamedTuple):
+    # `connections` are those of a topology's links, and `packets` all that passes between two hosts.
+    strikes: Literal["packets", "connections", "daemons", "hosts"]
+    # Whether the daemons that it strikes are sure to exit.
+    kills: bool = False
+    # Whether it takes away something that they need, so that they may give up, or take their host out of service.
+    starves: bool = False
+
+    @property
+    def is_between_hosts(self) -> bool:
+        return self.strikes in ("packets", "connections")
+
+
+NATURES: dict[str, Nature] = {
+    **dict.fromkeys(("drop", "lose"), Nature("packets")),
+    **dict.fromkeys(("latency", "bandwidth", "stall", "reset", "discard", "hang-up"), Nature("connections")),
+    **dict.fromkeys(("kill", "terminate"), Nature("daemons", kills=True)),
+    "freeze": Nature("daemons"),
+    "descriptors": Nature("daemons", starves=True),
+    **dict.fromkeys(("power-off", "upgrade"), Nature("hosts", kills=True)),
+    **dict.fromkeys(("names", "cpu", "clock"), Nature("hosts")),
+    # What a user's own fault does is not known.
+    **dict.fromkeys(("fill-disk", "read-only", "memory", "script"), Nature("hosts", starves=True)),
+}

@@ -1,0 +1,146 @@
+"""A job is stuck if all stands still beside a free slot, or if its own user's later, like jobs get the slots."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gridquake.history import events
+from gridquake.history.promises import show_amount
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.room import Room
+from gridquake.invariants.world import Job, World
+
+_NEEDS: tuple[events.Aspect, ...] = ("commands", "faults", "jobs", "witnesses", "processes")
+
+
+class _Wait(NamedTuple):
+    job: Job
+    # The event since which it has had its chance.
+    since: events.Event
+    chance: str
+
+
+class QueueMakesProgress(Invariant):
+    name = "queue-makes-progress"
+    promise = "An eligible job starts in time once there is room."
+    needs = ((*_NEEDS, "slots"),)
+    limits = ("start_time",)
+    needs_sole_use = True
+    trigger = "the start of a job with no traits or options"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._room = Room(world)
+        self._queued: dict[str, events.JobSeen] = {}
+        self._told_to_wait: set[str] = set()
+        self._last_change: events.Event | None = None
+        # Worked out only once all has stood still for a while.
+        self._stuck: list[_Wait] | None = None
+        self._passed_over: dict[str, _Wait] = {}
+        # The jobs that have been ready since they were submitted, by user, host and span, oldest first.
+        self._lines: dict[tuple[str, str | None, int], dict[str, events.JobSeen]] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        own: Subscriptions = {
+            events.JobSeen: self._job_seen,
+            events.JobUnlisted: self._job_seen,
+            events.Witnessed: self._witnessed,
+            events.DependCommand: lambda event: self._told_to_wait.add(event.job),
+            events.Watching: self._watching,
+        }
+        return {} if self.world.from_logs else own
+
+    def more_subscriptions(self) -> Iterator[Subscriptions]:
+        if not self.world.from_logs:
+            changes = (events.JobSeen, events.JobUnlisted, events.ProcessSeen, events.AttemptStarted, events.SlotsSeen)
+            yield self._room.subscriptions()
+            yield dict.fromkeys((*changes, *self._room.subscriptions()), self._changed)
+
+    def deadlines(self) -> Iterator[float]:
+        return map(self._deadline, [*self._find_stuck(), *self._still_passed_over()])
+
+    def _deadline(self, wait: _Wait) -> float:
+        world, job = self.world, wait.job
+        assert job.submission
+        since = max(wait.since.latest, self._room.joined_at)
+        pause_s = world.limits["retry_backoff"] if job.starts or job.attempts else 0
+        return world.deadline("start_time", since, job.submission.host) + pause_s
+
+    def _changed(self, event: events.Event) -> None:
+        self._last_change, self._stuck = event, None
+
+    def _line_of(self, job: Job) -> dict[str, events.JobSeen]:
+        submission = job.submission
+        if not (submission and job.is_plain) or submission.after:
+            return {}
+        return self._lines.setdefault((submission.user, submission.host, submission.spans), {})
+
+    def _job_seen(self, event: events.JobSeen | events.JobUnlisted) -> None:
+        job = self.world.job(event.job)
+        for waiting in (self._queued, self._line_of(job)):
+            waiting.pop(job.name, None)
+            if isinstance(event, events.JobSeen) and event.state == "queued":
+                waiting[job.name] = event
+
+    def _is_untouched(self, job: Job) -> bool:
+        return job.state == "queued" and not (job.starts or job.attempts or job.commanded)
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if event.did != "start":
+            return
+        self._changed(event)
+        job = self.world.job(event.job)
+        self.triggered += job.is_plain
+        for name, queued in self._line_of(job).items():
+            if self._is_untouched(older := self.world.job(name)):
+                assert job.submission
+                if job.submission.earliest > self._deadline(_Wait(older, queued, "")):
+                    chance = f"job {job.name}, which is like it and came later, had started"
+                    self._passed_over.setdefault(name, _Wait(older, event, chance))
+                break
+
+    def _still_passed_over(self) -> list[_Wait]:
+        waits = self._passed_over.items()
+        return [wait for name, wait in waits if self._is_untouched(wait.job) and name not in self._told_to_wait]
+
+    def _watching(self, event: events.Watching) -> None:
+        if not (self._queued and self._last_change and "jobs" in event.sees) or self.world.meddled:
+            return
+        seen_until = self.world.coverage.watched_until("jobs", "witnesses", "processes")
+        stands_still = seen_until - self._last_change.latest > self.world.limits["start_time"]
+        for wait in [*(self._find_stuck() if stands_still else ()), *self._still_passed_over()]:
+            if (overrun_s := seen_until - self._deadline(wait)) > 0:
+                message = (
+                    f"was still queued {show_amount(seen_until - wait.since.latest, 'seconds')} after {wait.chance}; "
+                    f"start_time is {show_amount(self.world.limits['start_time'], 'seconds')}"
+                )
+                evidence = [wait.since, self.world.coverage.moment(event, seen_until)]
+                self.suspect(f"job {wait.job.name}", message, evidence, _NEEDS, overrun_s)
+
+    def _find_stuck(self) -> list[_Wait]:
+        if self._stuck is None:
+            self._stuck = list(self._with_room()) if self._queued and not self.world.meddled else []
+        return self._stuck
+
+    def _with_room(self) -> Iterator[_Wait]:
+        """One job of each submission."""
+        world, free = self.world, self._room.hosts()
+        waiting = {
+            job.submission.command: (job, job.submission)
+            for job in map(world.job, reversed(self._queued))
+            if job.submission and not job.cancel_sent and job.name not in self._told_to_wait
+        }
+        for job, submission in waiting.values():
+            # Room may be kept for a job that needs more of it.
+            reserved = any(
+                other.spans > 1 or other.has_options for _, other in waiting.values() if other is not submission
+            )
+            hosts = sorted(free & {submission.host} if submission.host else free)
+            if len(hosts) >= job.spans and not reserved and self._is_eligible(job, submission):
+                assert self._last_change
+                yield _Wait(job, self._last_change, f"{hosts[0]} had room for it")
+
+    def _is_eligible(self, job: Job, submission: events.Submission) -> bool:
+        # Past the cap, a back-off may be of any length.
+        may_rest = max(job.starts, job.attempts) > self.world.limits["retry_cap"]
+        ready = all(self.world.job(name).state == "succeeded" for name in submission.after)
+        return job.is_plain and ready and not (may_rest or job.processes)

@@ -1,0 +1,69 @@
+"""A `fault` step, resolved against its cluster."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gridquake.history.errors import unknown
+from gridquake.runner.site_rules import fault_objections
+from gridquake.runtimes.protocol import Fault
+from gridquake.scenario import steps
+from gridquake.scenario.faults import NamedFault, find_fault, parts_of
+
+if TYPE_CHECKING:
+    from gridquake.runner.plan import Plan
+
+
+class FaultPlan:
+    def __init__(self, plan: "Plan", step: steps.Inject, running_on: str | None = None) -> None:
+        """Raises InputError for a mistake in the step."""
+        self._plan = plan
+        self._step = step
+        self.named = find_fault(step, "name", step.name)
+        self.parts = parts_of(self.named)
+        if bool(step.on) == bool(step.host_of):
+            step.fail("on", "give either `on`, with hosts or roles, or `host_of`, with a job")
+        self.hosts = plan.hosts(step, "on", step.on)
+        if step.host_of:
+            request = plan.members(step, "host_of", [step.host_of])[0].request
+            placed_on = request.host or (plan.topology.submit_host if "local" in request.traits else None)
+            # Until the job runs, any agent stands in for its host.
+            self.hosts = plan.hosts(step, "host_of", [running_on or placed_on or "agent-1"])
+        self._peers = plan.hosts(step, "peers", step.peers) or list(plan.topology.hosts)
+        if step.peers and not any(how.nature.is_between_hosts for how in self.parts):
+            step.fail("peers", f"{step.name} takes no peers")
+        if step.peers and not self.fault(self.parts[0]).pairs():
+            step.fail("peers", "a host has no link to itself")
+        if step.daemon and not any(map(_takes_a_daemon, self.parts)):
+            step.fail("daemon", f"{step.name} takes no daemon")
+        for host in self.hosts if step.daemon else ():
+            if step.daemon not in (there := plan.daemons(host)):
+                step.fail("daemon", f"on {host}: {unknown('daemon', str(step.daemon), there)}")
+
+    def fault(self, how: NamedFault, number: int = 0) -> Fault:
+        peers = self._peers if how.nature.is_between_hosts else list(self._plan.topology.hosts)
+        return Fault(number, how, self.hosts, peers, self._step.daemon if _takes_a_daemon(how) else None)
+
+    def objections(self) -> Iterator[str]:
+        """Why it cannot be made here."""
+        plan, name = self._plan, self._step.name
+        setup, file = plan.setup, plan.setup.folder.file
+        for fault in map(self.fault, self.parts):
+            nature = fault.how.nature
+            if setup.site:
+                yield from fault_objections(plan, setup.site, name, fault)
+            if not setup.runtime_type.can_make(fault.how):
+                yield f"the {setup.runtime} runtime cannot make the fault {name}"
+            if nature.is_between_hosts and not fault.pairs():
+                yield f"{name} needs a second host"
+            if nature.strikes == "connections" and not fault.routes(plan.topology):
+                yield f"{name} needs a link between those hosts in the topology's `links`"
+            if nature.strikes == "daemons" and not all(map(plan.daemons, fault.hosts)):
+                yield f"{name} needs a daemon of {setup.scheduler} on each of its hosts"
+            if fault.primitive in ("fill-disk", "read-only", "upgrade") and not file.spool:
+                yield f"{name} needs the `spool` of {setup.scheduler}"
+            if fault.primitive == "upgrade" and not file.older:
+                yield f"{name} needs an `older` build of {setup.scheduler}"
+
+
+def _takes_a_daemon(how: NamedFault) -> bool:
+    return how.nature.strikes == "daemons" or how.primitive == "script"

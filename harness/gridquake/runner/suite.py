@@ -1,0 +1,65 @@
+"""From the names that a user gives to the scenarios and cases that they stand for."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from gridquake.history.errors import InputError, unknown
+from gridquake.runner.setup import Setup
+from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
+from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.model import Scenario, Versioned, load_scenarios, read_versioned
+from gridquake.scenario.yaml_file import decode
+
+
+@dataclass(kw_only=True)
+class _SweepFile(Versioned):
+    sweep: str
+    whole: bool = False
+
+
+class Work(NamedTuple):
+    setup: Setup
+    scenario: Scenario
+    # What to give `gridquake run` for this alone.
+    source: str
+
+    @property
+    def replay(self) -> str:
+        return self.setup.replay(["gridquake", "run", self.source])
+
+
+def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
+    """Takes a built-in name, one case's label, a file, or a folder of files."""
+    name, case = re.fullmatch(r"(.*?)(\[.*\])?", given, re.DOTALL).groups()  # type: ignore[union-attr]
+    if name in SWEEPS:
+        scenarios = sweep_scenarios(name, setup, whole=whole or bool(case) or not setup.runtime_type.is_real)
+    elif name in scenario_files():
+        scenarios = load_scenarios(scenario_files()[name])
+    else:
+        return [work for path in _files(given) for work in select_file(path, setup, whole=whole)]
+    labelled = {scenario.label: Work(setup, scenario, scenario.label) for scenario in scenarios}
+    if case and given not in labelled:
+        raise InputError(unknown("case", given, list(labelled)))
+    return [labelled[given]] if case else list(labelled.values())
+
+
+def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
+    if "sweep" not in (root := read_versioned(path)).entries():
+        return [Work(setup, scenario, str(path)) for scenario in load_scenarios(path)]
+    file = decode(root, _SweepFile)
+    if file.sweep not in SWEEPS:
+        file.fail("sweep", unknown("sweep", file.sweep, SWEEPS))
+    return select(file.sweep, setup, whole=whole or file.whole)
+
+
+def _files(given: str) -> list[Path]:
+    path = Path(given)
+    if path.is_dir():
+        if files := sorted([*path.glob("*.yaml"), *path.glob("*.yml")]):
+            return files
+        raise InputError(f"{path}: no .yaml files in this folder")
+    if path.exists() or path.suffix or len(path.parts) > 1:
+        return [path]
+    raise InputError(unknown("scenario", given, [*scenario_files(), *SWEEPS]))

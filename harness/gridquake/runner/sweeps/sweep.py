@@ -1,0 +1,81 @@
+"""What the sweeps have in common. Their steps are written as a file's would be, and pass the same checks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import ClassVar
+
+from gridquake.scenario.model import Needs, Scenario
+from gridquake.scenario.steps import decode_steps
+from gridquake.scenario.yaml_file import node_of
+from gridquake.schedulers.folder import Folder
+
+Case = dict[str, str]
+Steps = Iterator[dict[str, object]]
+HOST = "agent-1"
+
+
+class Sweep(ABC):
+    name: ClassVar[str]
+    description: ClassVar[str]
+    tests: ClassVar[tuple[str, ...]]
+
+    def __init__(self, folder: Folder) -> None:
+        self.file = folder.file
+        self.topology = folder.topology
+
+    @abstractmethod
+    def cases(self) -> Iterable[Case]: ...
+
+    @abstractmethod
+    def steps(self, case: Case) -> Steps: ...
+
+    def scenario(self, case: Case) -> Scenario:
+        # Whatever has become of the jobs, the cluster must work afterwards.
+        written = [*self.steps(case), step("settle"), *run_to_the_end("bystander")]
+        needs = Needs(description=self.description, tests=list(self.tests), agents=2)
+        return Scenario(self.name, needs, decode_steps(node_of(written).items()), case, built_in=True)
+
+
+def every(**axes: Iterable[str]) -> list[Case]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def step(verb: str, **arguments: object) -> dict[str, object]:
+    return {verb: arguments}
+
+
+def host_for(role: str) -> str:
+    """The one that a sweep's jobs depend on."""
+    return f"{role}-1"
+
+
+def run_to_the_end(job: str, **how: object) -> Steps:
+    yield step("submit", as_=job, payload="succeed", **how)
+    yield step("wait", job=job, is_="succeeded")
+
+
+def fill_the_host() -> Steps:
+    yield step("submit", as_="filler", user="carol", host=HOST, count="size.slots")
+    yield step("wait", job="filler", is_="running")
+
+
+def jobs_in_state(state: str, jobs: dict[str, str], **how: object) -> Steps:
+    """Takes each job's name and user. Waiting jobs wait behind `filler`."""
+    if state in ("queued", "held"):
+        yield from fill_the_host()
+    for job, user in jobs.items():
+        yield step("submit", as_=job, user=user, host=HOST, **how)
+    yield step("wait", job=list(jobs), is_="queued" if state in ("queued", "held") else "running")
+    if verb := {"suspended": "suspend", "held": "hold", "succeeded": "finish"}.get(state):
+        yield from (step(verb, job=job) for job in jobs)
+        yield step("wait", job=list(jobs), is_=state)
+    if state == "suspended":
+        yield step("wait", witness=list(jobs), is_="stopped")
+
+
+def let_go(state: str, jobs: Iterable[str]) -> Steps:
+    """Lets the jobs of `jobs_in_state` run to their ends, if they still can."""
+    if verb := {"suspended": "continue", "held": "release"}.get(state):
+        yield from (step(verb, job=job, may_fail=True) for job in jobs)
+    yield step("finish", job=[*jobs, *(["filler"] if state in ("queued", "held") else [])])

@@ -1,0 +1,42 @@
+"""What some faults need to have been added to a host and its sidecar before they start."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from gridquake.runtimes.protocol import Deployment
+from gridquake.runtimes.sidecar import wall_clock
+from gridquake.scenario.catalogue import WITNESS_FOLDER
+
+Service = dict[str, Any]
+
+_TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=755"}}
+_FAKE_TIME = {
+    "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
+    "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",
+    "FAKETIME_CACHE_DURATION": "1",
+    # As when an admin sets the clock: timers and the stamps of old files stay as they are.
+    "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+    "NO_FAKE_STAT": "1",
+    "FAKETIME_DISABLE_SHM": "1",
+}
+
+
+def provide(deployment: Deployment, host: str, service: Service, sidecar: Service) -> dict[str, Service]:
+    """Changes the two services, and returns the volumes that they now need."""
+    primitives, roles = deployment.primitives, deployment.topology.hosts[host].roles
+    if "clock" in primitives and roles:
+        service["environment"] |= _FAKE_TIME
+    if not (deployment.spool and roles) or primitives.isdisjoint(("fill-disk", "read-only", "upgrade")):
+        return {}
+    # The sidecar keeps it mounted, so it outlives the host's container. A backup shares its master's.
+    volume = f"{deployment.topology.with_role('master')[0] if 'backup' in roles else host}-spool"
+    elsewhere = [it for it in service["volumes"] if not PurePosixPath(it["target"]).is_relative_to(deployment.spool)]
+    service["volumes"] = [*elsewhere, mount(volume, deployment.spool)]
+    sidecar["volumes"].append(mount(volume, "/spool"))
+    sidecar["cap_add"] += ["DAC_OVERRIDE", *(["FOWNER", "LINUX_IMMUTABLE"] if "read-only" in primitives else [])]
+    return {volume: dict(_TMPFS)}
+
+
+def mount(volume: str, target: str) -> Service:
+    return {"type": "volume", "source": volume, "target": target}

@@ -1,0 +1,49 @@
+"""A slow or failing name service: the host's queries to Docker's are diverted through a relay."""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+
+from .packets import nft
+
+_DOCKERS = ("127.0.0.11", 53)
+# On the relay's own queries, which must not be diverted.
+_MARK = 1
+_SERVER_FAILURE = b"\x81\x82"
+
+
+def divert(fault: int, delay_s: float, fails: bool) -> None:
+    relay = socket.socket(type=socket.SOCK_DGRAM)
+    relay.bind(("127.0.0.1", 0))
+
+    def answer(query: bytes, client: tuple[str, int]) -> None:
+        time.sleep(delay_s)
+        with suppress(OSError):
+            relay.sendto(query[:2] + _SERVER_FAILURE + query[4:] if fails else _forward(query), client)
+
+    def serve() -> None:
+        while True:
+            # Past our cap on threads a query is lost, as it would be by any overloaded server.
+            with suppress(RuntimeError):
+                threading.Thread(target=answer, args=relay.recvfrom(4096), daemon=True).start()
+
+    threading.Thread(target=serve, daemon=True).start()
+    rule = f"meta mark != {_MARK} ip daddr {_DOCKERS[0]} udp dport 53 dnat to 127.0.0.1:{relay.getsockname()[1]}"
+    nft(f"table ip fault_{fault} {{ chain output {{ type nat hook output priority -101; {rule}; }}; }}\n")
+
+
+def look_up(name: str) -> tuple[bool, float]:
+    """Whether it was found, and how long that took."""
+    began, found = time.monotonic(), False
+    with suppress(OSError):
+        found = bool(socket.gethostbyname(name))
+    return found, time.monotonic() - began
+
+
+def _forward(query: bytes) -> bytes:
+    with socket.socket(type=socket.SOCK_DGRAM) as upstream:
+        upstream.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, _MARK)
+        upstream.settimeout(2)
+        upstream.sendto(query, _DOCKERS)
+        return upstream.recv(4096)

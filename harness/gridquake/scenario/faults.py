@@ -1,0 +1,111 @@
+"""Named faults: a primitive with its settings, or several other faults together."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from gridquake.history.errors import unknown
+from gridquake.history.primitives import NATURES, Nature, Primitive
+from gridquake.scenario.amounts import Duration, Size
+from gridquake.scenario.catalogue import built_in_files
+from gridquake.scenario.model import Versioned, read_versioned
+from gridquake.scenario.yaml_file import Model, decode
+
+# For each primitive that has any: the keys that it needs, and those that it may have.
+_KEYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "lose": (("percent",), ()),
+    "latency": (("delay",), ("jitter",)),
+    "bandwidth": (("rate",), ()),
+    "names": (("delay",), ("fails",)),
+    "descriptors": (("spare_descriptors",), ()),
+    "memory": (("spare_memory",), ()),
+    "cpu": (("percent",), ()),
+    "clock": (("step",), ("backwards",)),
+    "script": (("inject", "check", "undo"), ()),
+}
+_FOR_ALL = ("", "format", "description", "primitive", "every", "lasts")
+
+
+@dataclass(kw_only=True)
+class NamedFault(Versioned):
+    description: str = ""
+    primitive: Primitive | None = None
+    parts: list[str] = field(default_factory=list)
+    # It is lifted and made again at this pace, until it is healed.
+    every: Duration | None = None
+    # It heals itself after this long.
+    lasts: Duration | None = None
+    # Only the connections that the hosts open to their peers; and of those, only what comes back.
+    one_way: bool = False
+    replies_only: bool = False
+    delay: Duration = field(default_factory=Duration)
+    jitter: Duration = field(default_factory=Duration)
+    percent: int = 0
+    # In each second.
+    rate: Size = field(default_factory=Size)
+    fails: bool = False
+    spare_descriptors: int = 0
+    spare_memory: Size = field(default_factory=Size)
+    step: Duration = field(default_factory=Duration)
+    backwards: bool = False
+    inject: str = ""
+    check: str = ""
+    undo: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.primitive) == bool(self.parts):
+            self.fail("primitive", "give either `primitive` or `parts`")
+        needed, optional = _KEYS.get(self.primitive or "", ((), ()))
+        allowed = [*_FOR_ALL, *needed, *optional] if self.primitive else ["", "format", "description", "parts", "lasts"]
+        if self.primitive and self.nature.is_between_hosts:
+            allowed += ["one_way", *(["replies_only"] if self.nature.strikes == "connections" else [])]
+        for key in self.places:
+            if key not in allowed:
+                self.fail(key, f"{self.primitive or 'a fault of several parts'} takes no {key}")
+        for key in needed:
+            if getattr(self, key) in (0, "", Size()) or key not in self.places:
+                self.fail(key, f"{self.primitive} needs {key}")
+        for key in ("delay", "jitter", "step"):
+            if getattr(self, key).promise:
+                self.fail(key, "give a plain duration, such as 500ms")
+        if self.percent > 99:
+            self.fail("percent", "give a number from 1 to 99")
+        if self.primitive == "clock" and self.step.seconds < 5:
+            self.fail("step", "give 5s or more: a smaller step cannot be confirmed")
+        if self.primitive == "latency" and not self.delay.seconds:
+            self.fail("delay", "give more than no time")
+        if self.every and not (self.every.promise or self.every.seconds >= 0.1):
+            self.fail("every", "give 100ms or more")
+
+    @property
+    def nature(self) -> Nature:
+        return NATURES[str(self.primitive)]
+
+    @property
+    def step_s(self) -> float:
+        return -self.step.seconds if self.backwards else self.step.seconds
+
+
+@cache
+def built_in_faults() -> dict[str, NamedFault]:
+    return {name: decode(read_versioned(path), NamedFault) for name, path in built_in_files("faults").items()}
+
+
+def find_fault(source: Model, key: str, name: str) -> NamedFault:
+    """A built-in name, or a file's path from the folder of the file that names it."""
+    if not name.endswith((".yaml", ".yml")):
+        if name not in built_in_faults():
+            source.fail(key, unknown("fault", name, built_in_faults()))
+        return built_in_faults()[name]
+    path = Path(source.places.get("", "").rpartition(":")[0] or "here").parent / name
+    if not path.is_file():
+        source.fail(key, f"there is no file {path}")
+    return decode(read_versioned(path), NamedFault)
+
+
+def parts_of(fault: NamedFault) -> list[NamedFault]:
+    parts = [find_fault(fault, "parts", name) for name in fault.parts]
+    for name, part in zip(fault.parts, parts, strict=True):
+        if part.parts or part.lasts:
+            fault.fail("parts", f"{name} has `parts` or `lasts` of its own, so it cannot be a part")
+    return parts or [fault]

@@ -1,0 +1,17 @@
+description: What is acknowledged while the spool takes no writes is still so after a restart.
+tests: no-lost-job
+matrix: {fault: [full-disk, read-only-spool]}
+agents: 2
+steps:
+  - submit: {as: long, host: agent-2}
+  - wait: {job: long, is: running}
+  - expect: {job: long, stays: running, for: promise.start_time}    # late saves are another scenario's
+  - fault: {name: $fault, on: queue}
+  - drain: {host: agent-1, may_fail: true}
+  - heal: {after: promise.start_time}
+  - fault: {name: kill-daemon, on: queue, for: 0s}
+  - submit: {as: later, host: agent-1, payload: succeed}
+  - settle
+  - undrain: {host: agent-1, may_fail: true}
+  - finish: long
+  - wait: {job: later, is: succeeded}
