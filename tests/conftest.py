@@ -50,12 +50,12 @@ class Trial:
     """A cluster that the test concludes itself, to look at the verdict and the history."""
 
     def __init__(self, setup, needs):
-        self._run = Run(setup, Scenario("trial", needs), print)
-        self.cluster = Cluster(self._run)
+        self.run = Run(setup, Scenario("trial", needs), print)
+        self.cluster = Cluster(self.run)
         self.result = None
 
     def conclude(self):
-        self.result = self.result or self._run.conclude()
+        self.result = self.result or self.run.conclude()
         return self.result
 
     def events(self, kind=object):
@@ -67,9 +67,14 @@ class Trial:
 def trial(tmp_path):
     trials = []
 
-    def make(runtime="sim", scheduler="reference", config=None, **choices):
+    def make(runtime="sim", scheduler="reference", config=None, faults=(), **choices):
         require(runtime_named(runtime))
-        trials.append(Trial(replace(choose(scheduler, runtime), out=tmp_path, **choices), Needs(config=config or {})))
+        trials.append(
+            Trial(
+                replace(choose(scheduler, runtime), out=tmp_path, **choices),
+                Needs(config=config or {}, faults=list(faults)),
+            )
+        )
         return trials[-1]
 
     yield make

@@ -27,6 +27,7 @@ SOURCES = {
     "witness": ("witnesses",),
     "watcher": ("processes", "daemons", "resources"),
     "probe": ("replies",),
+    "slots": ("slots",),
 }
 
 
@@ -34,9 +35,12 @@ class Story:
     def __init__(self, **limits):
         self.events = []
         self.limits = LIMITS | limits
-        self._commands = 0
+        self._commands = self._faults = 0
         for host, daemon in (("master", "master"), ("a1", "agent"), ("a2", "agent")):
             self.at(0, e.DaemonStarted(daemon, host))
+
+    def with_slots(self, slots):
+        return self.at(0, e.SlotsSeen("a1", slots)).at(0, e.SlotsSeen("a2", slots))
 
     def at(self, time, event, earliest=None):
         event.source = "witness" if isinstance(event, e.Witnessed) else "other"
@@ -49,8 +53,8 @@ class Story:
         self.at(time, kind(self._commands, *arguments, **keywords))
         return self.at(time, e.Answer(self._commands, reply))
 
-    def submit(self, time, job, **keywords):
-        return self.command(time, e.Submission, [job], "alice", **keywords).at(time, e.JobSeen(job, "queued"))
+    def submit(self, time, job, user="alice", **keywords):
+        return self.command(time, e.Submission, [job], user, **keywords).at(time, e.JobSeen(job, "queued"))
 
     def start(self, time, job, host="a1"):
         return self.at(time, e.JobSeen(job, "running", host)).at(time, e.Witnessed(job, job, host, "start"))
@@ -75,8 +79,9 @@ class Story:
         return self.command(time, e.HostCommand, verb, by, host, reply=reply)
 
     def fault(self, start, end, hosts, primitive="drop", **keywords):
-        self.at(start, e.FaultOrdered(1, "fault", primitive, hosts, **keywords)).at(start, e.FaultChecked(1, True))
-        return self.at(end, e.FaultHealed(1))
+        number = self._faults = self._faults + 1
+        self.at(start, e.FaultOrdered(number, "fault", primitive, hosts, **keywords))
+        return self.at(start, e.FaultChecked(number, True)).at(end, e.FaultHealed(number))
 
     def stall(self, start, end):
         return self.at(end, e.MachineStalled(), earliest=start)

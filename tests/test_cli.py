@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from gridquake.invariants import INVARIANTS
 from gridquake.schedulers.reference import DEFECTS
 
 
@@ -20,11 +21,15 @@ def test_a_run_leaves_its_own_folder(cli):
 def test_a_defect_is_caught_live_by_its_replay_and_from_its_history(cli, name):
     defect = DEFECTS[name]
     ran = cli("run", defect.scenario, "--defect", name, "--seed=3", "--json")
-    assert (ran.status, ran.accused) == (1, set(defect.invariants))
-    result = ran.results[0]
+    assert (ran.status, ran.accused - set(defect.may_also)) == (1, set(defect.invariants))
+    result = next(result for result in ran.results if result["violations"])
     assert name not in Path(result["dir"], "history.jsonl").read_text()
     assert cli("check", result["dir"], "--json").results[0]["violations"] == result["violations"]
     assert cli(*shlex.split(result["replay"])[1:], "--json").results[0]["violations"] == result["violations"]
+
+
+def test_the_defects_cover_every_invariant():
+    assert {name for defect in DEFECTS.values() for name in defect.invariants} == set(INVARIANTS)
 
 
 def test_a_failure_states_the_promise_the_events_and_the_replay(cli):
@@ -35,7 +40,7 @@ def test_a_failure_states_the_promise_the_events_and_the_replay(cli):
 
 
 def test_unsupported_fails_only_a_scenario_that_was_asked_for(cli):
-    assert cli("run").status == 0
+    assert cli("run", "--jobs=2").status == 0
     ran = cli("run", "retry-loop", "huge-dependency-list", "--json")
     assert (ran.status, [result["verdict"] for result in ran.results]) == (3, ["passed", "unsupported"])
 

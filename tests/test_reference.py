@@ -106,7 +106,7 @@ def test_selectors(run, by, cancelled):
 def test_ranked_work_takes_a_slot_from_backfill(run):
     run.cluster.submit(host="agent-1", count=2, traits="fetched-work").wait("running")
     run.cluster.submit("succeed", host="agent-1", user="bob").wait("succeeded")
-    assert sorted(event.outcome for event in run.events(AttemptEnded)) == ["interrupted", "succeeded"]
+    assert sorted(event.outcome for event in run.events(AttemptEnded)) == ["preempted", "succeeded"]
 
 
 @pytest.mark.parametrize(("work_life_s", "claims"), [("3600", 1), ("1", 2)])

@@ -12,7 +12,6 @@ from gridquake.history.jsonl import read_history
 from gridquake.invariants.no_daemon_crash import NoDaemonCrash
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.verdict import Referee
-from gridquake.runtimes.sim.runtime import SimRuntime
 
 
 def healthy():
@@ -43,7 +42,7 @@ def test_a_broken_expectation_yields_to_an_invariant():
 
 
 def test_taking_sources_out_of_a_clean_history_accuses_nobody(cli):
-    folders = [result["dir"] for result in cli("run", "--json").results if result["dir"]]
+    folders = [result["dir"] for result in cli("run", "--json", "--jobs=2").results if result["dir"]]
     assert folders
     for folder in folders:
         header, events = read_history("", enumerate(Path(folder, "history.jsonl").read_text().splitlines()))
@@ -55,16 +54,6 @@ def test_taking_sources_out_of_a_clean_history_accuses_nobody(cli):
                 if event.source not in removed:
                     referee.judge.observe(event)
             assert not referee.result().violations, (folder, removed)
-
-
-def test_a_fault_that_does_nothing_is_inconclusive(cli, monkeypatch):
-    async def do_nothing(self, fault):
-        return False
-
-    monkeypatch.setattr(SimRuntime, "inject", do_nothing)
-    monkeypatch.setattr(SimRuntime, "heal", do_nothing)
-    ran = cli("run", "unreachable-hosts", "--json")
-    assert (ran.status, ran.results[0]["verdict"]) == (3, "inconclusive")
 
 
 def test_a_failing_invariant_is_an_error_and_never_a_pass(trial, monkeypatch):

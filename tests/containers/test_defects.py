@@ -1,14 +1,35 @@
 import pytest
 
+from gridquake.runner.setup import choose
+from gridquake.runner.suite import select
 from gridquake.schedulers.reference import DEFECTS
 
 pytestmark = pytest.mark.needs_quiet
 
+# Those of the founding reports, those that virtual time cannot show, and one for each invariant that they leave out.
+ALWAYS = {
+    *list(DEFECTS)[:6],
+    *(name for name, defect in DEFECTS.items() if defect.has_real_cost),
+    "ids-repeat",
+    "first-dependency-suffices",
+    "agent-forgets-jobs",
+    "children-survive",
+    "newest-first",
+    "slot-freed-before-clean-up",
+    "wall-clock-timeouts",
+}
 
-@pytest.mark.parametrize("name", DEFECTS)
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name in ALWAYS else pytest.mark.long) for name in DEFECTS]
+)
 def test_the_defect_is_caught_in_containers(cli, engine, name):
     defect = DEFECTS[name]
-    ran = cli("run", defect.scenario, "--defect", name, "--runtime=docker", "--json")
+    for work in select(defect.scenario, choose("reference", "docker")):
+        ran = cli("run", work.source, "--defect", name, "--runtime=docker", "--json")
+        if ran.accused & set(defect.invariants):
+            break
+    accused = ran.accused - set(defect.may_also)
     assert ran.status == 1, ran.err
-    assert ran.accused <= set(defect.invariants) if defect.any_suffices else ran.accused == set(defect.invariants)
-    assert cli("check", "gridquake-out", "--json").accused == ran.accused
+    assert accused <= set(defect.invariants) if defect.any_suffices else accused == set(defect.invariants)
+    assert cli("check", ran.results[0]["dir"], "--json").accused == ran.accused

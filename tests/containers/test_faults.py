@@ -1,10 +1,16 @@
-"""Each network fault, measured from inside a host with a real request to the master."""
+"""Each fault, measured from inside a host by other means than its own check."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
 from gridquake.history.events import DaemonExited, FaultChecked
+from gridquake.runner import faults
+from gridquake.runner.errors import Abandoned
+from gridquake.runtimes.docker.runtime import DockerRuntime
+from gridquake.scenario.faults import built_in_faults
+from gridquake.scenario.steps import Inject
 
 pytestmark = pytest.mark.needs_quiet
 
@@ -23,7 +29,7 @@ asyncio.run(ask())
 
 
 def test_network_faults_strike_only_their_own_link_and_heal(trial):
-    run = trial("docker")
+    run = trial("docker", faults=["slow-link"])
     victim, bystander, _ = run.cluster.agents
 
     def ask(host):
@@ -34,15 +40,18 @@ def test_network_faults_strike_only_their_own_link_and_heal(trial):
         "stalled-link": "TimeoutError",
         "reset-link": "ConnectionError",
         "black-hole": "TimeoutError",
+        "one-way-partition": "TimeoutError",
+        "lost-reply": "TimeoutError",
+        "client-hangs-up": "ConnectionError",
     }
     for fault, expected in outcomes.items():
         with run.cluster.fault(fault, victim, run.cluster.master):
             outcome, took_s = ask(victim)
             assert outcome == expected, fault
-            assert took_s >= 0.6 or fault == "reset-link"
+            assert took_s >= 0.6 or expected == "ConnectionError"
             assert ask(bystander)[0] == "answered"
         assert ask(victim)[0] == "answered"
-    assert [event.took_effect for event in run.events(FaultChecked)] == [True] * 4
+    assert [event.took_effect for event in run.events(FaultChecked)] == [True] * len(outcomes)
     assert run.result.verdict == "passed"
 
 
@@ -52,3 +61,76 @@ def test_a_kill_that_the_harness_did_not_order_is_a_crash(trial):
     run.cluster.master.run("kill -9 $(grep -lzx 'maste[r]' /proc/[0-9]*/cmdline | cut -d/ -f3 | sort -n | tail -1)")
     assert [event.host for event in run.events(DaemonExited)] == ["agent-1", "master"]
     assert [violation.subject for violation in run.result.violations] == ["the master daemon on master"]
+
+
+PID = "$(grep -lzx 'agen[t]' /proc/[0-9]*/cmdline | cut -d/ -f3 | sort -n | tail -1)"
+LOOK_UP = (
+    "python3 -c 'import socket, time; t = time.time(); socket.gethostbyname(\"master\"); exit(time.time() - t > 0.7)'"
+)
+# Each succeeds on a healthy host.
+SYMPTOMS = {
+    "slow-names": LOOK_UP,
+    "failing-names": "getent hosts master",
+    "full-disk": "head -c 100000 /dev/zero >file; written=$?; rm file; exit $written",
+    "read-only-spool": "touch file && rm file",
+    "freeze-daemon": f"! grep -q 'State:.T' /proc/{PID}/status",
+    "few-descriptors": f"awk '/open files/ {{ exit $4 < 100 }}' /proc/{PID}/limits",
+    "little-memory": 'python3 -c \'open("/proc/self/oom_score_adj", "w").write("1000"); b"x" * 2**28\'',
+    "starved-cpu": "timeout 1 sh -c 'n=0; while [ $((n += 1)) -lt 100000 ]; do :; done'",
+    "clock-forward": "sleep 1.1; [ $(($(date +%s) - $(LD_PRELOAD= date +%s))) -lt 100 ]",
+    "lossy-link": """python3 -c 'import socket
+for _ in range(40): socket.create_connection(("master", 7000), 0.5).close()'""",
+}
+
+
+def test_faults_of_a_host_show_there_and_heal(trial):
+    run = trial("docker", hosts=1, faults=SYMPTOMS)
+    host = run.cluster.host("agent-1")
+    for fault, symptom in SYMPTOMS.items():
+        with run.cluster.fault(fault, host):
+            assert host.run(symptom, may_fail=True).status, fault
+        assert not host.run(symptom, may_fail=True).status, fault
+    run.cluster.submit("succeed").wait("succeeded")
+    assert run.conclude().verdict == "passed"
+
+
+@pytest.fixture
+def own_fault(tmp_path):
+    (path := tmp_path / "own.yaml").write_text(
+        "primitive: script\ninject: echo $PIDS >/tmp/struck\ncheck: test -s /tmp/struck\nundo: rm /tmp/struck"
+    )
+    return str(path)
+
+
+def test_a_script_and_links_that_the_cluster_was_not_set_up_for(trial, own_fault):
+    run = trial("docker", hosts=1)
+    host = run.cluster.host("agent-1")
+    host.run("! test -e /tmp/struck")
+    with run.cluster.fault(own_fault, host), run.cluster.fault("stalled-link", host):
+        host.run(f"test $(cat /tmp/struck) = {PID}")
+        assert json.loads(host.run(ASK).stdout)[0] == "TimeoutError"
+    host.run("! test -e /tmp/struck")
+    # So many that the proxy's own ports are sure to meet those of connections that have just closed.
+    connect = (
+        "import socket\nfor _ in range(4000): (s := socket.create_connection(('master', 7000), 3)).recv(999); s.close()"
+    )
+    host.run(f'python3 -c "{connect}"')
+    assert run.conclude().verdict == "passed"
+
+
+def test_every_fault_that_is_made_to_do_nothing_is_inconclusive(trial, monkeypatch, own_fault):
+    async def do_nothing(self, fault):
+        pass
+
+    async def strike(experiment, name):
+        with suppress(Abandoned):
+            await experiment.perform(Inject(name=name, on=["agent-1"]))
+
+    monkeypatch.setattr(DockerRuntime, "inject", do_nothing)
+    monkeypatch.setattr(DockerRuntime, "heal", do_nothing)
+    monkeypatch.setattr(faults, "CONFIRM_S", 0.1)
+    run = trial("docker", hosts=1, faults=(names := [*built_in_faults(), own_fault]))
+    for name in names:
+        run.run.consult(lambda experiment, name=name: strike(experiment, name))
+    assert run.conclude().verdict == "inconclusive"
+    assert run.result.reason.split("; ") == [f"the fault {name} was not seen to take effect" for name in names]

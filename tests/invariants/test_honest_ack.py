@@ -72,3 +72,14 @@ def test_a_drained_host_is_given_no_job(at, undrained, violated):
     if undrained:
         story.order(2, "undrain")
     assert (story.status("honest-ack") == "violated") == violated
+
+
+@pytest.mark.parametrize(("killed_at", "status"), [(5.9, "untested"), (6.1, "violated")])
+def test_a_command_may_be_lost_in_a_crash_before_it_is_durable(killed_at, status):
+    story = Story(durable_time=5).running("j").control(1, "cancel", "j").fault(killed_at, 7, ["master"], "kill")
+    assert story.beat(40, "j").status(NAME) == status
+
+
+@pytest.mark.parametrize(("starts_at", "status"), [(11, "untested"), (11.1, "violated")])
+def test_a_removed_host_starts_no_job(starts_at, status):
+    assert Story().submit(0.5, "j").order(1, "remove").start(starts_at, "j").status(NAME) == status

@@ -136,11 +136,12 @@ def _exit_status(results: list[Result], *, all_must_run: bool) -> int:
 
 
 def _show(text: str, as_json: bool) -> None:
-    print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
+    # In one piece, as runs side by side each say how they are getting on.
+    print(f"{text}\n", end="", file=sys.stderr if as_json else sys.stdout, flush=True)
 
 
 def _progress(message: str) -> None:
-    print(terminal.printable([message]), file=sys.stderr, flush=True)
+    _show(terminal.printable([message]), as_json=True)
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {

@@ -37,7 +37,7 @@ class Coverage:
     @staticmethod
     def moment(event: Watching, seen_until: float) -> Watching:
         """As evidence: the same word, but only for as far as every record that matters has reached."""
-        return replace(event, earliest=seen_until)
+        return replace(event, earliest=seen_until, source="harness")
 
     def stalled_s(self, since: float, until: float) -> float:
         return sum(max(0.0, min(end, until) - max(start, since)) for start, end in self._stalls)

@@ -58,7 +58,7 @@ class DrainByAddress(Invariant):
             for order in self._in_force(host):
                 if order.wanted_since is not None and not order.put_to_the_test:
                     yield self.world.deadline("start_time", order.wanted_since, host)
-                if order.command.verb == "shutdown" and not (order.exited or self.world.shared or self._is_busy(host)):
+                if order.command.verb == "shutdown" and not order.exited and self._should_leave(host):
                     yield self.world.deadline("effect_time", order.busy_at, host)
 
     def _in_force(self, host: str) -> list[_Order]:
@@ -133,7 +133,8 @@ class DrainByAddress(Invariant):
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         for order in self._in_force(event.host):
-            if exited := order.exited.get(event.daemon):
+            # A host that has been rebooted since starts its daemons as it always does.
+            if (exited := order.exited.get(event.daemon)) and self.world.calm_at(event.host) < exited.earliest:
                 self._accuse(order, f"started its {event.daemon} daemon again", [exited, event], ("faults",))
 
     def _watching(self, event: events.Watching) -> None:
@@ -147,15 +148,17 @@ class DrainByAddress(Invariant):
 
     def _check_shutdown(self, order: _Order, event: events.Watching) -> None:
         host = order.command.host
-        # On a shared cluster, it may be waiting for jobs that we cannot see.
-        if self.world.shared or self._is_busy(host) or not any(up == host for up, _ in self.world.daemons_up):
+        if not self._should_leave(host):
             order.busy_at = event.latest
         elif (overrun_s := event.earliest - self.world.deadline("effect_time", order.busy_at, host)) > 0:
             what = f"stayed up for {show_amount(event.earliest - order.busy_at, 'seconds')} with nothing to run"
             self._accuse(order, what, [event], ("faults", "jobs", "witnesses", "daemons"), overrun_s)
 
-    def _is_busy(self, host: str) -> bool:
-        return any(
+    def _should_leave(self, host: str) -> bool:
+        # On a shared cluster, it may be waiting for jobs that we cannot see.
+        if self.world.shared or not any(up == host for up, _ in self.world.daemons_up):
+            return False
+        return not any(
             (job.host == host and job.state in ("running", "suspended"))
             or any(process.host == host for process in job.processes.values())
             for job in self.world.jobs.values()
@@ -170,6 +173,8 @@ class DrainByAddress(Invariant):
         overrun_s: float | None = None,
     ) -> None:
         assert order.ack
+        if self.world.may_be_forgotten(order.ack):
+            return
         command = order.command
         message = f"{what}, after its {command.verb} by {command.by} was acknowledged"
         self.suspect(f"host {command.host}", message, [command, order.ack, *evidence], ("commands", *needs), overrun_s)

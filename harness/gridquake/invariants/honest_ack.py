@@ -89,7 +89,7 @@ class HonestAck(Invariant):
             return
         command, ack = self._closed[event.host]
         deadline = self.world.deadline("effect_time", ack.latest, event.host) + on_its_way_s
-        if (overrun_s := event.earliest - deadline) > 0:
+        if (overrun_s := event.earliest - deadline) > 0 and not self.world.may_be_forgotten(ack):
             later = show_amount(event.earliest - ack.latest, "seconds")
             message = f"had its {command.verb} acknowledged, but {later} later was given job {event.job}"
             self.suspect(f"host {event.host}", message, [command, ack, event], ("commands", "faults"), overrun_s)
@@ -163,7 +163,7 @@ class HonestAck(Invariant):
         if not duty.ack:
             return
         overrun_s = event.earliest - self.world.deadline("effect_time", duty.ack.latest, duty.host)
-        if overrun_s > 0:
+        if overrun_s > 0 and not self.world.may_be_forgotten(duty.ack):
             message = (
                 f"had its {duty.command.verb} acknowledged, but "
                 f"{show_amount(event.earliest - duty.ack.latest, 'seconds')} later {what}; "

@@ -79,7 +79,14 @@ class NoDoubleRun(Invariant):
         for attempt in others[: max(0, len(job.processes) - job.spans)]:
             self._replaced.setdefault((job.name, attempt), event)
         first, success = self._first_starts.setdefault(job.name, event), self._successes.get(job.name)
-        if success and event.earliest > success.latest:
+        forgotten = self.world.may_be_forgotten
+        if success and event.earliest > success.latest and not forgotten(success):
             self.suspect(subject, "started after it was shown as having succeeded", [success, event], ())
-        elif first is not event and job.starts > job.spans and job.submission and not job.submission.rerun:
+        elif (
+            first is not event
+            and job.starts > job.spans
+            and job.submission
+            and not job.submission.rerun
+            and not forgotten(first)
+        ):
             self.suspect(subject, "started twice, though it must not be rerun", [first, event], ("commands",))

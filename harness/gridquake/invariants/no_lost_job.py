@@ -130,7 +130,7 @@ class NoLostJob(Invariant):
     ) -> None:
         ack, submission = self._acks[name], self.world.job(name).submission
         kill = next((kill for kill in self._kills if kill.latest >= ack.earliest), None)
-        if kill and kill.earliest - ack.latest < self.world.limits["durable_time"]:
+        if self.world.may_be_forgotten(ack):
             return
         before = [event for event in (submission, ack, kill) if event]
         self.suspect(f"job {name}", message, [*before, *evidence], needs, overrun_s)

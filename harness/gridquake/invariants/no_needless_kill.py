@@ -87,7 +87,7 @@ class NoNeedlessKill(Invariant):
         world, job = self.world, self.world.job(start.job)
         # Backfill may be evicted at any time, and native options may set a time limit.
         has_policy = not job.submission or job.submission.has_options or "fetched-work" in job.traits
-        if has_policy or world.meddled or job.commanded & {"cancel", "hold"}:
+        if has_policy or world.meddled or job.commanded & {"cancel", "hold"} or world.may_be_forgotten(start):
             return True
         # A job that spans hosts falls with any of them.
         hosts = world.agents if job.spans > 1 else {start.host}

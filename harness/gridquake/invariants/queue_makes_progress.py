@@ -103,7 +103,7 @@ class QueueMakesProgress(Invariant):
         return [wait for name, wait in waits if self._is_untouched(wait.job) and name not in self._told_to_wait]
 
     def _watching(self, event: events.Watching) -> None:
-        if not (self._queued and self._last_change and "jobs" in event.sees) or self.world.meddled:
+        if not (self._queued and self._last_change) or self.world.meddled:
             return
         seen_until = self.world.coverage.watched_until("jobs", "witnesses", "processes")
         stands_still = seen_until - self._last_change.latest > self.world.limits["start_time"]

@@ -156,6 +156,16 @@ class World:
                 return True
         return False
 
+    def may_be_forgotten(self, event: events.Event) -> bool:
+        """Whether a crash came before the scheduler has promised to have saved this."""
+        return any(
+            (its.fault.nature.kills or its.fault.nature.starves)
+            and self._disturbed_by(its.fault) == [_EVERY_HOST]
+            and event.earliest <= its.fault.latest
+            and max(0, its.fault.earliest - event.latest) < self.limits["durable_time"]
+            for its in self.disturbances.values()
+        )
+
     def may_yet_happen(self, verbs: Collection[str], name: str) -> bool:
         """Whether an unanswered command with one of these verbs names this job or host."""
         return any(

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import count
 from typing import Any, cast
 
@@ -272,19 +273,22 @@ class Cluster:
             run.plan.lacking.append(f"nothing could undo {name} on a site, if this run were killed")
         number = run.call(lambda experiment: experiment.parts.faults.order_own(name, names))
         hosts = [Host(run, host) for host in names]
-        for host in hosts:
-            fault.inject(host)
-        run.record(FaultChecked(number, took_effect := all(map(fault.took_effect, hosts))))
-        if not took_effect:
-            run.end("abandoned", reason := f"the fault {name} was not seen to take effect")
-            raise Abandoned(reason)
-        try:
-            yield
-        finally:
+
+        def unless_over(work: Callable[[], None]) -> None:
             if not run.is_over:
-                for host in hosts:
-                    fault.undo(host)
-                run.record(FaultHealed(number))
+                work()
+
+        with ExitStack() as undoing:
+            undoing.callback(unless_over, lambda: run.record(FaultHealed(number)))
+            for host in hosts:
+                fault.inject(host)
+                undoing.callback(unless_over, partial(fault.undo, host))
+            run.record(FaultChecked(number, took_effect := all(map(fault.took_effect, hosts))))
+            if took_effect:
+                yield
+                return
+        run.end("abandoned", reason := f"the fault {name} was not seen to take effect")
+        raise Abandoned(reason)
 
     def together(self, *lanes: Callable[[], object]) -> None:
         """Starts what these functions do at one moment. Inside them, calls return nothing."""

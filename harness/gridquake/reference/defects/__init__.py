@@ -27,6 +27,8 @@ class Defect:
     invariants: tuple[str, ...]
     # The public report of the mechanism, if there is one: a GitHub issue, or words.
     report: str = ""
+    # Those that it may break as well, by the way.
+    may_also: tuple[str, ...] = ()
     # Whether any one of the invariants is enough to call it caught.
     any_suffices: bool = False
     # Whether it spends real memory, descriptors or processor time, which virtual time does not count.
@@ -116,6 +118,7 @@ DEFECTS = {
         Build(Policies(committer=durability.commit_on_a_timer)),
         "kill-master-after-submit",
         ("no-lost-job",),
+        may_also=("no-needless-kill",),
     ),
     "uncounted-launch-failure": Defect(
         "A failure to launch counts against neither the job nor the host.",
@@ -198,6 +201,7 @@ DEFECTS = {
         "kill-master-after-dispatch",
         ("no-double-run",),
         "apache/airflow#58570",
+        may_also=("no-needless-kill",),
     ),
     "ids-repeat": Defect(
         "After a restart, ids go on from the highest that is still in the queue.",

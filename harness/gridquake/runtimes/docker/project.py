@@ -161,7 +161,10 @@ def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
         "pids_limit": 256,
         "stop_grace_period": "0s",
         "volumes": [mount(_volume_of(host), WITNESS_FOLDER)],
-    } | {key: service[key] for key in _NETWORK_KEYS if key in service}
+        **{key: service[key] for key in _NETWORK_KEYS if key in service},
+        # With this on, a reply to Toxiproxy can go to a daemon's old socket on the same port, and the proxy hangs.
+        "sysctls": {"net.ipv4.ip_early_demux": "0", **service.get("sysctls", {})},
+    }
 
 
 def _escaped(environment: dict[str, str]) -> dict[str, str]:

@@ -1,0 +1,44 @@
+import pytest
+from stories import Story
+
+from gridquake.history import events as e
+
+NAME = "queue-makes-progress"
+
+
+def waiting(starts_at, **how):
+    return Story().with_slots(1).submit(1, "j", **how).start(starts_at, "j")
+
+
+@pytest.mark.parametrize(("starts_at", "status"), [(6.0, "held"), (6.6, "violated")])
+def test_a_job_starts_in_time(starts_at, status):
+    assert waiting(starts_at).status(NAME) == status
+
+
+@pytest.mark.parametrize(("starts_at", "status"), [(35, "held"), (35.6, "violated")])
+def test_the_clock_starts_when_there_is_room(starts_at, status):
+    assert waiting(starts_at, host="a1").running("filler").succeed(30, "filler").status(NAME) == status
+
+
+@pytest.mark.parametrize(("starts_at", "status"), [(45, "held"), (45.6, "violated")])
+def test_the_clock_waits_out_a_fault_and_a_drain(starts_at, status):
+    assert waiting(starts_at).fault(2, 30, ["master"]).status(NAME) == status
+    assert waiting(starts_at, host="a1").order(0.5, "drain").order(30, "undrain").status(NAME) == status
+
+
+def test_a_job_that_waits_for_another_is_not_eligible():
+    assert waiting(50, after=["first"]).running("first").status(NAME) == "held"
+
+
+def test_an_idle_claim_is_no_room():
+    assert waiting(50, host="a1").at(0.5, e.ClaimSeen("c", "a1", "idle")).status(NAME) == "held"
+
+
+def test_a_host_that_could_not_launch_may_be_kept_out_of_service():
+    assert waiting(50, host="a1").at(0.5, e.AttemptEnded("other", "a1", "launch-failed")).status(NAME) == "held"
+
+
+@pytest.mark.parametrize(("user", "status"), [("alice", "violated"), ("bob", "held")])
+def test_a_job_may_be_passed_over_only_for_another_users(user, status):
+    story = waiting(50, host="a1").running("filler", user="carol").submit(10, "later", user=user, host="a1")
+    assert story.succeed(11, "filler").start(11, "later").status(NAME) == status

@@ -1,0 +1,118 @@
+"""Faults as users write and combine them, in virtual time."""
+
+from pathlib import Path
+
+import pytest
+
+from gridquake import Fault
+from gridquake.history.errors import InputError
+from gridquake.history.events import DaemonExited, FaultHealed, FaultOrdered
+from gridquake.history.primitives import NATURES
+from gridquake.runner.errors import Abandoned
+from gridquake.runtimes.sim.runtime import SimRuntime
+from gridquake.scenario.faults import built_in_faults, parts_of
+
+MODELLED = [name for name, fault in built_in_faults().items() if all(map(SimRuntime.can_make, parts_of(fault)))]
+
+
+def striking(name):
+    steps = ["submit: a", "wait: {job: a, is: running}", f"fault: {{name: {name}, on: master, for: 1s}}"]
+    Path("s.yaml").write_text("steps:\n" + "".join(f"- {step}\n" for step in steps))
+    return "run", "s.yaml", "--json"
+
+
+def test_every_primitive_has_a_named_fault():
+    assert {fault.primitive for fault in built_in_faults().values()} - {None} == NATURES.keys() - {"script"}
+
+
+@pytest.mark.parametrize("name", MODELLED)
+def test_a_fault_that_is_made_to_do_nothing_is_inconclusive(cli, monkeypatch, name):
+    async def do_nothing(self, fault):
+        pass
+
+    assert cli(*striking(name)).status == 0
+    monkeypatch.setattr(SimRuntime, "inject", do_nothing)
+    monkeypatch.setattr(SimRuntime, "heal", do_nothing)
+    (result,) = cli(*striking(name)).results
+    assert (result["verdict"], result["reason"]) == (
+        "inconclusive",
+        f"s.yaml:4: the fault {name} was not seen to take effect",
+    )
+
+
+def test_a_file_of_parts_is_found_beside_the_scenario(cli, tmp_path):
+    (tmp_path / "faults").mkdir()
+    (tmp_path / "faults/far.yaml").write_text("\ufeffprimitive: latency\r\ndelay: 50ms\r\n")
+    (tmp_path / "faults/storm.yaml").write_text("parts: [far.yaml, freeze-daemon]")
+    (result,) = cli(*striking("faults/storm.yaml")).results
+    history = Path(result["dir"], "history.jsonl").read_text()
+    assert (result["verdict"], history.count('"took_effect":true')) == ("passed", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("primitive: latncy", "f.yaml:1: unknown value 'latncy'; did you mean 'latency'"),
+        ("primitive: latency", "latency needs delay"),
+        ("primitive: drop\ndelay: 1s", "f.yaml:2: drop takes no delay"),
+        ("primitive: lose\npercent: 100", "from 1 to 99"),
+        ("primitive: script\ninject: 'true'\nundo: 'true'", "script needs check"),
+        ("description: nothing", "either `primitive` or `parts`"),
+        ("parts: [f.yaml]", "cannot be a part"),
+        ("parts: [missing.yaml]", "there is no file"),
+        ("format: 9\nprimitive: new", "needs a newer gridquake"),
+    ],
+)
+def test_a_mistake_in_a_fault_is_found_before_anything_starts(cli, tmp_path, text, message):
+    (tmp_path / "f.yaml").write_text(text)
+    ran = cli(*striking("f.yaml"))
+    assert (ran.status, message in ran.err, (tmp_path / "gridquake-out").exists()) == (2, True, False), ran.err
+
+
+def test_a_crash_loop_goes_on_until_it_is_healed(trial):
+    run = trial()
+    job = run.cluster.submit(host="agent-1")
+    with run.cluster.fault("crash-loop", "agent-2"):
+        job.expect("running", for_="10s")
+    job.expect("running", for_="10s")
+    (healed,), exits = run.events(FaultHealed), run.events(DaemonExited)
+    assert (len(exits) >= 9, exits[-1].latest < healed.latest, run.result.verdict) == (True, True, "passed")
+
+
+def test_only_one_way_of_a_one_way_partition_is_cut(trial):
+    cluster = trial().cluster
+    with cluster.fault("one-way-partition", "agent-1", "master"):
+        job = cluster.submit(host="agent-1")
+        job.witness.wait("running")
+        job.witness.wait("gone")
+
+
+def test_a_fault_that_needs_the_cluster_set_up_says_so(trial):
+    cluster = trial().cluster
+    cluster.submit()
+    with pytest.raises(InputError, match="chaos\\(faults='full-disk'\\)"), cluster.fault("full-disk", "master"):
+        pass
+
+
+@pytest.mark.parametrize(("works", "verdict"), [(True, "passed"), (False, "inconclusive")])
+def test_a_fault_in_python(trial, works, verdict):
+    calls = []
+
+    class Drained(Fault):
+        def inject(self, host):
+            calls.append(host.drain())
+
+        def took_effect(self, host):
+            return works
+
+        def undo(self, host):
+            calls.append(host.undrain())
+
+    run = trial()
+    try:
+        with run.cluster.fault(Drained(), "agent-1"):
+            run.cluster.submit("succeed").wait("succeeded")
+    except Abandoned:
+        assert not works
+    assert (run.conclude().verdict, len(calls)) == (verdict, 2)
+    assert [event.name for event in run.events(FaultOrdered)] == ["Drained"]
