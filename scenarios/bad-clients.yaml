@@ -7,7 +7,8 @@ steps:
   - fault: {name: $fault, on: submit, peers: master}
   - submit: {as: unheard, payload: succeed, may_fail: true}
   - cancel: {job: long, may_fail: true}
-  - heal: {after: 1.5 * promise.reply_time}
+  - pause: 1.5 * promise.reply_time
+  - heal: all
   - finish: long
   - settle
   - submit: {as: bystander, payload: succeed}

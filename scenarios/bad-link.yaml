@@ -19,7 +19,8 @@ steps:
   - fault: {name: $fault, on: agent-1}
   - finish: ending
   - submit: {as: starting, host: agent-1, payload: succeed}
-  - heal: {after: promise.start_time}
+  - pause: promise.start_time
+  - heal: all
   - finish: long
   - settle
   - submit: {as: bystander, payload: succeed}

@@ -5,7 +5,8 @@ matrix: {fault: [slow-names, failing-names]}
 steps:
   - fault: {name: $fault, on: master}
   - submit: {as: during, count: 6, payload: succeed, may_fail: true}
-  - heal: {after: 3 * promise.reply_time}
+  - pause: 3 * promise.reply_time
+  - heal: all
   - settle
   - submit: {as: bystander, payload: succeed}
   - wait: {job: bystander, is: succeeded}

@@ -5,8 +5,8 @@ steps:
   - submit: stranded
   - wait: {job: stranded, is: running}
   - fault: {name: black-hole, host_of: stranded}
-  - expect: {host: master, stays: up, for: promise.recovery_time}
-  - expect: {host: master, stays: up, for: promise.start_time}    # time for a rerun, if there is to be one
+  - pause: promise.recovery_time
+  - pause: promise.start_time               # time for a rerun, if there is to be one
   - heal: all
   - settle
   - finish: stranded

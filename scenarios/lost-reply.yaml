@@ -9,7 +9,8 @@ steps:
   - wait: {job: long, is: running}
   - fault: {name: lost-reply, on: $caller, peers: $called}
   - submit: {as: once, host: agent-1, rerun: false}
-  - heal: {after: promise.host_timeout}
+  - pause: promise.host_timeout
+  - heal: all
   - finish: [long, once]
   - settle
   - submit: {as: bystander, payload: succeed}

@@ -4,5 +4,5 @@ steps:
   - repeat:
       times: 3
       steps:
-        - submit: {as: round-$n, count: size.many, payload: trivial}
+        - submit: {as: round-$n, count: size.many, payload: succeed}
         - wait: {job: round-$n, is: succeeded}

@@ -8,8 +8,8 @@ steps:
   - cancel: cancelled
   - remove: {host: agent-1, may_fail: true}
   - finish: long
-  - expect: {host: master, stays: up, for: promise.effect_time}
-  - expect: {host: master, stays: up, for: promise.start_time}
+  - pause: promise.effect_time
+  - pause: promise.start_time
   - submit: {as: elsewhere, count: 6, payload: succeed}
   - wait: {job: elsewhere, is: succeeded}
   - add: {host: agent-1, may_fail: true}

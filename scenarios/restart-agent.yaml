@@ -7,7 +7,8 @@ steps:
   - wait: {job: done, is: succeeded}
   - wait: {job: long, is: running}
   - fault: {name: $fault, on: agent-1}
-  - heal: {after: promise.start_time}
+  - pause: promise.start_time
+  - heal: all
   - submit: {as: later, host: agent-1, payload: succeed}
   - wait: {job: later, is: succeeded}
   - settle

@@ -3,7 +3,7 @@ tests: no-lost-job
 steps:
   - submit: {as: before, payload: succeed}
   - wait: {job: before, is: succeeded}
-  - expect: {host: queue, stays: up, for: promise.start_time}       # late saves are another scenario's
+  - pause: promise.start_time               # late saves are another scenario's
   - fault: {name: kill-daemon, on: queue, for: 0s}
   - submit: {as: after, payload: succeed}
   - wait: {job: after, is: succeeded}

@@ -7,7 +7,8 @@ steps:
   - wait: {job: long, is: running}
   - fault: {name: $fault, on: $host}
   - submit: {as: during, count: 6, payload: succeed, may_fail: true}
-  - heal: {after: promise.start_time}
+  - pause: promise.start_time
+  - heal: all
   - finish: long
   - settle
   - submit: {as: bystander, payload: succeed}

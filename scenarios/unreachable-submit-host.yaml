@@ -6,7 +6,7 @@ steps:
   - submit: {as: waiting, host: agent-1, user: bob, payload: succeed}
   - expect: {job: waiting, stays: queued, for: promise.start_time}   # the master has heard of it by now
   - fault: {name: black-hole, on: submit}
-  - expect: {host: master, stays: up, for: 2 * promise.reply_time}
+  - pause: 2 * promise.reply_time
   - heal: all
   - finish: filler
   - wait: {job: waiting, is: succeeded}

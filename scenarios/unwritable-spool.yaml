@@ -8,7 +8,8 @@ steps:
   - expect: {job: long, stays: running, for: promise.start_time}    # late saves are another scenario's
   - fault: {name: $fault, on: queue}
   - drain: {host: agent-1, may_fail: true}
-  - heal: {after: promise.start_time}
+  - pause: promise.start_time
+  - heal: all
   - fault: {name: kill-daemon, on: queue, for: 0s}
   - submit: {as: later, host: agent-1, payload: succeed}
   - settle

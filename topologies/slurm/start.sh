@@ -20,9 +20,12 @@ su -s /bin/sh -c munged munge
 cd /var/log/slurm
 ulimit -c unlimited 2>/dev/null || true
 failures=0
+# A container's uptime is the machine's, so a node must be told that it has just booted.
+[ "$1" != slurmd ] || booted=-b
 # One that never gets going has a bad config, and the container should say so by ending.
 while began=$(date +%s); do
-    "$1" -D || true
+    "$1" -D $booted || true
+    booted=
     [ $(($(date +%s) - began)) -lt 2 ] && failures=$((failures + 1)) || failures=0
     [ $failures -lt 5 ]
     sleep 0.5

@@ -1,27 +1,18 @@
 """Many runs: several at a time, each saved as it ends, and none made twice when a batch is resumed."""
 
-import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, suppress
-from functools import partial
-from multiprocessing import get_context
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from gridquake.report import files
+from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import run_scenario
-from gridquake.runner.setup import Setup
 from gridquake.runner.suite import Work
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
-
-# Real clusters mostly wait.
-_CLUSTERS_AT_ONCE = 4
-# Fewer simulations than this are over before a pool of processes has started.
-_WORTH_A_POOL = 40
 
 
 def run_batch(
@@ -34,7 +25,9 @@ def run_batch(
     to_do = [work for work, result in zip(works, earlier, strict=True) if not result]
     if resume:
         progress(f"{len(works) - len(to_do)} of {len(works)} runs are in {out} already")
-    with closing(_run_all(to_do, at_once or _usual_at_once(works[0].setup, len(to_do)), progress)) as fresh:
+    setup = works[0].setup
+    with Pool(setup, min(at_once or usual_at_once(setup, len(to_do)), len(to_do)), progress) as pool:
+        fresh = pool.map(_run, to_do)
         yield from (result or next(fresh) for result in earlier)
 
 
@@ -47,34 +40,10 @@ def _saved(out: Path) -> Iterator[tuple[tuple[str | None, ...], Result]]:
                 yield (result.replay, *result.case.values()), result
 
 
-def _run_all(works: Sequence[Work], at_once: int, progress: Progress) -> Generator[Result, None, None]:
-    if min(at_once, len(works)) <= 1:
-        yield from (_run(work, progress) for work in works)
-        return
-    pool: Executor
-    stop = threading.Event()
-    if works[0].setup.runtime_type.is_real:
-        pool, run = ThreadPoolExecutor(at_once), partial(_run, progress=progress, stop=stop)
-    else:
-        pool, run = ProcessPoolExecutor(at_once, get_context("spawn")), partial(_run)
-    try:
-        yield from pool.map(run, works, chunksize=8)
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
-
-
-def _run(work: Work, progress: Progress = lambda message: None, stop: threading.Event | None = None) -> Result:
+def _run(work: Work, progress: Progress, stop: threading.Event | None) -> Result:
     if work.setup.runtime_type.is_real:
         progress(f"running {work.scenario.label}")
     result = run_scenario(work.setup, work.scenario, progress, stop)
     result.replay = work.replay
     files.save(result)
     return result
-
-
-def _usual_at_once(setup: Setup, runs: int) -> int:
-    if not setup.runtime_type.is_real:
-        return (os.cpu_count() or 1) if runs >= _WORTH_A_POOL else 1
-    # The reference's limits are too tight for it to share the machine.
-    return 1 if setup.site or setup.adapter.boot else _CLUSTERS_AT_ONCE

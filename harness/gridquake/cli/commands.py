@@ -7,6 +7,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
+from math import inf
+
+from msgspec.structs import asdict
 
 from gridquake.cli.batch import run_batch
 from gridquake.cli.init import write_folder
@@ -17,21 +21,29 @@ from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
 from gridquake.runner.doctor import examine
 from gridquake.runner.known import no_longer_occurring
+from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import check_scenario
 from gridquake.runner.selftest import selftest
-from gridquake.runner.setup import choose
+from gridquake.runner.setup import Setup, choose
 from gridquake.runner.site_promises import site_promises
 from gridquake.runner.suite import select
-from gridquake.runner.verdict import Result
+from gridquake.runner.verdict import Result, Verdict
+from gridquake.scenario.amounts import parse_amount
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
 
 
-def _run(options: Namespace) -> int:
+def _chosen(options: Namespace) -> Setup:
     choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
-    setup = choose(options.scheduler, options.runtime, site_file=options.site, known_file=options.known, **choices)
+    paths = {"site_file": options.site, "known_file": getattr(options, "known", None)}
+    setup = choose(options.scheduler, options.runtime, seed=options.seed, **paths, **choices)
     if setup.site and (options.jobs or 1) > 1:
         raise InputError("runs on one site would disturb each other, so --jobs must be 1")
+    return setup
+
+
+def _run(options: Namespace) -> int:
+    setup = _chosen(options)
     seeded = [replace(setup, seed=seed) for seed in range(options.seed, options.seed + options.repeat)]
     names = options.scenarios or list(scenario_files())
     rounds = [[work for name in names for work in select(name, each, whole=options.whole)] for each in seeded]
@@ -45,6 +57,41 @@ def _run(options: Namespace) -> int:
     results = run_batch([work for works in rounds for work in works], options.jobs, _progress, resume=options.resume)
     with closing(results):
         return _report(results, options.json, known, all_must_run=bool(options.scenarios))
+
+
+def _explore(options: Namespace) -> int:
+    from gridquake.explore.hunt import Hunt
+
+    setup = _chosen(options)
+    setup.runtime_type.check_available()
+    try:
+        time_s = parse_amount(options.time, "seconds") if options.time else inf if options.runs else 60
+    except ValueError as error:
+        raise InputError(f"--time: {error}") from None
+    runs, results = options.runs or inf, []
+    with Pool(setup, options.jobs or usual_at_once(setup, runs), _progress) as pool:
+        hunt = Hunt(setup, pool, _progress, options.shrink_runs)
+        for result in islice(hunt.findings(runs, time_s), options.findings):
+            files.save(result)
+            results.append(result)
+            _show(terminal.describe(result), options.json)
+    tally = hunt.tally
+    if not results:
+        verdict: Verdict = (
+            "error" if tally.verdicts["error"] else "passed" if tally.verdicts["passed"] else "inconclusive"
+        )
+        results.append(
+            Result(
+                name="explore",
+                verdict=verdict,
+                reason=str(tally),
+                scheduler=setup.scheduler,
+                runtime=setup.runtime,
+                seed=setup.seed,
+            )
+        )
+    print(files.as_json({"results": results, **asdict(tally)}) if options.json else f"\n{tally}")
+    return _exit_status(results, all_must_run=True)
 
 
 def _check(options: Namespace) -> int:
@@ -146,6 +193,7 @@ def _progress(message: str) -> None:
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "run": _run,
+    "explore": _explore,
     "check": _check,
     "list": _list,
     "selftest": _selftest,

@@ -13,6 +13,7 @@ _EXAMPLES = """examples:
   gridquake run suspend-local-job --scheduler htcondor
   gridquake run restart-sweep link-sweep --scheduler slurm --resume
   gridquake init my-build --extends slurm && gridquake doctor --scheduler my-build
+  gridquake explore --scheduler gridengine --time 30m
   gridquake check gridquake-out
 
 exit status: 1 a violation; 2 bad usage or input; 3 nothing passed, or a run was not conclusive; else 0"""
@@ -65,15 +66,18 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, one case as NAME[CASE], a file or a folder"
     )
-    run.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
-    run.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
-    run.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
-    run.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
     run.add_argument("--repeat", type=_positive, default=1, metavar="N", help="run N seeds, counting up")
     run.add_argument("--whole", action="store_true", help="run every case of a sweep, and not a sample")
     run.add_argument("--resume", action="store_true", help="keep the passes and violations that --out already has")
-    run.add_argument("--jobs", type=_positive, metavar="N", help="runs at a time; default: 4 of a real scheduler")
     run.add_argument("--dry-run", action="store_true", help="in attach: say what would be done, and do nothing")
+
+    explore = command("explore", "generate runs, and shrink each that breaks a promise into a scenario file")
+    explore.add_argument("--runs", type=_positive, metavar="N", help="stop after N runs")
+    explore.add_argument("--time", metavar="DURATION", help="stop after so long, shrinking apart; default: 60s")
+    explore.add_argument("--findings", type=_positive, metavar="N", help="stop after N findings")
+    explore.add_argument(
+        "--shrink-runs", type=_positive, metavar="N", help="for each finding; default: 600 in sim, else 36"
+    )
 
     check = command("check", "judge saved histories, or a scheduler's own logs")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, a folder, or - for stdin")
@@ -104,7 +108,13 @@ def _parser() -> argparse.ArgumentParser:
 
     command("clean", "remove the containers, networks and volumes that killed runs have left")
 
-    for testing in (run, doctor):
+    for varied in (run, explore):
+        varied.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
+        varied.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
+        varied.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
+        varied.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
+        varied.add_argument("--jobs", type=_positive, metavar="N", help="runs at a time; default: up to 3 a core")
+    for testing in (run, explore, doctor):
         testing.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
         testing.add_argument("--site", type=Path, metavar="FILE", help="for attach; default: the folder's site.yaml")
         testing.add_argument(
@@ -112,11 +122,11 @@ def _parser() -> argparse.ArgumentParser:
         )
     for judging in (run, check):
         judging.add_argument("--known", type=Path, metavar="FILE", help="the findings that are accepted")
-    for placed in (run, selftest, doctor):
+    for placed in (run, explore, selftest, doctor):
         placed.add_argument(
             "--runtime", metavar="sim|docker|attach", help="default: sim for the reference, else docker"
         )
-    for running in (run, selftest):
+    for running in (run, explore, selftest):
         running.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed; default: 0")
     return parser
 

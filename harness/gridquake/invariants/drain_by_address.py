@@ -77,7 +77,7 @@ class DrainByAddress(Invariant):
                 # Backfill may be evicted at any time.
                 if job.state in ("running", "suspended") and "fetched-work" not in job.traits
                 for attempt, process in job.processes.items()
-                if process.host == event.host and not process.exited
+                if process.host == event.host and not (process.exited or process.is_child)
             }
             orders[event.verb] = _Order(event, protected, event.latest)
 

@@ -75,8 +75,8 @@ class NoDoubleRun(Invariant):
         job, subject = self.world.job(event.job), f"job {event.job}"
         self.triggered += job.starts > job.spans
         # A job that spans hosts has one process on each. Any more, and the oldest have been replaced.
-        others = [attempt for attempt in job.processes if attempt != event.attempt]
-        for attempt in others[: max(0, len(job.processes) - job.spans)]:
+        alive = [attempt for attempt, process in job.processes.items() if not (process.is_child or process.exited)]
+        for attempt in alive[: -job.spans]:
             self._replaced.setdefault((job.name, attempt), event)
         first, success = self._first_starts.setdefault(job.name, event), self._successes.get(job.name)
         forgotten = self.world.may_be_forgotten

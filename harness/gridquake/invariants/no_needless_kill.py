@@ -22,8 +22,8 @@ class NoNeedlessKill(Invariant):
         self._starts: dict[str, events.Witnessed] = {}
         # Judged a while later: the scheduler may yet give its reason.
         self._kills: dict[str, events.ProcessSeen] = {}
-        # When each job was last preempted, each host last taken out of service, and each daemon last crashed.
-        self._preempted_at: dict[str, float] = {}
+        # When each job last ended for a stated reason, each host last taken out of service, and each daemon last crashed.
+        self._explained_at: dict[str, float] = {}
         self._closed_until: dict[str, float] = {}
         self._crashed_at: dict[str, float] = {}
 
@@ -61,8 +61,9 @@ class NoNeedlessKill(Invariant):
                 self._kills[event.attempt] = event
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
-        if event.outcome == "preempted":
-            self._preempted_at[event.job] = event.latest
+        fell_elsewhere = self.world.job(event.job).spans > 1 and event.outcome != "interrupted"
+        if event.outcome == "preempted" or fell_elsewhere:
+            self._explained_at[event.job] = event.latest
 
     def _host_command(self, event: events.HostCommand) -> None:
         # A kill on a drained host is a matter for `drain-by-address`.
@@ -92,7 +93,7 @@ class NoNeedlessKill(Invariant):
         # A job that spans hosts falls with any of them.
         hosts = world.agents if job.spans > 1 else {start.host}
         causes_at = [
-            self._preempted_at.get(job.name, -inf),
+            self._explained_at.get(job.name, -inf),
             *(self._closed_until.get(host, -inf) for host in hosts),
             *(at for host, at in self._crashed_at.items() if host in hosts or host not in world.agents),
         ]

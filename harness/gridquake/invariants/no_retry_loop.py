@@ -121,9 +121,11 @@ class NoRetryLoop(Invariant):
     def _check(self, subject: str, streak: _Streak, start: Start, cap: str, what: str) -> None:
         limits = self.world.limits
         longest_pause = start.latest - streak.last.earliest
-        if streak.failures > limits[cap] and 0 <= longest_pause < limits["retry_backoff"]:
+        # An attempt that spans hosts has a witness on each.
+        witnesses = self.world.job(start.job).spans if isinstance(start, events.Witnessed) else 1
+        if (failures := streak.failures // witnesses) > limits[cap] and 0 <= longest_pause < limits["retry_backoff"]:
             message = (
-                f"was tried again within {show_amount(longest_pause, 'seconds')}, after {streak.failures} {what} "
+                f"was tried again within {show_amount(longest_pause, 'seconds')}, after {failures} {what} "
                 f"in a row; {cap} is {limits[cap]:g}, and retry_backoff is "
                 f"{show_amount(limits['retry_backoff'], 'seconds')}"
             )

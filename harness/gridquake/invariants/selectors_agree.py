@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from gridquake.history import events
@@ -40,6 +41,7 @@ class SelectorsAgree(Invariant):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._open: dict[int, _Trial] = {}
+        self._answered_at: dict[str, float] = {}
         self._closed: dict[tuple[events.JobVerb, _Situation], dict[events.JobSelector, _Trial]] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -51,6 +53,11 @@ class SelectorsAgree(Invariant):
 
     def _sent(self, event: events.JobCommand) -> None:
         named = set(event.jobs)
+        # Until the records have caught up with an earlier command, they do not show what this one meets.
+        seen_until = self.world.coverage.watched_until("jobs", "processes")
+        unsettled = any(self._answered_at.get(name, -inf) >= seen_until for name in named) or any(
+            not named.isdisjoint(trial.command.jobs) for trial in self._open.values()
+        )
         self._open = {key: trial for key, trial in self._open.items() if named.isdisjoint(trial.command.jobs)}
         jobs = [self.world.job(name) for name in event.jobs]
         situations = set(map(_situation, jobs))
@@ -59,10 +66,12 @@ class SelectorsAgree(Invariant):
             for other in self.world.open_commands.values()
         )
         # A selection of unlike jobs may rightly get any reply.
-        if len(situations) == 1 and not contested and not self.world.from_logs:
+        if len(situations) == 1 and not (contested or unsettled) and not self.world.from_logs:
             self._open[event.command] = _Trial(event, jobs, situations.pop(), _starts(jobs))
 
     def _answered(self, event: events.Answer) -> None:
+        if isinstance(command := self.world.answered, events.JobCommand):
+            self._answered_at.update(dict.fromkeys(command.jobs, event.latest))
         if event.reply == "unanswered":
             self._open.pop(event.command, None)
         elif trial := self._open.get(event.command):

@@ -27,6 +27,8 @@ class ViewMatchesHosts(Invariant):
         super().__init__(world)
         self._mismatches: dict[str, _Mismatch] = {}
         self._succeeded: set[str] = set()
+        # The jobs whose process has gone since they were last sent to a host.
+        self._died: set[str] = set()
 
     def subscriptions(self) -> Subscriptions:
         changes = (events.JobSeen, events.JobUnlisted, events.ProcessSeen, events.AttemptEnded)
@@ -54,6 +56,10 @@ class ViewMatchesHosts(Invariant):
         """Any news of a job starts its clock afresh: only a view that stands still can be stuck."""
         job = self.world.job(event.job)
         self._mismatches.pop(job.name, None)
+        if isinstance(event, events.ProcessSeen) and event.state == "gone":
+            self._died.add(job.name)
+        elif isinstance(event, events.AttemptEnded) or job.state in ("queued", "held"):
+            self._died.discard(job.name)
         if job.unlisted or not (job.submission and job.submission.witnessed):
             return
         if what := self._mismatch(job):
@@ -70,7 +76,9 @@ class ViewMatchesHosts(Invariant):
         # What becomes of a job that is cancelled or held is a matter for `honest-ack`.
         if "processes" not in self.world.coverage.aspects() or job.cancel_sent:
             return ""
-        if job.state in ("running", "suspended") and not job.processes:
+        # One that is suspended as it is launched is stopped before its witness can speak.
+        should_be_there = job.state == "running" or (job.state == "suspended" and job.name in self._died)
+        if should_be_there and not job.processes:
             return f"is shown as {job.state}, but has no process"
         if job.state in ("queued", "succeeded", "failed", "cancelled") and job.processes:
             return f"is shown as {job.state}, but its process is still there"

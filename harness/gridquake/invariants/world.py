@@ -19,6 +19,8 @@ class Process:
     host: str
     state: events.ProcessState = "running"
     exited: bool = False
+    # Whether it is only something that an attempt left behind.
+    is_child: bool = False
 
 
 @dataclass(slots=True)
@@ -234,7 +236,7 @@ class World:
             job.starts, job.exit_code = job.starts + 1, None
             job.processes[event.attempt] = Process(event.host)
         elif event.did == "fork":
-            job.processes[event.attempt] = Process(event.host)
+            job.processes[event.attempt] = Process(event.host, is_child=True)
         elif event.did == "exit" and event.attempt in job.processes:
             job.processes[event.attempt].exited = True
             job.exit_code = event.exit_code

@@ -112,7 +112,14 @@ def _lines(result: Result) -> Iterator[str]:
     if result.reading:
         yield from _limits_of_logs(result)
     if result.verdict not in ("passed", "unsupported"):
-        facts = {"versions": versions(result), "replay": result.replay, "files": result.dir}
+        rate = result.reproduced and "in {} of {} more runs".format(*result.reproduced)
+        facts = {
+            "versions": versions(result),
+            "scenario": result.scenario_file,
+            "reproduced": rate,
+            "replay": result.replay,
+            "files": result.dir,
+        }
         yield from (f"  {key}: {value}" for key, value in facts.items() if value)
 
 

@@ -301,6 +301,9 @@ class Cluster:
         """With one side given, cuts it off from every other host."""
         return self.fault("black-hole", side, other_side)
 
+    def pause(self, duration: str) -> None:
+        _perform(self._run, "pause", for_=duration)
+
     def settle(self) -> None:
         """Watches until every promise that is now running has been kept or broken."""
         _perform(self._run, "settle")

@@ -31,6 +31,8 @@ class Commands:
 
     async def submit(self, step: steps.Submit) -> events.Reply:
         plan = self._plan
+        if self._is_moot(step, step.after):
+            return "refused"
         after = plan.members(step, "after", step.after)
         request = replace(plan.requests[step.as_], after=[self._id(member) for member in after])
         jobs = request.job_names()
@@ -50,6 +52,8 @@ class Commands:
 
     async def control_jobs(self, step: steps.ControlJob) -> events.Reply:
         """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
+        if self._is_moot(step, [step.job]):
+            return "refused"
         members = self._plan.members(step, "job", [step.job])
         groups = [[member] for member in members] if step.by in ("job", "query") else [members]
         return _worst([await self._control(step, group) for group in groups])
@@ -61,6 +65,8 @@ class Commands:
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
 
     async def depend(self, step: steps.Depend) -> events.Reply:
+        if self._is_moot(step, [step.job, *step.after]):
+            return "refused"
         after, replies = self._plan.members(step, "after", step.after), []
         for member in self._plan.members(step, "job", [step.job]):
             event = events.DependCommand(next(self._numbers), member.name, [other.name for other in after])
@@ -110,6 +116,10 @@ class Commands:
             return False
         declared = self._scheduler.file.commands.get(command.verb)
         return bool(declared and command.by in declared.refuses)
+
+    def _is_moot(self, step: steps.Submit | steps.ControlJob | steps.Depend, jobs: list[str]) -> bool:
+        """A job whose submit was not acknowledged has no id to send."""
+        return step.may_fail and any(job.partition(".")[0] not in self._receipts for job in jobs)
 
     def _id(self, member: Member) -> str:
         return self._receipt(member.request.name).ids[member.position]

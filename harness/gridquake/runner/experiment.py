@@ -137,6 +137,8 @@ class Experiment:
                 await self._waits.wait(step)
             case steps.Expect():
                 await self._waits.expect(step)
+            case steps.Pause():
+                await self.parts.journal.let_pass(step.for_)
             case steps.Settle():
                 await self._waits.settle()
             case _:

@@ -12,7 +12,6 @@ from gridquake.runner.observers import Observers
 from gridquake.runner.plan import Plan
 from gridquake.runtimes.protocol import CannotMake, Fault, Runtime
 from gridquake.scenario import steps
-from gridquake.scenario.amounts import Duration
 
 _SUPERVISOR_S = 3
 # How long an effect may take to show, and how often it is looked for.
@@ -55,21 +54,16 @@ class Faults:
             parts.append(active := _Active(step.as_ or step.name, fault, ordered))
             await self._begin(active)
         if lasts := step.for_ or planned.named.lasts:
-            await self._let_pass(lasts)
+            await self._journal.let_pass(lasts)
             await self._heal([active for active in self._active if active in parts])
 
     async def heal(self, step: steps.Heal) -> None:
-        if step.after:
-            await self._let_pass(step.after)
         await self._heal([active for active in self._active if step.fault in ("all", active.label)])
 
     def order_own(self, name: str, hosts: list[str]) -> int:
         """For a fault that a test makes, checks and undoes itself."""
         self._journal.record(ordered := FaultOrdered(next(self._numbers), name, "script", hosts))
         return ordered.fault
-
-    async def _let_pass(self, duration: Duration) -> None:
-        await self._journal.until(lambda: False, self._journal.seconds(duration))
 
     async def _begin(self, active: _Active) -> None:
         await self._strike(active)

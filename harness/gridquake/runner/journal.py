@@ -60,6 +60,9 @@ class Journal:
                 async with asyncio.timeout(left_s if left_s < inf else None):
                     await self._changed.wait()
 
+    async def let_pass(self, duration: Duration) -> None:
+        await self.until(lambda: False, self.seconds(duration))
+
     def _take(self, event: Event) -> None:
         # Whoever recorded the event may be a simulated process, which would take the blame.
         try:

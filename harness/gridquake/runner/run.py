@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, Literal, TypeVar
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
+from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
 from gridquake.runner.driver import Driver
 from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
@@ -164,13 +165,19 @@ def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
 
 
 def run_scenario(
-    setup: Setup, scenario: Scenario, progress: Progress = lambda message: None, stop: threading.Event | None = None
+    setup: Setup,
+    scenario: Scenario,
+    progress: Progress = lambda message: None,
+    stop: threading.Event | None = None,
+    listen: Callable[[Judge], None] | None = None,
 ) -> Result:
     if (plan := check_scenario(setup, scenario)).lacking:
         return unsupported(plan, scenario)
     run = Run(setup, scenario, progress, stop)
     try:
         with suppress(Abandoned):
+            if listen:
+                run.call(lambda experiment: listen(experiment.parts.journal.judge))
             for step in scenario.steps:
                 run.perform(step)
     except KeyboardInterrupt:

@@ -1,13 +1,12 @@
 """Tests the invariants: each defect of the reference must be caught, and each correct build must pass."""
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
-from multiprocessing import get_context
+from functools import cache, partial
 
 from msgspec import Struct
 
+from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import run_scenario
 from gridquake.runner.setup import Setup
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
@@ -37,17 +36,11 @@ class Trial(Struct):
 def selftest(setup: Setup, seeds: int, progress: Progress, *, sweeps: bool) -> Iterator[Trial]:
     trials = [Trial(defect.scenario, name) for name, defect in DEFECTS.items()]
     trials += [Trial(name, None) for name in [*scenario_files(), *(SWEEPS if sweeps else ())]]
-    if setup.runtime_type.is_real:
-        # Side by side, real clusters would starve each other.
-        yield from (_try(trial, setup, seeds, progress) for trial in trials)
-    elif seeds < 3:
-        yield from (_try(trial, setup, seeds) for trial in trials)
-    else:
-        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            yield from pool.map(_try, trials, [setup] * len(trials), [seeds] * len(trials))
+    with Pool(setup, usual_at_once(setup, len(trials) if seeds > 2 else 1), progress) as pool:
+        yield from pool.map(partial(_try, setup, seeds), trials)
 
 
-def _try(trial: Trial, setup: Setup, seeds: int, progress: Progress = lambda message: None) -> Trial:
+def _try(setup: Setup, seeds: int, trial: Trial, progress: Progress, _: object) -> Trial:
     for seed in range(setup.seed, setup.seed + seeds):
         seeded = replace(setup, seed=seed)
         # Over the seeds, a sweep's samples come to all of it.

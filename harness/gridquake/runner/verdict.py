@@ -51,6 +51,9 @@ class Result(Struct, kw_only=True):
     runtime: str | None = None
     seed: int | None = None
     replay: str | None = None
+    # Of a finding of `explore`: its shrunk scenario, and in how many of how many more runs that showed it.
+    scenario_file: str | None = None
+    reproduced: tuple[int, int] | None = None
     # Of a check: the file that was read, and what was made of it.
     file: str | None = None
     reading: list[Reading] = []

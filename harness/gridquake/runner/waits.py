@@ -64,6 +64,8 @@ class Waits:
             # While jobs keep finishing, ours may only be waiting its turn.
             if await self._until(decided, within_s) or step.within or finished == self._jobs_finished:
                 break
+        if step.may_fail:
+            return
         # What happened just inside the time may not have been seen yet.
         if not decided() and not await self._observers.catch_up(aspect):
             raise Abandoned(f"{subjects[0].title} could not be observed, so it is not known to be {wanted}")

@@ -60,6 +60,8 @@ class Watch(Model):
 class Wait(Watch):
     is_: list[str]
     within: Duration | None = None
+    # Whether to go on, if the state does not come.
+    may_fail: bool = False
 
     def __post_init__(self) -> None:
         self.check_states("is", self.is_)
@@ -124,8 +126,12 @@ class Inject(Model):
 class Heal(Model):
     shorthand = "fault"
     fault: str = "all"
-    # How long to leave it in force first.
-    after: Duration | None = None
+
+
+@dataclass(kw_only=True)
+class Pause(Model):
+    shorthand = "for"
+    for_: Duration
 
 
 @dataclass(kw_only=True)
@@ -175,7 +181,7 @@ class Together(Model):
 
 
 Action = Submit | Finish | ControlJob | ControlHost | Depend | Inject | Heal | Run
-Step = Action | Wait | Expect | Settle | When | Together
+Step = Action | Wait | Expect | Pause | Settle | When | Together
 
 _STEPS: dict[str, type[Step]] = {
     "submit": Submit,
@@ -187,6 +193,7 @@ _STEPS: dict[str, type[Step]] = {
     "depend": Depend,
     "fault": Inject,
     "heal": Heal,
+    "pause": Pause,
     "settle": Settle,
     "run": Run,
     "when": When,

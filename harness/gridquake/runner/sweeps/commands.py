@@ -3,7 +3,7 @@
 from typing import get_args
 
 from gridquake.history.events import UNDONE_BY, HostSelector, JobSelector, JobVerb
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, jobs_in_state, let_go, step
+from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, heal_after, jobs_in_state, let_go, step
 
 _STATES = ("queued", "running", "suspended", "held", "succeeded")
 
@@ -31,7 +31,7 @@ class CommandSweep(Sweep):
         else:
             orders = [step(verb, job="job", by=by, may_fail=True), step(verb, job="twin", may_fail=True)]
         if case["host"] == "cut-off":
-            yield step("together", lanes=[orders, step("heal", after="0.25 * promise.host_timeout")])
+            yield step("together", lanes=[orders, heal_after("0.25 * promise.host_timeout")])
         else:
             yield from orders
         if undo:

@@ -1,6 +1,6 @@
 """Each link is broken in each way, in each phase of a job, briefly and for longer than anyone waits."""
 
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, host_for, run_to_the_end, step
+from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, heal_after, host_for, run_to_the_end, step
 
 _FAULTS = {"reset": "reset-link", "stall": "stalled-link", "partition": "black-hole"}
 _LENGTHS = {"short": "0.25 * promise.host_timeout", "long": "2 * promise.host_timeout"}
@@ -36,7 +36,7 @@ class LinkSweep(Sweep):
         yield step("fault", name=_FAULTS[case["fault"]], on=host_for(one), peers=peers)
         # A submit may itself wait on the link, and must not make the fault last longer.
         meanwhile = {"submit": submit, "end": step("finish", job="job")}.get(phase)
-        heal = step("heal", after=_LENGTHS[case["length"]])
-        yield step("together", lanes=[meanwhile, heal]) if meanwhile else heal
+        heal = heal_after(_LENGTHS[case["length"]])
+        yield from [step("together", lanes=[meanwhile, heal])] if meanwhile else heal
         yield step("settle")
         yield step("finish", job="job")

@@ -45,6 +45,10 @@ def step(verb: str, **arguments: object) -> dict[str, object]:
     return {verb: arguments}
 
 
+def heal_after(duration: str) -> list[dict[str, object]]:
+    return [step("pause", for_=duration), step("heal")]
+
+
 def host_for(role: str) -> str:
     """The one that a sweep's jobs depend on."""
     return f"{role}-1"
