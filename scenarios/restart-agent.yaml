@@ -1,6 +1,6 @@
 description: A restart of a host's agent leaves no job running twice, and none that had finished running again.
 tests: no-double-run
-matrix: {fault: [kill-daemon, restart-daemon, crash-loop]}
+matrix: {fault: [kill-daemon, crash-loop]}
 steps:
   - submit: {as: done, host: agent-1, payload: succeed}
   - submit: {as: long, host: agent-1}

@@ -1,13 +1,17 @@
 """The manual's examples are real, and its tables name all that there is."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
 
+from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
+from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.site import load_site
 from gridquake.schedulers.folder import load_folder
@@ -20,9 +24,25 @@ def example(page, starting):
     return next(block for block in blocks if block.startswith(starting))
 
 
-def test_the_scenario_passes(cli, tmp_path):
-    (tmp_path / "drain.yaml").write_text(example("scenarios.md", "tests:"))
-    assert cli("run", "drain.yaml").status == 0
+@pytest.mark.parametrize("starting", ["tests:", "steps:"])
+def test_the_scenario_passes(cli, tmp_path, starting):
+    (tmp_path / "s.yaml").write_text(example("scenarios.md", starting))
+    assert cli("run", "s.yaml").status == 0
+
+
+def test_the_table_of_defects_is_up_to_date():
+    assert runpy.run_path(DOCS.parent / "ci/defects_table.py")["page"]() == (DOCS / "defects.md").read_text()
+
+
+def test_the_faults_are_made_on_a_real_scheduler(engine, pytester):
+    pytester.makefile(
+        ".yaml", lossy=example("faults.md", "description: Loses"), user=example("faults.md", "description: The")
+    )
+    more = "\n    with cluster.fault('lossy.yaml', 'agent-2'), cluster.fault('user.yaml', 'agent-2'): pass"
+    pytester.makepyfile(
+        example("faults.md", "import pytest").replace('    job.wait("succeeded")', f'    job.wait("succeeded"){more}')
+    )
+    pytester.runpytest("--gridquake-scheduler=gridengine").assert_outcomes(passed=1)
 
 
 def test_the_python_test_passes(pytester):
@@ -41,7 +61,12 @@ def test_the_files_load(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("page", "names"), [("verdicts.md", [*INVARIANTS, *LIMITS]), ("findings.md", [*scenario_files()])]
+    ("page", "names"),
+    [
+        ("verdicts.md", [*INVARIANTS, *LIMITS]),
+        ("findings.md", [*scenario_files(), *SWEEPS]),
+        ("faults.md", [*built_in_faults(), *NATURES]),
+    ],
 )
 def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text()] == []

@@ -22,7 +22,7 @@ class NoNeedlessKill(Invariant):
         self._starts: dict[str, events.Witnessed] = {}
         # Judged a while later: the scheduler may yet give its reason.
         self._kills: dict[str, events.ProcessSeen] = {}
-        # When each job last ended for a stated reason, each host last taken out of service, and each daemon last crashed.
+        # When each job last ended for a stated reason, and each host was last out of service, or had a crash.
         self._explained_at: dict[str, float] = {}
         self._closed_until: dict[str, float] = {}
         self._crashed_at: dict[str, float] = {}

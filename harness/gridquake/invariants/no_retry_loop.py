@@ -44,6 +44,7 @@ class NoRetryLoop(Invariant):
             events.Witnessed: self._witnessed,
             events.JobCommand: self._job_command,
             events.HostCommand: self._host_command,
+            events.DaemonStarted: self._daemon_started,
         }
 
     def deadlines(self) -> Iterator[float]:
@@ -142,6 +143,13 @@ class NoRetryLoop(Invariant):
     def _host_command(self, event: events.HostCommand) -> None:
         if event.verb in events.UNDONE_BY.values():
             self._hosts.pop(event.host, None)
+        elif event.verb == "reconfigure":
+            self._hosts.clear()
+
+    def _daemon_started(self, event: events.DaemonStarted) -> None:
+        # Which hosts are resting need not be saved.
+        if not self.world.from_logs and event.host not in self.world.agents:
+            self._hosts.clear()
 
 
 def _extend(streaks: dict[str, _Streak], failure: Failure) -> None:

@@ -9,11 +9,13 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 
 Service = dict[str, Any]
 
+# How long a program may go on using the offset that it last read.
+CLOCK_CACHE_S = 1
 _TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=755"}}
 _FAKE_TIME = {
     "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
     "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",
-    "FAKETIME_CACHE_DURATION": "1",
+    "FAKETIME_CACHE_DURATION": str(CLOCK_CACHE_S),
     # As when an admin sets the clock: timers and the stamps of old files stay as they are.
     "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     "FAKETIME_FORCE_MONOTONIC_FIX": "0",

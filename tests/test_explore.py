@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gridquake.explore.generator import Generator
+from gridquake.explore.menu import menu_for
+from gridquake.runner.run import check_scenario
+from gridquake.runner.setup import choose
+from gridquake.scenario.model import load_scenarios
+
+
+@pytest.mark.parametrize(
+    ("defect", "invariant"), [("cancel-dropped", "honest-ack"), ("keep-idle-claim", "no-stale-claim")]
+)
+def test_a_finding_is_a_small_file_that_fails_with_the_defect_and_passes_without(cli, defect, invariant):
+    ran = cli("explore", "--defect", defect, "--runs=600", "--findings=1", "--json")
+    (result,) = ran.results
+    assert (ran.status, ran.accused, result["reproduced"]) == (1, {invariant}, [6, 6])
+    assert len(load_scenarios(Path(result["scenario_file"]))[0].steps) <= 4
+    assert cli("run", result["scenario_file"], "--defect", defect, "--json").accused == {invariant}
+    assert cli("run", result["scenario_file"]).status == 0
+
+
+def test_the_clean_build_is_accused_of_nothing_on_any_number_of_cores(cli):
+    one, two = (json.loads(cli("explore", "--runs=80", "--seed=5", f"--jobs={jobs}", "--json").out) for jobs in (1, 2))
+    assert one == two
+    assert (one["results"][0]["verdict"], one["next_seed"], one["verdicts"]["passed"] > 75) == ("passed", 85, True)
+
+
+@pytest.mark.parametrize("scheduler", ["reference", "htcondor", "slurm", "gridengine"])
+def test_what_is_generated_is_supported_and_survives_being_written(scheduler, tmp_path):
+    menu = menu_for(setup := choose(scheduler, None))
+
+    @settings(derandomize=True, max_examples=25, deadline=None, database=None)
+    @given(st.randoms(use_true_random=True))
+    def holds(random):
+        draft = Generator(menu, random).draft()
+        (tmp_path / "s.yaml").write_text(draft.text("It: holds", []))
+        (written,) = load_scenarios(tmp_path / "s.yaml")
+        assert (written.steps, check_scenario(setup, written).lacking) == (draft.scenario().steps, [])
+
+    holds()
+
+
+def test_a_time_with_no_unit_is_bad_usage(cli):
+    ran = cli("explore", "--time=60")
+    assert (ran.status, "has no unit" in ran.err) == (2, True)
