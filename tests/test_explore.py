@@ -48,3 +48,8 @@ def test_what_is_generated_is_supported_and_survives_being_written(scheduler, tm
 def test_a_time_with_no_unit_is_bad_usage(cli):
     ran = cli("explore", "--time=60")
     assert (ran.status, "has no unit" in ran.err) == (2, True)
+
+
+def test_what_once_got_the_clean_build_accused_passes(cli):
+    ran = cli("run", Path(__file__).with_name("explored"), "--repeat=6")
+    assert ran.status == 0, ran.out

@@ -42,3 +42,7 @@ def test_a_host_that_could_not_launch_may_be_kept_out_of_service():
 def test_a_job_may_be_passed_over_only_for_another_users(user, status):
     story = waiting(50, host="a1").running("filler", user="carol").submit(10, "later", user=user, host="a1")
     assert story.succeed(11, "filler").start(11, "later").status(NAME) == status
+
+
+def test_a_host_that_is_shown_as_out_of_service_is_no_room():
+    assert waiting(50, host="a1").at(2, e.HostSeen("a1", closed=True)).status(NAME) == "held"

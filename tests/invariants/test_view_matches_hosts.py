@@ -26,3 +26,17 @@ def test_the_clock_waits_for_a_fault_on_the_jobs_host():
 def test_a_success_needs_a_witness_unless_the_payload_has_none():
     for witnessed, status in ((True, "violated"), (False, "untested")):
         assert Story().submit(1, "j", witnessed=witnessed).at(2, e.JobSeen("j", "succeeded")).status(NAME) == status
+
+
+@pytest.mark.parametrize(("noticed_at", "status"), [(31.9, "held"), (32.6, "violated")])
+def test_a_scheduler_may_declare_that_it_is_slow_to_notice(noticed_at, status):
+    story = Story(notice_time=20).running("j").process(2, "j", "gone")
+    assert story.at(noticed_at, e.JobSeen("j", "failed")).status(NAME) == status
+
+
+def test_a_job_that_is_suspended_before_its_witness_has_spoken_is_no_phantom():
+    story = Story().submit(1, "j").at(2, e.JobSeen("j", "suspended", "a1"))
+    assert story.status(NAME) == "untested"
+    assert (
+        Story().running("j").at(1, e.JobSeen("j", "suspended", "a1")).process(2, "j", "gone").status(NAME) == "violated"
+    )

@@ -9,6 +9,7 @@ logs:
   - /var/lib/gridengine/default/common/reporting
 capabilities: [placement, dependencies, no-rerun]
 spool: /var/spool/gridengine
+unfit_for: {clock: "its programs, which use jemalloc, hang when libfaketime is preloaded"}
 
 daemons:
   qmaster:
@@ -34,6 +35,7 @@ commands:
     echo "$up of $AGENTS hosts are up"
     [ "$up" -eq "$AGENTS" ]
   slots: qconf -sq all.q | awk '$1 == "slots" { print $2 }'
+  closed: qstat -f -qs E | awk 'sub(/^all.q@/, "") { print $1 }'
   # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
   submit: |
     qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \
@@ -108,6 +110,7 @@ promises:
   recovery_time:
     value: 120s
     basis: gridquake's default, not scaled, as no setting hastens a host's return to a restarted master
+  notice_time: {value: 60s, basis: "a restarted execd looks at the jobs that it inherited once a minute, whatever its settings"}
   host_timeout: {value: 10s, basis: max_unheard}
   outage_time: {value: 10s, basis: "max_unheard: before that, a host is not even marked as unknown"}
 

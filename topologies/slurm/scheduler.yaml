@@ -27,6 +27,7 @@ commands:
     [ "$idle" -eq "$AGENTS" ]
   setting: scontrol show config | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/p"
   slots: sinfo --noheader --Node "--nodes=$HOST_NAME" --format=%c | head -n 1
+  closed: sinfo --noheader --Node --states=drain --format=%N
   submit: |
     cd "${RUN_FOLDER:-/tmp}" || exit
     [ "$RERUN" = true ] && requeue=--requeue || requeue=--no-requeue

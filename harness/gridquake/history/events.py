@@ -224,6 +224,16 @@ class SlotsSeen(Event):
         return f"host {self.host} has {self.slots} slots"
 
 
+class HostSeen(Event):
+    """Whether the scheduler says that it has taken a host out of service, until an admin puts it back."""
+
+    host: str
+    closed: bool
+
+    def __str__(self) -> str:
+        return f"the scheduler shows host {self.host} as {'out of' if self.closed else 'in'} service"
+
+
 class Witnessed(Event):
     """A payload's own record of itself. A `fork` is that of a child which it leaves behind."""
 
@@ -402,6 +412,7 @@ AnyEvent = (
     | AttemptEnded
     | ClaimSeen
     | SlotsSeen
+    | HostSeen
     | Witnessed
     | ProcessSeen
     | DaemonStarted

@@ -21,6 +21,7 @@ LIMITS = {
     "recovery_time": Limit("seconds", 120, "the cluster works again after a fault is healed"),
     "host_timeout": Limit("seconds", 300, "a silent host is given up"),
     "outage_time": Limit("seconds", None, "a running job outlives a fault that is not on its own host"),
+    "notice_time": Limit("seconds", 0, "the further time to notice that a job's process has ended"),
     "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
     "fencing_time": Limit("seconds", None, "a job's old attempt is dead, once a new one has started"),
     "durable_time": Limit("seconds", 0, "an acknowledged job survives a crash"),

@@ -17,6 +17,7 @@ class Room:
         self._closed: set[tuple[str, events.HostVerb]] = set()
         # A scheduler may take these out of service by itself, and wait for an admin.
         self._unfit: set[str] = set()
+        self._shown_closed: set[str] = set()
         self._daemons_down: set[tuple[str, str]] = set()
         # A daemon that has just started, or a host that is just back, needs time to join.
         self.joined_at = -inf
@@ -24,6 +25,7 @@ class Room:
     def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
         return {
             events.ClaimSeen: self._claim_seen,
+            events.HostSeen: self._host_seen,
             events.HostCommand: self._host_command,
             events.Answer: self._answered,
             events.AttemptEnded: self._attempt_ended,
@@ -34,7 +36,12 @@ class Room:
 
     def hosts(self) -> set[str]:
         world, taken = self._world, Counter(host for host, _ in self._idle_claims)
-        out = self._unfit | {host for host, _ in self._closed} | {host for host, _ in self._daemons_down}
+        out = (
+            self._unfit
+            | self._shown_closed
+            | {host for host, _ in self._closed}
+            | {host for host, _ in self._daemons_down}
+        )
         if any(host not in world.agents for host, _ in self._daemons_down):
             return set()
         anywhere = 0
@@ -51,6 +58,10 @@ class Room:
     def _claim_seen(self, event: events.ClaimSeen) -> None:
         change = self._idle_claims.add if event.state == "idle" else self._idle_claims.discard
         change((event.host, event.claim))
+
+    def _host_seen(self, event: events.HostSeen) -> None:
+        change = self._shown_closed.add if event.closed else self._shown_closed.discard
+        change(event.host)
 
     def _host_command(self, event: events.HostCommand) -> None:
         if event.verb in events.UNDONE_BY:

@@ -20,7 +20,7 @@ class ViewMatchesHosts(Invariant):
     name = "view-matches-hosts"
     promise = "After healing, the scheduler's view equals the witnesses': no orphan, no phantom."
     needs = (("commands", "faults", "jobs", "witnesses"),)
-    limits = ("effect_time", "start_time")
+    limits = ("effect_time", "start_time", "notice_time")
     trigger = "a job that is shown as running, or as having succeeded"
 
     def __init__(self, world: World) -> None:
@@ -44,7 +44,8 @@ class ViewMatchesHosts(Invariant):
     def _deadline(self, mismatch: _Mismatch) -> float:
         """A job is shown as running from its dispatch, which may be a whole start time early."""
         world = self.world
-        return world.deadline("effect_time", mismatch.since.latest, mismatch.host) + world.limits["start_time"]
+        further_s = world.limits["start_time"] + world.limits["notice_time"]
+        return world.deadline("effect_time", mismatch.since.latest, mismatch.host) + further_s
 
     def _witnessed(self, event: events.Witnessed) -> None:
         if event.exit_code == 0:

@@ -53,6 +53,8 @@ class FaultPlan:
                 yield from fault_objections(plan, setup.site, name, fault)
             if not setup.runtime_type.can_make(fault.how):
                 yield f"the {setup.runtime} runtime cannot make the fault {name}"
+            if fault.primitive in file.unfit_for:
+                yield f"{name} cannot be made on {setup.scheduler}: {file.unfit_for[fault.primitive]}"
             if nature.is_between_hosts and not fault.pairs():
                 yield f"{name} needs a second host"
             if nature.strikes == "connections" and not fault.routes(plan.topology):

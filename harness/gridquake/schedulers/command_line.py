@@ -143,9 +143,13 @@ class CommandLineScheduler(Scheduler):
         # Other people's claims are not ours to judge.
         sees_claims = "claims" in self.file.commands and not self.runtime.shared
         claims = await self.run(self.call("claims")) if sees_claims else None
+        # Which hosts are closed matters only while a job waits.
+        asks_closed = "closed" in self.file.commands and self._listing.has_queued() and not self.runtime.shared
+        closed = await self.run(self.call("closed")) if asks_closed else None
         changes = list(self._listing.job_changes(jobs, acknowledged))
         if changes:
             await self._owe_cancels()
+        changes += [] if closed is None else self._listing.host_changes(closed)
         return changes + ([] if claims is None else list(self._listing.claim_changes(claims)))
 
     def probes(self) -> list[Probe]:
@@ -186,7 +190,7 @@ class CommandLineScheduler(Scheduler):
         elif self.runtime.site or not self.file.users:
             user = None
         values = {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
-        return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims") and not user)
+        return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims", "closed") and not user)
 
     async def run(self, call: Call) -> str:
         """Returns what it printed. Raises Refusal, or OSError if no daemon answered."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobVerb
+from gridquake.history.primitives import Primitive
 from gridquake.history.promises import Promise, with_defaults
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import Versioned
@@ -13,7 +14,9 @@ from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.output import OutputRules, Pattern
 from gridquake.schedulers.promise_rule import PromiseRule
 
-CommandName = Literal["ready", "setting", "slots", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb]
+CommandName = Literal[
+    "ready", "setting", "slots", "closed", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb
+]
 Selector = Literal[JobSelector, HostSelector]
 # As a command's `on`: the host that the command is about.
 TARGET = "target"
@@ -87,6 +90,8 @@ class SchedulerFile(Versioned):
     logs: list[str] = field(default_factory=list)
     # The folder in which the daemons keep their state.
     spool: str | None = None
+    # The primitives that cannot be made on it, each with the reason.
+    unfit_for: dict[Primitive, str] = field(default_factory=dict)
     older: Older | None = None
     upgrade_order: list[str] = field(default_factory=lambda: ["master", "agent", "submit"])
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)

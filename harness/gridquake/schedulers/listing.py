@@ -30,6 +30,7 @@ class Listing:
         # The jobs whose ids have since been given to others.
         self._displaced: list[_Shown] = []
         self._has_matched = False
+        self._closed: set[str] = set()
 
     def add(self, job_id: str, name: str, host: str | None) -> None:
         if job_id in self._jobs:
@@ -39,6 +40,13 @@ class Listing:
     def acknowledged(self) -> dict[str, str]:
         """Names by id. Take this before asking: a job that is acknowledged later need not be in the answer."""
         return {job_id: job.name for job_id, job in self._jobs.items()}
+
+    def has_queued(self) -> bool:
+        return any(job.state == "queued" and not job.unlisted for job in self._jobs.values())
+
+    def host_changes(self, printed: str) -> Iterator[events.Event]:
+        before, self._closed = self._closed, set(map(self._host, printed.split()))
+        return (events.HostSeen(host, host in self._closed) for host in sorted(before ^ self._closed))
 
     def live_ids(self) -> list[str]:
         return [key for key, job in self._jobs.items() if not job.unlisted and job.state not in events.FINISHED]

@@ -11,7 +11,7 @@ Service = dict[str, Any]
 
 # How long a program may go on using the offset that it last read.
 CLOCK_CACHE_S = 1
-_TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=755"}}
+_TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=777"}}
 _FAKE_TIME = {
     "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
     "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",
