@@ -45,3 +45,22 @@ def test_a_refused_drain_leaves_the_undo_of_an_earlier_one(statuses, owes):
 def test_a_folder_may_take_away_only_the_claims_command(tmp_path):
     (tmp_path / "scheduler.yaml").write_text("extends: htcondor\ncommands: {claims: }")
     assert asyncio.run(adapter(str(tmp_path), Scripted(0)).look()) == []
+
+
+def test_on_a_site_an_undrain_cannot_overtake_its_drain():
+    class Site(Scripted):
+        site, sent = True, []
+
+        async def owe(self, key, undo):
+            await asyncio.sleep(0.01 * bool(undo))
+            await super().owe(key, undo)
+
+        async def execute(self, call):
+            self.sent.append("UNDRAIN" in call.script)
+            return await super().execute(call)
+
+    async def race(scheduler):
+        await asyncio.gather(*(scheduler.control_host(verb, "name", "agent-1") for verb in ("drain", "undrain")))
+
+    asyncio.run(race(adapter("slurm", runtime := Site(0, 0))))
+    assert runtime.sent == [False, True]

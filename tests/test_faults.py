@@ -1,5 +1,6 @@
 """Faults as users write and combine them, in virtual time."""
 
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -116,3 +117,53 @@ def test_a_fault_in_python(trial, works, verdict):
         assert not works
     assert (run.conclude().verdict, len(calls)) == (verdict, 2)
     assert [event.name for event in run.events(FaultOrdered)] == ["Drained"]
+
+
+def run_steps(cli, steps, *options, head=""):
+    Path("s.yaml").write_text(f"{head}\nsteps:\n" + "".join(f"- {step}\n" for step in steps))
+    return cli("run", "s.yaml", "--json", *options)
+
+
+RUNNING = ["submit: {as: a, host: agent-1}", "wait: {job: a, is: running}"]
+
+
+def test_a_kill_that_is_never_healed_excuses_no_later_crash(cli):
+    steps = ["submit: {as: a, traits: local}", "fault: {name: kill-daemon, on: master}", "pause: 30s", "suspend: a"]
+    assert run_steps(cli, steps, "--defect=crash-on-suspend").accused == {"no-daemon-crash"}
+
+
+def test_a_backup_feels_its_masters_full_disk(cli):
+    ran = run_steps(cli, [*RUNNING, "fault: {name: full-disk, on: master, for: 8s}"], head="backup: true")
+    assert ran.status == 0, ran.err
+
+
+def test_a_heal_waits_for_a_fault_that_another_lane_is_making(cli, monkeypatch):
+    async def slowly(self, fault, inject=SimRuntime.inject):
+        await asyncio.sleep(0.3)
+        await inject(self, fault)
+
+    monkeypatch.setattr(SimRuntime, "inject", slowly)
+    ran = run_steps(cli, [*RUNNING, "together: [fault: {name: black-hole, on: agent-1}, heal: all]", "pause: 20s"])
+    assert ran.status == 0, ran.err
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("freeze-daemon", "freeze-daemon", "inconclusive"),
+        ("clock-forward", "clock-back", "inconclusive"),
+        ("kill-daemon", "power-off", "passed"),
+        ("black-hole", "black-hole", "passed"),
+        ("slow-names", "freeze-daemon", "passed"),
+    ],
+)
+def test_faults_that_overlap(cli, first, second, verdict):
+    faults = [f"fault: {{name: {first}, on: agent-1, as: first}}", f"fault: {{name: {second}, on: agent-1}}"]
+    assert run_steps(cli, [*RUNNING, *faults, "heal: first"]).results[0]["verdict"] == verdict
+
+
+def test_a_fault_outside_a_with_statement_is_no_pass(trial):
+    run = trial()
+    run.cluster.partition("agent-1")
+    run.cluster.submit("succeed").wait("succeeded")
+    assert (run.conclude().verdict, "`with`" in run.result.reason) == ("inconclusive", True)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from gridquake import Job
+from gridquake.history.errors import InputError
 from gridquake.history.events import Answer, FaultOrdered, JobCommand, ProcessSeen
 
 
@@ -39,6 +41,10 @@ def test_a_fault_fires_at_the_acknowledgement(trial):
     [
         ("when: {job: a, is: held, steps: [cancel: a]}", "never saw that it was held"),
         ("when: {job: a, is: running, steps: [release: a]}", "refused"),
+        (
+            "when: {job: a, is: held, steps: [fault: {name: reboot, on: master}]}\n- heal: reboot",
+            "has not been made yet",
+        ),
         ("together: [finish: a, release: a]", "refused"),
     ],
 )
@@ -62,3 +68,15 @@ def test_a_mistake_in_a_lane_is_found_before_anything_starts(cli, step, message)
     Path("s.yaml").write_text(f"steps:\n- submit: a\n- {step}")
     ran = cli("run", "s.yaml")
     assert (ran.status, message in ran.err) == (2, True), ran.err
+
+
+def test_a_command_waits_for_the_submit_that_another_lane_has_sent(trial):
+    run = trial()
+    run.cluster.together(lambda: run.cluster.submit(name="a"), lambda: Job(run.run, "a").cancel(may_fail=True))
+    assert [event.verb for event in run.events(JobCommand)] == ["cancel"]
+
+
+def test_a_function_whose_steps_are_noted_cannot_look_at_a_job(trial):
+    job = trial().cluster.submit()
+    with pytest.raises(InputError, match="cannot look at job"):
+        job.when("running", lambda: job.host.crash_and_restart())

@@ -61,3 +61,10 @@ def test_resuming_runs_only_what_is_missing_and_only_for_the_same_choices(cli):
 def test_a_file_brings_a_sweep_to_pytest(pytester):
     pytester.mkdir("scenarios").joinpath("upgrades.yaml").write_text("sweep: upgrade-sweep")
     pytester.runpytest("--gridquake-scheduler=reference", "-k", "held").assert_outcomes(passed=4, deselected=12)
+
+
+def test_resuming_keeps_nothing_of_a_scenario_that_has_changed(cli):
+    Path("s.yaml").write_text("steps: [submit: a, wait: {job: a, is: running, within: 5s}]")
+    assert cli("run", "s.yaml").status == 0
+    Path("s.yaml").write_text("steps: [submit: a, wait: {job: a, is: held, within: 5s}]")
+    assert cli("run", "s.yaml", "--resume").status == 1

@@ -22,9 +22,6 @@ def test_a_kill_needs_a_cause():
         killed().control(19, "hold", "j"),
         killed().order(19, "remove"),
         killed().fault(19, 19.1, ["a1"], "kill"),
-        killed().at(19, e.ShellCommand("a1")),
-        killed(has_options=True),
-        killed(traits=["fetched-work"]),
         killed(spans=2).fault(19, 19.1, ["a2"], "power-off"),
     ],
 )
@@ -57,3 +54,8 @@ def test_an_exit_that_is_reported_late_is_no_kill():
 def test_a_cancel_by_user_may_reach_a_job_whose_submit_is_under_way():
     story = Story().at(1, e.Submission(8, ["j"], "bob")).at(1, e.JobCommand(9, "cancel", "user", "bob", []))
     assert story.start(1.1, "j").process(1.2, "j", "gone").status(NAME) == "held"
+
+
+def test_a_job_that_could_not_have_been_accused_is_no_test():
+    for story in (killed(has_options=True), killed(traits=["fetched-work"]), killed().at(19, e.ShellCommand("a1"))):
+        assert story.status(NAME) == "untested"

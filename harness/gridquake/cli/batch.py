@@ -21,7 +21,7 @@ def run_batch(
     """In the order given."""
     out = works[0].setup.out
     saved = dict(_saved(out)) if resume and out else {}
-    earlier = [saved.get((work.replay, *work.scenario.case.values())) for work in works]
+    earlier = [saved.get(work.inputs) if saved else None for work in works]
     to_do = [work for work, result in zip(works, earlier, strict=True) if not result]
     if resume:
         progress(f"{len(works) - len(to_do)} of {len(works)} runs are in {out} already")
@@ -31,19 +31,19 @@ def run_batch(
         yield from (result or next(fresh) for result in earlier)
 
 
-def _saved(out: Path) -> Iterator[tuple[tuple[str | None, ...], Result]]:
-    """Those that reached a verdict on the scheduler. The command that replays a run holds all its choices."""
+def _saved(out: Path) -> Iterator[tuple[str | None, Result]]:
+    """Those that reached a verdict on the scheduler."""
     for path in sorted(out.glob("*/result.json")):
         # A batch that was killed may have left half a file.
         with suppress(msgspec.DecodeError):
             if (result := files.load(path.parent)).verdict in ("passed", "violated"):
-                yield (result.replay, *result.case.values()), result
+                yield result.inputs, result
 
 
 def _run(work: Work, progress: Progress, stop: threading.Event | None) -> Result:
     if work.setup.runtime_type.is_real:
         progress(f"running {work.scenario.label}")
     result = run_scenario(work.setup, work.scenario, progress, stop)
-    result.replay = work.replay
+    result.replay, result.inputs = work.replay, work.inputs
     files.save(result)
     return result

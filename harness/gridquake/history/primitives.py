@@ -34,10 +34,16 @@ class Nature(NamedTuple):
     kills: bool = False
     # Whether it takes away something that they need, so that they may give up, or take their host out of service.
     starves: bool = False
+    needs_spool: bool = False
 
     @property
     def is_between_hosts(self) -> bool:
         return self.strikes in ("packets", "connections")
+
+    @property
+    def is_momentary(self) -> bool:
+        """It is over once the daemons are back."""
+        return self.kills and self.strikes == "daemons"
 
 
 NATURES: dict[str, Nature] = {
@@ -46,8 +52,10 @@ NATURES: dict[str, Nature] = {
     **dict.fromkeys(("kill", "terminate"), Nature("daemons", kills=True)),
     "freeze": Nature("daemons"),
     "descriptors": Nature("daemons", starves=True),
-    **dict.fromkeys(("power-off", "upgrade"), Nature("hosts", kills=True)),
+    "power-off": Nature("hosts", kills=True),
+    "upgrade": Nature("hosts", kills=True, needs_spool=True),
+    **dict.fromkeys(("fill-disk", "read-only"), Nature("hosts", starves=True, needs_spool=True)),
     **dict.fromkeys(("names", "cpu", "clock"), Nature("hosts")),
     # What a user's own fault does is not known.
-    **dict.fromkeys(("fill-disk", "read-only", "memory", "script"), Nature("hosts", starves=True)),
+    **dict.fromkeys(("memory", "script"), Nature("hosts", starves=True)),
 }

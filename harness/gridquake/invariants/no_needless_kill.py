@@ -15,7 +15,7 @@ class NoNeedlessKill(Invariant):
     needs = (("commands", "faults", "jobs", "witnesses", "processes"),)
     limits = ("effect_time",)
     needs_sole_use = True
-    trigger = "a job that runs to its end, or is ended"
+    trigger = "a job with no options that runs to its end, or is ended"
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
@@ -50,11 +50,11 @@ class NoNeedlessKill(Invariant):
         elif event.did == "exit" and event.attempt in self._starts:
             del self._starts[event.attempt]
             self._kills.pop(event.attempt, None)
-            self.triggered += 1
+            self.triggered += self._is_judged(event.job)
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
         if event.state == "gone" and event.attempt in self._starts:
-            self.triggered += 1
+            self.triggered += self._is_judged(event.job)
             if self._has_a_cause(self._starts[event.attempt], event):
                 del self._starts[event.attempt]
             else:
@@ -84,11 +84,15 @@ class NoNeedlessKill(Invariant):
             if not self._has_a_cause(start := self._starts.pop(gone.attempt), gone):
                 self._accuse(start, gone)
 
+    def _is_judged(self, name: str) -> bool:
+        """Backfill may be evicted at any time, and native options may set a time limit."""
+        job = self.world.job(name)
+        has_policy = not job.submission or job.submission.has_options or "fetched-work" in job.traits
+        return not (has_policy or self.world.meddled)
+
     def _has_a_cause(self, start: events.Witnessed, gone: events.ProcessSeen) -> bool:
         world, job = self.world, self.world.job(start.job)
-        # Backfill may be evicted at any time, and native options may set a time limit.
-        has_policy = not job.submission or job.submission.has_options or "fetched-work" in job.traits
-        if has_policy or world.meddled or job.commanded & {"cancel", "hold"} or world.may_be_forgotten(start):
+        if not self._is_judged(job.name) or job.commanded & {"cancel", "hold"} or world.may_be_forgotten(start):
             return True
         # A job that spans hosts falls with any of them.
         hosts = world.agents if job.spans > 1 else {start.host}

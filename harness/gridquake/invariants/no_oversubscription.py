@@ -41,7 +41,7 @@ class NoOversubscription(Invariant):
         lives, slots = self._lives.setdefault(event.host, {}), self.world.slots[event.host]
         if event.did == "start":
             lives[event.attempt] = _Life(event, event)
-            self.triggered += len(lives) >= slots
+            self.triggered += sum(map(self._needs_a_slot, lives.values())) >= slots
         if event.attempt in lives:
             lives[event.attempt].last = event
         if len(lives) > slots:

@@ -89,7 +89,7 @@ class QueueMakesProgress(Invariant):
             return
         self._changed(event)
         job = self.world.job(event.job)
-        self.triggered += job.is_plain
+        self.triggered += job.is_plain and not self.world.meddled
         for name, queued in self._line_of(job).items():
             if self._is_untouched(older := self.world.job(name)):
                 assert job.submission

@@ -145,6 +145,8 @@ class Job:
         return f"Job({self.name!r})"
 
     def __getitem__(self, index: int) -> "Job":
+        if _LANE.get() is not None and index >= 0:
+            return Job(self._run, f"{self.name}.{index}")
         return Job(self._run, _job_names(self._run, self.name)[index])
 
     @property
@@ -250,12 +252,21 @@ class Cluster:
         )
         return Job(self._run, name)
 
-    @contextmanager
-    def fault(self, fault: str | Fault, on: Hosts, peers: Hosts = (), *, daemon: str | None = None) -> Iterator[None]:
+    def fault(
+        self, fault: str | Fault, on: Hosts, peers: Hosts = (), *, daemon: str | None = None
+    ) -> AbstractContextManager[None]:
         """Takes a built-in name, a file or an object. The fault is confirmed on entry, and healed on exit."""
+        self._run.faults_unentered += 1
+        return self._fault(fault, on, peers, daemon)
+
+    @contextmanager
+    def _fault(self, fault: str | Fault, on: Hosts, peers: Hosts, daemon: str | None) -> Iterator[None]:
+        self._run.faults_unentered -= 1
         if isinstance(fault, Fault):
-            if peers or daemon or _LANE.get() is not None:
-                raise InputError("a Fault object takes no peers or daemon, and cannot be used in `together` or `when`")
+            if not on or peers or daemon or _LANE.get() is not None:
+                raise InputError(
+                    "a Fault object takes hosts and no peers or daemon, and cannot be used in `together` or `when`"
+                )
             yield from self._own_fault(fault, on)
             return
         label = f"fault-{next(self._numbers)}"
@@ -310,4 +321,8 @@ class Cluster:
 
 
 def _job_names(run: Run, name: str) -> list[str]:
+    if _LANE.get() is not None:
+        raise InputError(
+            f"a function for `together` or `when` is called at once, to note its steps, so it cannot look at job {name}"
+        )
     return [member.name for member in run.plan.members(Model(), "", [name])]

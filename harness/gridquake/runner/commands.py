@@ -27,11 +27,19 @@ class Commands:
         self._observers = observers
         self._scheduler = scheduler
         self._numbers = count(1)
+        self._submits: dict[str, asyncio.Event] = {}
         self._receipts: dict[str, Receipt] = {}
 
     async def submit(self, step: steps.Submit) -> events.Reply:
+        self._submits[step.as_] = answered = asyncio.Event()
+        try:
+            return await self._submit(step)
+        finally:
+            answered.set()
+
+    async def _submit(self, step: steps.Submit) -> events.Reply:
         plan = self._plan
-        if self._is_moot(step, step.after):
+        if await self._is_moot(step, step.after):
             return "refused"
         after = plan.members(step, "after", step.after)
         request = replace(plan.requests[step.as_], after=[self._id(member) for member in after])
@@ -52,7 +60,7 @@ class Commands:
 
     async def control_jobs(self, step: steps.ControlJob) -> events.Reply:
         """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
-        if self._is_moot(step, [step.job]):
+        if await self._is_moot(step, [step.job]):
             return "refused"
         members = self._plan.members(step, "job", [step.job])
         groups = [[member] for member in members] if step.by in ("job", "query") else [members]
@@ -65,7 +73,7 @@ class Commands:
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
 
     async def depend(self, step: steps.Depend) -> events.Reply:
-        if self._is_moot(step, [step.job, *step.after]):
+        if await self._is_moot(step, [step.job, *step.after]):
             return "refused"
         after, replies = self._plan.members(step, "after", step.after), []
         for member in self._plan.members(step, "job", [step.job]):
@@ -117,9 +125,14 @@ class Commands:
         declared = self._scheduler.file.commands.get(command.verb)
         return bool(declared and command.by in declared.refuses)
 
-    def _is_moot(self, step: steps.Submit | steps.ControlJob | steps.Depend, jobs: list[str]) -> bool:
-        """A job whose submit was not acknowledged has no id to send."""
-        return step.may_fail and any(job.partition(".")[0] not in self._receipts for job in jobs)
+    async def _is_moot(self, step: steps.Submit | steps.ControlJob | steps.Depend, jobs: list[str]) -> bool:
+        """A job whose submit was not acknowledged has no id to send. Another lane may still be submitting it."""
+        names = [job.partition(".")[0] for job in jobs]
+        for name in names:
+            if name not in self._submits:
+                raise Abandoned(f"job {name} has not been submitted yet")
+            await self._submits[name].wait()
+        return step.may_fail and any(name not in self._receipts for name in names)
 
     def _id(self, member: Member) -> str:
         return self._receipt(member.request.name).ids[member.position]

@@ -2,7 +2,7 @@
 
 import re
 
-from gridquake.history.primitives import Primitive
+from gridquake.history.primitives import NATURES, Primitive
 from gridquake.runner.setup import Setup
 from gridquake.runtimes.protocol import OlderBuild
 from gridquake.scenario.faults import find_fault, parts_of
@@ -11,7 +11,7 @@ from gridquake.scenario.topology import Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.reference import BUILD_VARIABLE
 
-_SET_UP_FIRST = {"clock", "fill-disk", "read-only", "upgrade"}
+_SET_UP_FIRST = {"clock", *(primitive for primitive, nature in NATURES.items() if nature.needs_spool)}
 
 
 class Configuration:

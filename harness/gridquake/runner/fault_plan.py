@@ -43,6 +43,13 @@ class FaultPlan:
         peers = self._peers if how.nature.is_between_hosts else list(self._plan.topology.hosts)
         return Fault(number, how, self.hosts, peers, self._step.daemon if _takes_a_daemon(how) else None)
 
+    def felt_on(self, how: NamedFault) -> list[str]:
+        """A backup shares its master's spool."""
+        topology = self._plan.topology
+        sharing = [*topology.with_role("master"), *topology.with_role("backup")]
+        shared = how.nature.needs_spool and how.nature.starves and set(sharing) & set(self.hosts)
+        return list(dict.fromkeys([*self.hosts, *sharing])) if shared else self.hosts
+
     def objections(self) -> Iterator[str]:
         """Why it cannot be made here."""
         plan, name = self._plan, self._step.name
@@ -61,7 +68,7 @@ class FaultPlan:
                 yield f"{name} needs a link between those hosts in the topology's `links`"
             if nature.strikes == "daemons" and not all(map(plan.daemons, fault.hosts)):
                 yield f"{name} needs a daemon of {setup.scheduler} on each of its hosts"
-            if fault.primitive in ("fill-disk", "read-only", "upgrade") and not file.spool:
+            if nature.needs_spool and not file.spool:
                 yield f"{name} needs the `spool` of {setup.scheduler}"
             if fault.primitive == "upgrade" and not file.older:
                 yield f"{name} needs an `older` build of {setup.scheduler}"

@@ -1,8 +1,10 @@
 """The steps that break the cluster and heal it. A fault counts only once it is seen to take effect."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from itertools import count
+from math import inf
 
 from gridquake.history.events import DaemonStarted, FaultChecked, FaultHealed, FaultOrdered
 from gridquake.runner.errors import Abandoned
@@ -26,8 +28,18 @@ class _Active:
     # The daemons that it may bring down, as they were when it last struck.
     victims: list[DaemonStarted] = field(default_factory=list)
     in_force: bool = False
+    # Another lane may heal it while it is still being made, or is being healed already.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     ending: asyncio.Event = field(default_factory=asyncio.Event)
     repeating: asyncio.Task[None] | None = None
+
+    def clashes_with(self, other: "_Active") -> bool:
+        """Whether healing one would heal the other too."""
+        one, two = self.fault, other.fault
+        stacks = one.how.nature.is_between_hosts or one.how.nature.is_momentary or one.primitive == "script"
+        alike = one.primitive == two.primitive or (one.how.nature.needs_spool and two.how.nature.needs_spool)
+        same_daemons = None in (one.daemon, two.daemon) or one.daemon == two.daemon
+        return alike and same_daemons and not stacks and not set(self.ordered.hosts).isdisjoint(other.ordered.hosts)
 
 
 class Faults:
@@ -39,6 +51,8 @@ class Faults:
         self._runtime = runtime
         self._numbers = count(1)
         self._active: list[_Active] = []
+        self._labels: set[str] = set()
+        self._self_healing: set[asyncio.Task[None]] = set()
 
     async def inject(self, step: steps.Inject) -> None:
         planned = FaultPlan(self._plan, step, self._host_of(step))
@@ -49,15 +63,16 @@ class Faults:
         for how in planned.parts:
             fault = planned.fault(how, next(self._numbers))
             peers = fault.peers if step.peers and how.nature.is_between_hosts else []
-            ordered = FaultOrdered(fault.id, step.name, fault.primitive, fault.hosts, peers, fault.daemon)
-            self._journal.record(ordered)
+            ordered = FaultOrdered(fault.id, step.name, fault.primitive, planned.felt_on(how), peers, fault.daemon)
             parts.append(active := _Active(step.as_ or step.name, fault, ordered))
             await self._begin(active)
         if lasts := step.for_ or planned.named.lasts:
             await self._journal.let_pass(lasts)
-            await self._heal([active for active in self._active if active in parts])
+            await self._heal(parts)
 
     async def heal(self, step: steps.Heal) -> None:
+        if step.fault != "all" and step.fault not in self._labels:
+            raise Abandoned(f"the fault {step.fault} is to be healed, and has not been made yet")
         await self._heal([active for active in self._active if step.fault in ("all", active.label)])
 
     def order_own(self, name: str, hosts: list[str]) -> int:
@@ -66,20 +81,38 @@ class Faults:
         return ordered.fault
 
     async def _begin(self, active: _Active) -> None:
-        await self._strike(active)
-        self._journal.record(FaultChecked(active.fault.id, True))
-        if active.fault.how.every:
-            # That it comes back is part of its effect.
-            await self._come_again(active)
-            active.repeating = asyncio.create_task(self._repeat(active))
+        for other in filter(active.clashes_with, self._active):
+            raise Abandoned(f"{active.ordered.name} cannot be made where {other.ordered.name} is still in force")
+        self._active.append(active)
+        self._labels.add(active.label)
+        self._journal.record(active.ordered)
+        async with active.turn:
+            await self._strike(active)
+            self._journal.record(FaultChecked(active.fault.id, True))
+            if active.fault.how.every:
+                # That it comes back is part of its effect.
+                await self._come_again(active)
+                active.repeating = asyncio.create_task(self._repeat(active))
+            elif active.fault.how.nature.is_momentary:
+                self._self_healing.add(task := asyncio.create_task(self._heal_once_back(active)))
+                task.add_done_callback(self._self_healing.discard)
+
+    async def _heal_once_back(self, active: _Active) -> None:
+        """Left open, a kill would excuse all that came after it."""
+        try:
+            await self._journal.until(lambda: active.ending.is_set() or not self._still_down([active]), inf)
+            await self._heal([active])
+        except Abandoned:
+            # It is still in force, for the test's own `heal` to meet.
+            pass
+        except Exception as error:
+            self._journal.fail(error)
 
     async def _strike(self, active: _Active) -> None:
         fault, up = active.fault, self._world.daemons_up
         nature = fault.how.nature
         lethal = nature.kills or nature.starves
         active.victims = [it for it in up.values() if lethal and active.ordered.strikes(it.host, it.daemon)]
-        if active not in self._active:
-            self._active.append(active)
         try:
             await self._runtime.inject(fault)
         except CannotMake as error:
@@ -94,7 +127,7 @@ class Faults:
     async def _is_confirmed(self, active: _Active) -> bool:
         fault, journal, up = active.fault, self._journal, self._world.daemons_up
         if fault.how.nature.kills:
-            missed = fault.how.nature.strikes == "daemons" and {it.host for it in active.victims} != set(fault.hosts)
+            missed = fault.how.nature.is_momentary and {it.host for it in active.victims} != set(fault.hosts)
             # A daemon may take its time over SIGTERM.
             within_s = max(CONFIRM_S, journal.limit("effect_time"))
             if missed or not await journal.until(
@@ -115,24 +148,26 @@ class Faults:
     async def _come_again(self, active: _Active) -> None:
         assert active.fault.how.every
         every_s, ending = self._journal.seconds(active.fault.how.every), active.ending.is_set
-        # A kill is over as soon as it is made.
-        if active.fault.how.nature.strikes != "daemons" or not active.fault.how.nature.kills:
+        if not active.fault.how.nature.is_momentary:
             await self._journal.until(ending, every_s)
         await self._lift([active])
         if not await self._journal.until(ending, every_s):
             await self._strike(active)
 
     async def _heal(self, healing: list[_Active]) -> None:
-        for active in healing:
-            self._active.remove(active)
-            active.ending.set()
-        repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
-        await self._lift(healing[::-1])
-        if any(active.victims for active in healing):
-            # A new process is not yet a listening one, and the next step may be a command.
-            await self._observers.catch_up()
-        for active in healing:
-            self._journal.record(FaultHealed(active.fault.id))
+        async with AsyncExitStack() as turns:
+            for active in healing:
+                await turns.enter_async_context(active.turn)
+                active.ending.set()
+            healing = [active for active in healing if active in self._active]
+            repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
+            await self._lift(healing[::-1])
+            if any(active.victims for active in healing):
+                # A new process is not yet a listening one, and the next step may be a command.
+                await self._observers.catch_up()
+            for active in healing:
+                self._active.remove(active)
+                self._journal.record(FaultHealed(active.fault.id))
         for failure in filter(None, repeats):
             raise failure
 
@@ -141,10 +176,15 @@ class Faults:
             if active.in_force:
                 active.in_force = False
                 await self._runtime.heal(active.fault)
-        up = self._world.daemons_up
 
         def still_down() -> list[DaemonStarted]:
-            return [it for active in lifting for it in active.victims if (it.host, it.daemon) not in up]
+            off = {
+                host
+                for it in self._active
+                if it.in_force and it.fault.primitive == "power-off"
+                for host in it.fault.hosts
+            }
+            return [daemon for daemon in self._still_down(lifting) if daemon.host not in off]
 
         if not await self._journal.until(lambda: not still_down(), _SUPERVISOR_S):
             # A daemon with no supervisor has taken its host down with it.
@@ -152,6 +192,9 @@ class Faults:
                 await self._runtime.revive(host)
         if not await self._journal.until(lambda: not still_down(), self._journal.limit("recovery_time")):
             raise Abandoned(f"the {still_down()[0].daemon} daemon on {still_down()[0].host} did not come back")
+
+    def _still_down(self, faults: list[_Active]) -> list[DaemonStarted]:
+        return [it for active in faults for it in active.victims if (it.host, it.daemon) not in self._world.daemons_up]
 
     def _host_of(self, step: steps.Inject) -> str | None:
         if not step.host_of:

@@ -45,6 +45,8 @@ class Run:
         self._history: BinaryIO | None = None
         self._live: tuple[Driver, Experiment] | None = None
         self._ended: Ended | None = None
+        # In Python, those that were asked for outside a `with`, and so were never made.
+        self.faults_unentered = 0
 
     @property
     def is_over(self) -> bool:
@@ -83,6 +85,8 @@ class Run:
             return unsupported(self.plan, self._scenario)
         if self.plan.lacking:
             self.end("abandoned", self.plan.lacking[0])
+        if self.faults_unentered:
+            self.end("abandoned", "a fault was never made: use it in a `with` statement")
         driver, experiment = self._live or self._start()
         try:
             if not self._ended or self._ended.how != "error":

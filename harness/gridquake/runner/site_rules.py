@@ -50,7 +50,7 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
             yield from unless_unprivileged("depend")
         case steps.ControlHost():
             yield from unless_allowed(step.verb, "admin", [plan.host(step, step.host)])
-            if step.verb in ("reconfigure", "remove"):
+            if step.verb in ("reconfigure", "remove", "add"):
                 yield f"{step.verb} would change the site's own configuration"
             undo = UNDONE_BY.get(step.verb)
             if undo and not plan.can(f"{undo} by name"):

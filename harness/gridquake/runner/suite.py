@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from gridquake.history.errors import InputError, unknown
 from gridquake.runner.setup import Setup
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.faults import find_fault, parts_of
 from gridquake.scenario.model import Scenario, Versioned, load_scenarios, read_versioned
+from gridquake.scenario.steps import Inject, flattened
 from gridquake.scenario.yaml_file import decode
 
 
@@ -28,6 +31,15 @@ class Work(NamedTuple):
     @property
     def replay(self) -> str:
         return self.setup.replay(["gridquake", "run", self.source])
+
+    @property
+    def inputs(self) -> str:
+        """Changes with the choices, the steps, the faults, the scheduler's files and the accepted findings."""
+        setup, scenario = self.setup, self.scenario
+        injected = [step for step in flattened(scenario.steps) if isinstance(step, Inject)]
+        faults = [parts_of(find_fault(step, "name", step.name)) for step in injected]
+        everything = self.replay, scenario.case, scenario.needs, scenario.steps, faults, setup.folder, setup.known
+        return sha256(repr(everything).encode()).hexdigest()[:16]
 
 
 def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:

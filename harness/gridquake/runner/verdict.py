@@ -51,6 +51,8 @@ class Result(Struct, kw_only=True):
     runtime: str | None = None
     seed: int | None = None
     replay: str | None = None
+    # A digest of the files and choices that it was made from.
+    inputs: str | None = None
     # Of a finding of `explore`: its shrunk scenario, and in how many of how many more runs that showed it.
     scenario_file: str | None = None
     reproduced: tuple[int, int] | None = None

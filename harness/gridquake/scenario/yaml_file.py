@@ -28,7 +28,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 class Node:
     value: "str | list[Node] | list[tuple[Node, Node]] | None"
     kind: Literal["text", "list", "mapping", "nothing"]
-    place: str
+    place: str = field(repr=False)
 
     def fail(self, message: str) -> NoReturn:
         raise InputError(f"{self.place}: {message}" if self.place else message)

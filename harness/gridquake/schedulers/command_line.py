@@ -6,8 +6,9 @@ Values reach a command as environment variables and arguments, and never become 
 import asyncio
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -36,6 +37,7 @@ class CommandLineScheduler(Scheduler):
         self._rules = file.output
         self._listing = Listing(file.output, topology)
         self._owed: set[str] = set()
+        self._host_turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @classmethod
     def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
@@ -116,6 +118,11 @@ class CommandLineScheduler(Scheduler):
         return await self.run(self.call("depend", {"TARGET": job, "AFTER": " ".join(after)}, user))
 
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
+        # On a site, an undo that overtook its command would drop what we owe for that.
+        async with self._host_turns[host] if self.runtime.site else nullcontext():
+            return await self._control_host(verb, by, host)
+
+    async def _control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
         values = {"BY": by, "HOST_NAME": self.topology.hosts[host].hostname, "HOST_IP": self.runtime.ip(host)}
         key = f"{UNDONE_BY.get(verb, verb)} {host}"
         # A refusal changes nothing, so it leaves what an earlier command made us owe.

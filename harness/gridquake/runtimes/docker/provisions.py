@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 from typing import Any
 
+from gridquake.history.primitives import NATURES
 from gridquake.runtimes.protocol import Deployment
 from gridquake.runtimes.sidecar import wall_clock
 from gridquake.scenario.catalogue import WITNESS_FOLDER
@@ -29,7 +30,7 @@ def provide(deployment: Deployment, host: str, service: Service, sidecar: Servic
     primitives, roles = deployment.primitives, deployment.topology.hosts[host].roles
     if "clock" in primitives and roles:
         service["environment"] |= _FAKE_TIME
-    if not (deployment.spool and roles) or primitives.isdisjoint(("fill-disk", "read-only", "upgrade")):
+    if not (deployment.spool and roles and any(NATURES[primitive].needs_spool for primitive in primitives)):
         return {}
     # The sidecar keeps it mounted, so it outlives the host's container. A backup shares its master's.
     volume = f"{deployment.topology.with_role('master')[0] if 'backup' in roles else host}-spool"

@@ -22,6 +22,8 @@ _LATE_CHANCE, _LATE_S = 0.3, 0.2
 _REPEAT_CHANCE, _REPEAT_S = 0.1, 8.0
 # TCP sends a lost packet again after this long, and then after twice as long each time.
 _RESEND_S = 0.2
+# As in containers.
+_LOOK_UP_TIMEOUT_S = 1
 
 
 class _Message(NamedTuple):
@@ -58,9 +60,9 @@ class Network:
                 del self._listeners[process.host.name, port]
 
     async def resolve(self, source: str, name: str) -> str:
-        for fault in [] if name[0].isdecimal() else self.name_faults.get(source, [])[:1]:
-            await asyncio.sleep(fault.how.delay.seconds)
-            if fault.how.fails:
+        for fault in [] if name[0].isdecimal() else self.name_faults.get(source, []):
+            await asyncio.sleep(min(fault.how.delay.seconds, _LOOK_UP_TIMEOUT_S))
+            if fault.how.fails or fault.how.delay.seconds > _LOOK_UP_TIMEOUT_S:
                 raise ConnectionError(f"the name {name} could not be looked up")
         if name not in self.directory:
             raise ConnectionError(f"no host has the name {name}")
