@@ -1,6 +1,7 @@
 # Usage: sh witness.sh JOB WAITS ENDING BEAT_SECONDS
 #
-# A job that keeps its own record, beside this script, of when it really ran. It needs only sh and sleep.
+# A job that keeps its own record, beside this script, of when it really ran. It needs only sh and sleep,
+# and tail to run out of memory.
 job=$1 waits=$2 ending=$3 beat_s=$4 here=${0%/*}
 PATH=${PATH:+$PATH:}/usr/bin:/bin
 
@@ -49,8 +50,8 @@ out-of-memory)
     # So that the kernel picks this process, and no daemon.
     echo 1000 >/proc/self/oom_score_adj
     say exit 137
-    heap=x
-    while :; do heap=$heap$heap; done ;;
+    # It keeps all that it reads, in search of a line's end.
+    exec tail /dev/zero ;;
 leave-child)
     sh "$0" "$job" for-ever as-a-child "$beat_s" </dev/null >/dev/null 2>&1 &
     pause
