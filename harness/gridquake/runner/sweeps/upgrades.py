@@ -16,7 +16,9 @@ class UpgradeSweep(Sweep):
         yield from jobs_in_state(case["state"], {"job": "alice"})
         # That state may be saved late is another sweep's finding.
         yield step("expect", job="job", stays=case["state"], for_="promise.start_time")
-        yield from (step("fault", name="upgrade", on=hosts) for hosts in order[: order.index(case["as_far_as"]) + 1])
+        for hosts in order[: order.index(case["as_far_as"]) + 1]:
+            # A container is replaced in a second or two, and no admin goes on so soon.
+            yield from (step("fault", name="upgrade", on=hosts), step("pause", for_="0.5 * promise.start_time"))
         yield step("settle")
         yield from let_go(case["state"], ["job"])
         yield from run_to_the_end("on-1", host=HOST)
