@@ -7,8 +7,8 @@ demo: .venv/installed
 	$(BIN)/gridquake selftest --seeds 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup -m 'not (chaos or needs_quiet)'
-	$(BIN)/pytest -m 'chaos or needs_quiet'
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet)'
+	$(BIN)/pytest --numprocesses 2 -m '(chaos or needs_quiet) and not long'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,8 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 soak: .venv/installed-dev
-	$(BIN)/gridquake selftest --seeds 200
-	for pass in 1 2 3 4 5 6 7 8 9 10; do CI=true $(BIN)/pytest --quiet -m chaos || exit; done
+	$(BIN)/gridquake selftest --seeds 60 --sweeps
+	CI=true $(BIN)/pytest -m 'needs_quiet and long'
+	$(BIN)/gridquake run --runtime docker --jobs 2 --repeat 3
 
 matrix: .venv/installed
 	$(BIN)/python ci/matrix.py

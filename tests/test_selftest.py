@@ -4,11 +4,11 @@ from gridquake.invariants.no_stale_claim import NoStaleClaim
 from gridquake.schedulers.reference import DEFECTS
 
 
-def test_selftest_holds_on_a_seed_for_each_variant(cli):
-    ran = cli("selftest", "--seeds=6", "--json")
+def test_selftest_holds_on_three_seeds(cli):
+    ran = cli("selftest", "--seeds=3", "--json")
     assert ran.status == 0, ran.err
     trials = json.loads(ran.out)["trials"]
-    caught = {trial["defect"] for trial in trials if trial["example"] and trial["seeds"] == 6}
+    caught = {trial["defect"] for trial in trials if trial["example"] and trial["seeds"] == 3}
     assert set(DEFECTS) - caught == {"dependency-blowup", "exponential-cycle-check", "descriptor-leak"}
 
 

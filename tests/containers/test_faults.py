@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from gridquake.history.events import DaemonExited, FaultChecked
+from gridquake.history.events import DaemonExited, FaultChecked, MachineStalled
 from gridquake.runner import faults
 from gridquake.runner.errors import Abandoned
 from gridquake.runtimes.docker.runtime import DockerRuntime
@@ -134,3 +134,14 @@ def test_every_fault_that_is_made_to_do_nothing_is_inconclusive(trial, monkeypat
         run.run.consult(lambda experiment, name=name: strike(experiment, name))
     assert run.conclude().verdict == "inconclusive"
     assert run.result.reason.split("; ") == [f"the fault {name} was not seen to take effect" for name in names]
+
+
+def test_time_for_which_a_daemon_gets_no_core_is_not_held_against_it(trial):
+    run = trial("docker", hosts=1)
+    master = PID.replace("agen[t]", "maste[r]")
+    # It is given the least share of one core, beside loops that want all of it.
+    crowd = "for n in 1 2 3 4; do taskset -c 0 timeout 5 sh -c 'while :; do :; done' & done; wait"
+    run.cluster.master.run(f"taskset -apc 0 {master}; renice 19 $(ls /proc/{master}/task); {crowd}")
+    starved = [event for event in run.events(MachineStalled) if "cores" in event.cause]
+    assert sum(event.latest - event.earliest for event in starved) > 1
+    assert run.result.violations == []

@@ -51,3 +51,13 @@ def count_descriptors(pid: int) -> int:
     with suppress(OSError):
         return folder.stat().st_size or len(list(folder.iterdir()))
     return 0
+
+
+def waits_for_a_core(pid: int) -> dict[str, float]:
+    """For each thread: how long, in all its life, it has been ready to run and was not let."""
+    waits = {}
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                waits[thread.name] = int((thread / "schedstat").read_bytes().split()[1]) / 1e9
+    return waits

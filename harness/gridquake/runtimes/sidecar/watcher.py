@@ -9,6 +9,7 @@ from . import processes
 from .tracker import Event, Tracker
 
 _ROUND_S = 0.05
+_MOST_STARVED = 0.9
 
 
 def clock() -> float:
@@ -21,6 +22,7 @@ class Watcher:
         self._send = send
         self.tracker = Tracker({})
         self._unfinished_line = b""
+        self._waits: dict[str, float] = {}
 
     def install(self, folder: str, script: str) -> None:
         self._folder = Path(folder)
@@ -50,7 +52,8 @@ class Watcher:
             if previous and now - previous > _ROUND_S + stall_s:
                 events.append({"type": "machine-stalled", "earliest": previous + _ROUND_S})
             if now - sampled_at >= sample_s:
-                events += self._sample(sampled_at := now)
+                events += [*self._starvation(now, now - sampled_at, stall_s), *self._sample(now)]
+                sampled_at = now
             self._send({"events": events, "until": now})
             previous = now
             time.sleep(_ROUND_S)
@@ -58,6 +61,24 @@ class Watcher:
     def _read_log(self) -> Iterator[Event]:
         *lines, self._unfinished_line = (self._unfinished_line + self._log.read()).split(b"\n")
         return self.tracker.read(lines)
+
+    def _starvation(self, now: float, window_s: float, stall_s: float) -> Iterator[Event]:
+        """A busy machine wakes this loop on time, and still gives a daemon with work to do only a sliver of a core."""
+        before, daemons = self._waits, self.tracker.daemons.values()
+        self._waits = {
+            k: v for it in daemons if it.process for k, v in processes.waits_for_a_core(it.process.pid).items()
+        }
+        waited_s = max(
+            (self._waits[thread] - before[thread] for thread in before.keys() & self._waits.keys()), default=0
+        )
+        if waited_s > stall_s:
+            # Never the whole window, or a wait that leaves stalls out would have no end.
+            earliest = now - min(waited_s, _MOST_STARVED * window_s)
+            yield {
+                "type": "machine-stalled",
+                "earliest": earliest,
+                "cause": "a daemon was waiting for the test machine's cores",
+            }
 
     def _sample(self, now: float) -> Iterator[Event]:
         for name, daemon in self.tracker.daemons.items():
