@@ -46,7 +46,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--out", type=Path, default=Path("gridquake-out/matrix"))
     options = parser.parse_args()
-    results = {scheduler: run(scheduler, options.runs, options.out) for scheduler in SCHEDULERS}
+    write_table({scheduler: run(scheduler, options.runs, options.out) for scheduler in SCHEDULERS})
+
+
+def write_table(results: dict[str, list[dict]]) -> None:
     rows = [["Scenario", *(f"{title} {version(results[name])}" for name, title in SCHEDULERS.items())]]
     rows += [["---"] * len(rows[0])]
     for name in NAMES:

@@ -142,3 +142,12 @@ stock_findings:
     reason: >-
       In Grid Engine 8.1.9, the time that `qalter -hold_jid` takes doubles with each rung, and nothing else is
       answered meanwhile.
+  - scenario: restart-sweep[qmaster,suspended]
+    invariant: honest-ack
+    reason: >-
+      Grid Engine 8.1.9 saves a suspend, and does not deliver it if its master dies just then.
+  - scenario: lost-reply
+    invariant: view-matches-hosts
+    subject: job once
+    reason: >-
+      Grid Engine 8.1.9 shows a job whose dispatch was lost as on its way, and does not send it again for minutes.

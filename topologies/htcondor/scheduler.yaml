@@ -214,3 +214,26 @@ stock_findings:
     reason: >-
       HTCondor 23.9.6's negotiator answers nobody while it waits for a schedd. The wait is documented, as
       NEGOTIATOR_TIMEOUT.
+  - scenario: frozen-daemon[on,queue]
+    invariant: no-hung-listener
+    subject: the negotiator daemon on master
+    reason: >-
+      HTCondor 23.9.6's negotiator answers nobody while it waits for a schedd. The wait is documented, as
+      NEGOTIATOR_TIMEOUT.
+  - scenario: command-sweep[shutdown,address,*
+    invariant: drain-by-address
+    reason: >-
+      HTCondor 23.9.6 acknowledges `condor_off -peaceful -addr`, and the host stays up.
+  - scenario: restart-sweep[negotiator,*
+    invariant: no-hung-listener
+    subject: the schedd daemon on submit-1
+    reason: >-
+      In HTCondor 23.9.6, a schedd and a restarted negotiator can each wait for the other until a time-out.
+  - scenario: restart-sweep[startd,suspended]
+    invariant: view-matches-hosts
+    reason: >-
+      In HTCondor 23.9.6, a suspended job whose startd is killed stays suspended, with no process and no shadow.
+  - scenario: stepped-clock
+    invariant: queue-makes-progress
+    reason: >-
+      After its clock steps back, an HTCondor 23.9.6 daemon can stop advertising itself.

@@ -114,12 +114,50 @@ promises:
 stock_findings:
   - scenario: kill-master-after-submit
     invariant: no-lost-job
-    reason: >-
-      Slurm 24.11.5 saves its state a few seconds after it acknowledges a submit. It documents no time until a job
-      is durable, so the limit is gridquake's default.
+    reason: &saved-late >-
+      Slurm 24.11.5 saves its state a few seconds after it changes. It documents no time until that is durable, so
+      the limit is gridquake's default.
   - scenario: retry-loop
     invariant: no-retry-loop
     subject: job crasher
     reason: >-
       Documented: in Slurm 24.11.5 RequeueExit requeues a job each time that it exits so. MaxBatchRequeue does not
       cap that.
+  - scenario: restart-sweep[slurmctld,*
+    invariant: no-lost-job
+    reason: *saved-late
+  - scenario: restart-sweep[slurmctld,*
+    invariant: honest-ack
+    reason: *saved-late
+  - scenario: restart-sweep[slurmctld,*
+    invariant: no-double-run
+    reason: *saved-late
+  - scenario: restart-sweep[slurmctld,*
+    invariant: no-needless-kill
+    reason: *saved-late
+  - scenario: kill-master-after-dispatch
+    invariant: no-lost-job
+    reason: *saved-late
+  - scenario: kill-master-after-dispatch
+    invariant: honest-ack
+    reason: *saved-late
+  - scenario: crash-while-suspended
+    invariant: honest-ack
+    reason: *saved-late
+  - scenario: restart-sweep[slurmd,*
+    invariant: honest-ack
+    reason: >-
+      Slurm 24.11.5 does not send a suspend or a resume again, if slurmd dies as it arrives.
+  - scenario: lost-reply[queue,*
+    invariant: no-double-run
+    subject: job once
+    reason: &launch-unanswered >-
+      Slurm 24.11.5 kills and requeues a job whose launch got no reply, even with --no-requeue.
+  - scenario: lost-reply[queue,*
+    invariant: no-needless-kill
+    subject: job once
+    reason: *launch-unanswered
+  - scenario: unwritable-spool
+    invariant: drain-by-address
+    reason: >-
+      Slurm 24.11.5 acknowledges a drain that it cannot save, and has lost it after a restart.
