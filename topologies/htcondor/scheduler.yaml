@@ -227,8 +227,11 @@ stock_findings:
   - scenario: restart-sweep[negotiator,*
     invariant: no-hung-listener
     subject: the schedd daemon on submit-1
-    reason: >-
-      In HTCondor 23.9.6, a schedd and a restarted negotiator can each wait for the other until a time-out.
+    reason: &new-session >-
+      In HTCondor 23.9.6, a schedd and a negotiator that need a new session can each wait for the other until a time-out.
+  - scenario: unwritable-spool
+    invariant: no-hung-listener
+    reason: *new-session
   - scenario: restart-sweep[startd,suspended]
     invariant: view-matches-hosts
     reason: >-

@@ -27,6 +27,12 @@ class TimesByTheWallClock(Master):
     def _now(self) -> float:
         return self._machine.wall_clock()
 
+    async def _heartbeat(self, beat: api.Heartbeat) -> api.Orders:
+        """One that seems to come after its host's time-out is too late to save it."""
+        async with self._change():
+            self._pool.give_up_on_silent_hosts(self._now())
+        return await super()._heartbeat(beat)
+
 
 class LeavesFencingToTheAgent(Supervisor):
     async def _fence(self, process: Process) -> None:
