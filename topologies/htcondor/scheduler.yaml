@@ -226,7 +226,6 @@ stock_findings:
       HTCondor 23.9.6 acknowledges `condor_off -peaceful -addr`, and the host stays up.
   - scenario: restart-sweep[negotiator,*
     invariant: no-hung-listener
-    subject: the schedd daemon on submit-1
     reason: &new-session >-
       In HTCondor 23.9.6, a schedd and a negotiator that need a new session can each wait for the other until a time-out.
   - scenario: unwritable-spool
