@@ -8,7 +8,8 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet)'
-	$(BIN)/pytest --numprocesses 2 -m '(chaos or needs_quiet) and not long'
+	$(BIN)/pytest --numprocesses 2 -m '(chaos or needs_quiet) and not (long or alone)'
+	$(BIN)/pytest -m alone
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

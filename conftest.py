@@ -7,5 +7,5 @@ ALWAYS = ("healthy", "suspend-local-job", "huge-dependency-list", "fail-over", "
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "scenarios" and item.name.endswith("[docker]") and item.path.stem not in ALWAYS:
+        if item.path.suffix == ".yaml" and item.name.endswith("[docker]") and item.path.stem not in ALWAYS:
             item.add_marker("long")

@@ -6,10 +6,9 @@ from gridquake.schedulers.reference import DEFECTS
 
 pytestmark = pytest.mark.needs_quiet
 
-# Those of the founding reports, those that virtual time cannot show, and one for each invariant that they leave out.
+# Those of the founding reports, and one for each invariant that they leave out.
 ALWAYS = {
     *list(DEFECTS)[:6],
-    *(name for name, defect in DEFECTS.items() if defect.has_real_cost),
     "ids-repeat",
     "first-dependency-suffices",
     "agent-forgets-jobs",
@@ -20,9 +19,11 @@ ALWAYS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in ALWAYS else pytest.mark.long) for name in DEFECTS]
-)
+def marks(name):
+    return [pytest.mark.alone] if DEFECTS[name].has_real_cost else [] if name in ALWAYS else [pytest.mark.long]
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(name)) for name in DEFECTS])
 def test_the_defect_is_caught_in_containers(cli, engine, name):
     defect = DEFECTS[name]
     for work in select(defect.scenario, choose("reference", "docker")):

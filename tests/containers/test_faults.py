@@ -10,7 +10,7 @@ from gridquake.runner import faults
 from gridquake.runner.errors import Abandoned
 from gridquake.runtimes.docker.runtime import DockerRuntime
 from gridquake.scenario.faults import built_in_faults
-from gridquake.scenario.steps import Inject
+from gridquake.scenario.steps import Heal, Inject
 
 pytestmark = pytest.mark.needs_quiet
 
@@ -83,6 +83,7 @@ for _ in range(40): socket.create_connection(("master", 7000), 0.5).close()'""",
 }
 
 
+@pytest.mark.alone
 def test_faults_of_a_host_show_there_and_heal(trial):
     run = trial("docker", hosts=1, faults=SYMPTOMS)
     host = run.cluster.host("agent-1")
@@ -125,6 +126,7 @@ def test_every_fault_that_is_made_to_do_nothing_is_inconclusive(trial, monkeypat
     async def strike(experiment, name):
         with suppress(Abandoned):
             await experiment.perform(Inject(name=name, on=["agent-1"]))
+        await experiment.perform(Heal())
 
     monkeypatch.setattr(DockerRuntime, "inject", do_nothing)
     monkeypatch.setattr(DockerRuntime, "heal", do_nothing)
@@ -136,6 +138,7 @@ def test_every_fault_that_is_made_to_do_nothing_is_inconclusive(trial, monkeypat
     assert run.result.reason.split("; ") == [f"the fault {name} was not seen to take effect" for name in names]
 
 
+@pytest.mark.alone
 def test_time_for_which_a_daemon_gets_no_core_is_not_held_against_it(trial):
     run = trial("docker", hosts=1)
     master = PID.replace("agen[t]", "maste[r]")

@@ -92,6 +92,7 @@ DEFECTS = {
         Build(Policies(leads_to=dependencies.follow_every_path)),
         "dependency-ladder",
         ("no-hung-listener",),
+        may_also=("no-needless-kill",),
         has_real_cost=True,
     ),
     "rerun-without-fencing": Defect(
