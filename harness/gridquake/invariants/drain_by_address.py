@@ -74,8 +74,8 @@ class DrainByAddress(Invariant):
             protected = {
                 attempt: job.name
                 for job in self.world.jobs.values()
-                # Backfill may be evicted at any time.
-                if job.state in ("running", "suspended") and "fetched-work" not in job.traits
+                # Backfill may be evicted at any time, and a job that spans hosts falls with any of them.
+                if job.state in ("running", "suspended") and "fetched-work" not in job.traits and job.spans == 1
                 for attempt, process in job.processes.items()
                 if process.host == event.host and not (process.exited or process.is_child)
             }

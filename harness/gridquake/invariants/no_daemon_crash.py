@@ -4,6 +4,7 @@ from collections import Counter
 from math import inf
 
 from gridquake.history.events import (
+    UNDONE_BY,
     Answer,
     DaemonExited,
     DaemonStarted,
@@ -26,8 +27,8 @@ class NoDaemonCrash(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        # For each host, the shutdowns that were not refused, and until when each excuses an exit.
-        self._shutdowns: dict[str, dict[int, float]] = {}
+        # For each host and the verb that undoes them: the orders that were not refused, and until when each excuses.
+        self._shutdowns: dict[tuple[str, str], dict[int, float]] = {}
         self._restarts_until = -inf
         self._last_command: list[Event] = []
         self._crashes: Counter[str] = Counter()
@@ -52,17 +53,17 @@ class NoDaemonCrash(Invariant):
         if event.restarts:
             self._restarts_until = event.latest + self.world.limits["recovery_time"]
         if event.verb in ("shutdown", "remove"):
-            self._shutdowns.setdefault(event.host, {})[event.command] = inf
+            self._shutdowns.setdefault((event.host, UNDONE_BY[event.verb]), {})[event.command] = inf
 
     def _answer(self, event: Answer) -> None:
         command = self.world.answered
-        if not isinstance(command, HostCommand) or command.host not in self._shutdowns:
+        if not isinstance(command, HostCommand):
             return
-        shutdowns = self._shutdowns[command.host]
+        key = command.host, UNDONE_BY.get(command.verb, command.verb)
         if event.reply == "refused":
-            shutdowns.pop(command.command, None)
-        elif command.verb in ("start", "add") and event.reply == "acknowledged":
-            self._shutdowns[command.host] = {command.command: event.latest}
+            self._shutdowns.get(key, {}).pop(command.command, None)
+        elif key in self._shutdowns and command.verb == key[1] and event.reply == "acknowledged":
+            self._shutdowns[key] = {command.command: event.latest}
 
     def _started(self, event: DaemonStarted) -> None:
         self.triggered += self.world.from_logs
@@ -70,7 +71,9 @@ class NoDaemonCrash(Invariant):
     def _exited(self, event: DaemonExited) -> None:
         self.triggered += self.world.from_logs
         told_to = event.ordered or any(
-            event.earliest <= until for until in self._shutdowns.get(event.host, {}).values()
+            event.earliest <= until
+            for undo in ("start", "add")
+            for until in self._shutdowns.get((event.host, undo), {}).values()
         )
         restarted = event.earliest <= self._restarts_until
         if not (told_to or restarted or self.world.explains_exit(event) or event.exit_code == 0):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
@@ -35,6 +36,7 @@ class NoRetryLoop(Invariant):
         self._jobs: dict[str, dict[str, _Streak]] = {}
         self._hosts: dict[str, dict[str, _Streak]] = {}
         self._attempts = 0
+        self._restarted_at = -inf
         self._starts_explained: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -86,7 +88,7 @@ class NoRetryLoop(Invariant):
         self._attempts += 1
         self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
-        if outcome == "launch-failed":
+        if outcome == "launch-failed" and event.earliest >= self._restarted_at:
             _extend(self._hosts.setdefault(event.host, {}), event)
         else:
             self._hosts.pop(event.host, None)
@@ -148,7 +150,8 @@ class NoRetryLoop(Invariant):
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         # Which hosts are resting need not be saved.
-        if not self.world.from_logs and event.host not in self.world.agents:
+        if not self.world.from_logs and event.host not in self.world.agents and event.earliest > 0:
+            self._restarted_at = event.latest
             self._hosts.clear()
 
 

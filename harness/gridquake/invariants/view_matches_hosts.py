@@ -78,7 +78,9 @@ class ViewMatchesHosts(Invariant):
         if "processes" not in self.world.coverage.aspects() or job.cancel_sent:
             return ""
         # One that is suspended as it is launched is stopped before its witness can speak.
-        should_be_there = job.state == "running" or (job.state == "suspended" and job.name in self._died)
+        should_be_there = job.state == "running" or (
+            job.state == "suspended" and job.name in self._died and job.spans == 1
+        )
         if should_be_there and not job.processes:
             return f"is shown as {job.state}, but has no process"
         if job.state in ("queued", "succeeded", "failed", "cancelled") and job.processes:
