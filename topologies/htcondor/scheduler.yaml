@@ -227,7 +227,8 @@ stock_findings:
   - scenario: restart-sweep[negotiator,*
     invariant: no-hung-listener
     reason: &new-session >-
-      In HTCondor 23.9.6, a schedd and a negotiator that need a new session can each wait for the other until a time-out.
+      In HTCondor 23.9.6, a schedd and a negotiator that need a new session can each wait for the other until a
+      time-out.
   - scenario: unwritable-spool
     invariant: no-hung-listener
     reason: *new-session
@@ -239,3 +240,7 @@ stock_findings:
     invariant: queue-makes-progress
     reason: >-
       After its clock steps back, an HTCondor 23.9.6 daemon can stop advertising itself.
+  - scenario: link-sweep[master~submit,partition,*
+    invariant: no-hung-listener
+    reason: >-
+      Cut off from each other, HTCondor 23.9.6's schedd and negotiator can each block on the other for a minute.
