@@ -77,7 +77,7 @@ SYMPTOMS = {
     "few-descriptors": f"awk '/open files/ {{ exit $4 < 100 }}' /proc/{PID}/limits",
     "little-memory": 'python3 -c \'open("/proc/self/oom_score_adj", "w").write("1000"); b"x" * 2**28\'',
     "starved-cpu": "timeout 1 sh -c 'n=0; while [ $((n += 1)) -lt 100000 ]; do :; done'",
-    "clock-forward": "sleep 1.1; [ $(($(date +%s) - $(LD_PRELOAD= date +%s))) -lt 100 ]",
+    "clock-forward": "[ $(($(date +%s) - $(LD_PRELOAD= date +%s))) -lt 100 ]",
     "lossy-link": """python3 -c 'import socket
 for _ in range(40): socket.create_connection(("master", 7000), 0.5).close()'""",
 }

@@ -10,13 +10,12 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 
 Service = dict[str, Any]
 
-# How long a program may go on using the offset that it last read.
-CLOCK_CACHE_S = 1
 _TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=777"}}
 _FAKE_TIME = {
     "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
     "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",
-    "FAKETIME_CACHE_DURATION": str(CLOCK_CACHE_S),
+    # Even the shortest cache lets a daemon see the step a second or two after the history says that it came.
+    "FAKETIME_NO_CACHE": "1",
     # As when an admin sets the clock: timers and the stamps of old files stay as they are.
     "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     "FAKETIME_FORCE_MONOTONIC_FIX": "0",

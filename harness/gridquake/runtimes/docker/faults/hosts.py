@@ -9,7 +9,6 @@ from docker.models.containers import Container
 
 from gridquake.runtimes.docker.faults.links import Packets
 from gridquake.runtimes.docker.faults.maker import Maker
-from gridquake.runtimes.docker.provisions import CLOCK_CACHE_S
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake
 from gridquake.scenario.catalogue import WITNESS_FOLDER
 
@@ -125,7 +124,6 @@ class Clock(Maker):
         ahead.update(dict.fromkeys(self.fault.hosts, round(by_s)))
         offsets = {host: {"ahead_s": ahead[host]} for host in self.fault.hosts}
         await self.ask_each("step_clock", offsets, folder=WITNESS_FOLDER)
-        await asyncio.sleep(CLOCK_CACHE_S)
 
 
 def _kill(container: Container) -> None:
