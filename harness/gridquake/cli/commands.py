@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 from math import inf
 
 from msgspec.structs import asdict
@@ -35,7 +34,7 @@ from gridquake.scenario.findings import KnownFinding, load_known
 
 def _chosen(options: Namespace) -> Setup:
     choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
-    paths = {"site_file": options.site, "known_file": getattr(options, "known", None)}
+    paths = {"site_file": options.site, "known_file": options.known}
     setup = choose(options.scheduler, options.runtime, seed=options.seed, **paths, **choices)
     if setup.site and (options.jobs or 1) > 1:
         raise InputError("runs on one site would disturb each other, so --jobs must be 1")
@@ -71,7 +70,7 @@ def _explore(options: Namespace) -> int:
     runs, results = options.runs or inf, []
     with Pool(setup, options.jobs or usual_at_once(setup, runs), _progress) as pool:
         hunt = Hunt(setup, pool, _progress, options.shrink_runs)
-        for result in islice(hunt.findings(runs, time_s), options.findings):
+        for result in hunt.findings(runs, time_s, options.findings or inf):
             files.save(result)
             results.append(result)
             _show(terminal.describe(result), options.json)

@@ -73,10 +73,10 @@ def _parser() -> argparse.ArgumentParser:
 
     explore = command("explore", "generate runs, and shrink each that breaks a promise into a scenario file")
     explore.add_argument("--runs", type=_positive, metavar="N", help="stop after N runs")
-    explore.add_argument("--time", metavar="DURATION", help="stop after so long, shrinking apart; default: 60s")
+    explore.add_argument("--time", metavar="DURATION", help="start no run after so long; default: 60s")
     explore.add_argument("--findings", type=_positive, metavar="N", help="stop after N findings")
     explore.add_argument(
-        "--shrink-runs", type=_positive, metavar="N", help="for each finding; default: 600 in sim, else 36"
+        "--shrink-runs", type=_positive, metavar="N", help="for each finding; default: 600 in sim, else 24"
     )
 
     check = command("check", "judge saved histories, or a scheduler's own logs")
@@ -120,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
         testing.add_argument(
             "--out", type=Path, default=Path("gridquake-out"), metavar="DIR", help="default: %(default)s"
         )
-    for judging in (run, check):
+    for judging in (run, explore, check):
         judging.add_argument("--known", type=Path, metavar="FILE", help="the findings that are accepted")
     for placed in (run, explore, selftest, doctor):
         placed.add_argument(

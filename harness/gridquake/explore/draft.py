@@ -11,6 +11,9 @@ from gridquake.scenario.model import Needs, Scenario
 from gridquake.scenario.steps import decode_steps
 from gridquake.scenario.yaml_file import node_of
 
+# What a step means anyway.
+_UNSAID = (("payload", "run-until-told"), ("user", "alice"), ("by", "job"), ("by", "name"))
+
 
 class Move(NamedTuple):
     verb: str
@@ -19,8 +22,16 @@ class Move(NamedTuple):
     @property
     def jobs(self) -> list[str]:
         """The submissions that it names, other than its own."""
-        given = (self.arguments.get(key, []) for key in ("job", "witness", "after"))
+        given = (self.arguments.get(key, []) for key in ("job", "witness", "after", "host_of"))
         return [name.partition(".")[0] for names in given for name in ([names] if isinstance(names, str) else names)]
+
+    @property
+    def said(self) -> dict[str, Any]:
+        return {key: value for key, value in self.arguments.items() if (key, value) not in _UNSAID}
+
+    @property
+    def hosts(self) -> list[str]:
+        return [self.arguments[key] for key in ("host", "on", "peers") if key in self.arguments]
 
 
 @dataclass
@@ -30,33 +41,33 @@ class Draft:
     moves: list[Move] = field(default_factory=list)
     # Each submission's arguments.
     jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # The hosts under a fault that is yet to be healed, and those that have been told to shut down.
-    struck: set[str] = field(default_factory=set)
-    leaving: set[str] = field(default_factory=set)
-    _upgraded: set[str] = field(default_factory=set)
+    # The hosts under a fault that is yet to be healed, and those that have been told to shut down or leave.
+    _struck: set[str | None] = field(default_factory=set)
+    _leaving: set[str] = field(default_factory=set)
+    _upgraded: set[str | None] = field(default_factory=set)
 
     @classmethod
     def of(cls, moves: Iterable[Move]) -> "Draft":
-        draft = cls()
-        for move in moves:
-            draft.add(move)
+        (draft := cls()).extend(moves)
         return draft
 
-    def add(self, move: Move) -> None:
+    def extend(self, moves: Iterable[Move]) -> None:
+        for move in filter(self._allows, moves):
+            self._add(move)
+
+    def _add(self, move: Move) -> None:
         verb, arguments = move
-        if not self._allows(move):
-            return
         self.moves.append(move)
         if verb == "submit":
             self.jobs[arguments["as"]] = arguments
-        elif verb == "shutdown":
-            self.leaving.add(arguments["host"])
+        elif verb in ("shutdown", "remove"):
+            self._leaving.add(arguments["host"])
         elif verb == "heal":
-            self.struck.clear()
+            self._struck.clear()
         elif verb == "fault" and arguments["name"] == "upgrade":
-            self._upgraded.add(arguments["on"])
+            self._upgraded.add(arguments.get("on"))
         elif verb == "fault" and not ("for" in arguments or built_in_faults()[arguments["name"]].lasts):
-            self.struck.add(arguments["on"])
+            self._struck.add(arguments.get("on"))
 
     def _allows(self, move: Move) -> bool:
         verb, arguments = move
@@ -65,24 +76,24 @@ class Draft:
         if verb == "fault":
             # A host that is down already could not show the fault's effect.
             on_a_link = all(how.nature.is_between_hosts for how in parts_of(built_in_faults()[arguments["name"]]))
-            unfit = self.struck | (set() if on_a_link else self.leaving)
+            unfit = self._struck | (set() if on_a_link else self._leaving)
             unfit |= self._upgraded if arguments["name"] == "upgrade" else set()
-            return (
-                arguments["on"] not in unfit
-                and arguments["on"] != arguments.get("peers")
-                and (arguments.get("peers") not in self.struck)
-            )
+            return unfit.isdisjoint(move.hosts) and len(set(move.hosts)) == len(move.hosts)
         if verb in ("shutdown", "start"):
-            return arguments["host"] not in self.struck and (verb == "shutdown" or arguments["host"] in self.leaving)
+            return arguments["host"] not in self._struck and (verb == "shutdown" or arguments["host"] in self._leaving)
         # Under a fault, a promise's clock does not run.
-        return bool(self.struck) if verb == "heal" else not (verb == "settle" and self.struck)
+        return bool(self._struck) if verb == "heal" else not (verb == "settle" and self._struck)
 
     def scenario(self, name: str = "explore") -> Scenario:
         return Scenario(name, Needs(), decode_steps(node_of([dict([move]) for move in self.moves]).items()))
 
     def text(self, description: str, remarks: Iterable[str]) -> str:
-        def line(value: object) -> str:
-            return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=2**20).strip()[1:-1]
+        lines = [f"description: {_flow(description)}", *(f"# {remark}" for remark in remarks), "steps:"]
+        lines += [f"  - {move.verb}: {_flow(move.said)}" if move.said else f"  - {move.verb}" for move in self.moves]
+        return "\n".join([*lines, ""])
 
-        steps = [f"  - {verb}: {line(arguments)}" if arguments else f"  - {verb}" for verb, arguments in self.moves]
-        return "\n".join([f"description: {line(description)}", *(f"# {it}" for it in remarks), "steps:", *steps, ""])
+
+def _flow(value: object) -> str:
+    flow = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=2**20).strip()[1:-1]
+    # Scenario files are read as text, so this key needs no guard against being taken for `true`.
+    return flow.replace("'on':", "on:")

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from gridquake.explore.draft import Draft, Move
 from gridquake.explore.menu import Menu
-from gridquake.history.events import UNDONE_BY
+from gridquake.history.events import FINISHED, UNDONE_BY
+from gridquake.history.primitives import Nature
 from gridquake.scenario.catalogue import payloads
 from gridquake.scenario.faults import built_in_faults, parts_of
 
@@ -17,7 +18,8 @@ _LENGTHS = ("0s", "0.25 * promise.host_timeout", "promise.host_timeout", "2 * pr
 _PAUSES = ("500ms", "1.5 * promise.start_time", "promise.host_timeout")
 # For each command on a job: the witness's state once it has taken effect.
 _EFFECTS = {"suspend": "stopped", "continue": "running", "cancel": "gone"}
-_MOST_MOVES = 30
+_UNDOES = {"continue": "suspend", "release": "hold"} | {str(undo): str(done) for done, undo in UNDONE_BY.items()}
+_MOST_MOVES = 24
 
 
 class Generator:
@@ -25,46 +27,58 @@ class Generator:
         self._menu = menu
         self._random = random
         self._draft = Draft.of(start)
-        self._payloads = ["run-until-told"] * 3 + ["succeed"] + self._some(menu.payloads, 2)
-        self._extras = self._some(menu.extras, 2)
-        self._agents = self._some(menu.agents, 3, at_least=1)
-        self._users = self._some(menu.users, 3, at_least=1)
-        self._job_verbs = self._some(menu.job_commands, 3)
-        self._host_verbs = self._some(menu.host_commands, 3) if random.random() < 0.5 else []
+        self._payloads = ["run-until-told"] * 3 + ["succeed"] + self._some(menu.payloads, 2, chance=0.5)
+        self._extras = self._some(menu.extras, 2, chance=0.5)
+        self._counts = self._some(menu.counts, 2, chance=0.7)
+        self._agents = self._some(menu.agents, random.choice([1, 3]))
+        self._users = self._some(menu.users, random.choice([1, 3]))
+        self._job_verbs = self._some(menu.job_commands, 3, chance=0.5)
+        self._host_verbs = self._some(menu.host_commands, 4, chance=0.3)
         self._faults = self._some_faults()
         self._placing = random.choice([0, 0.5, 1, 1]) * menu.can_place
-        self._awaiting = random.choice([0, 0, 0.5]) * menu.can_await
+        self._awaiting = random.choice([0, 0, 0, 0.6]) * menu.can_await
 
     def draft(self) -> Draft:
-        random, draft = self._random, self._draft
+        for _ in range(self._random.randint(3, 8)):
+            if len(self._draft.moves) < _MOST_MOVES:
+                self._draft.extend(self._anything(may_strike=True))
+        self._draft.extend(self._see_what_is_left())
+        return self._draft
+
+    def _anything(self, *, may_strike: bool) -> Moves:
         kinds: dict[Callable[[], Moves], float] = {
             self._submit: 3,
             self._finish: 1.5,
             self._let_time_pass: 1,
-            self._command_a_job: 3 * bool(self._job_verbs),
-            self._command_a_host: 2 * bool(self._host_verbs),
-            self._strike: 3 * bool(self._faults),
+            self._command_a_job: 4 * bool(self._job_verbs),
+            self._command_a_host: 5 * bool(self._host_verbs),
+            self._strike: 4 * bool(self._faults and may_strike),
             self._depend: 1 * bool(self._awaiting and self._menu.can_depend),
         }
-        for _ in range(random.randint(3, 10)):
-            kind = random.choices(list(kinds), list(kinds.values()))[0] if draft.jobs else self._submit
-            for move in kind() if len(draft.moves) < _MOST_MOVES else ():
-                draft.add(move)
-        # A run ends when no promise is running, and what has just been set off may not have begun one yet.
-        draft.add(Move("pause", {"for": _PAUSES[1]}))
-        return draft
+        return self._random.choices(list(kinds), list(kinds.values()))[0]() if self._draft.jobs else self._submit()
 
-    def _some(self, choices: Iterable[T], most: int, at_least: int = 0) -> list[T]:
-        listed = list(choices)
-        return self._random.sample(listed, min(len(listed), self._random.randint(at_least, most)))
+    def _see_what_is_left(self) -> Moves:
+        """Harm often shows only in what comes next: whether a host still takes work, and how much."""
+        yield Move("heal", {})
+        if self._maybe(0.6):
+            yield from self._submit()
+        if self._maybe(0.4):
+            yield from self._finish()
+        # A run ends when no promise is running, and what has just been set off may not have begun one yet.
+        yield Move("pause", {"for": _PAUSES[1]})
+
+    def _some(self, choices: Iterable[T], most: int, chance: float = 1) -> list[T]:
+        listed = list(choices) if self._maybe(chance) else []
+        return self._random.sample(listed, min(len(listed), self._random.randint(1, most)))
 
     def _some_faults(self) -> list[str]:
-        """By what they strike, so that the many faults of links do not crowd out the few of daemons."""
-        kinds: dict[tuple[str, bool], list[str]] = {}
+        """By their nature, so that the many faults of links do not crowd out the few of daemons."""
+        kinds: dict[Nature, list[str]] = {}
         for name in self._menu.faults:
-            nature = parts_of(built_in_faults()[name])[0].nature
-            kinds.setdefault((nature.strikes, nature.kills), []).append(name)
-        return [self._random.choice(names) for names in self._some(kinds.values(), 3)]
+            kinds.setdefault(parts_of(built_in_faults()[name])[0].nature, []).append(name)
+        # A restart shows what a scheduler has kept of all that came before.
+        restarts = [names for nature, names in kinds.items() if nature.is_momentary and self._maybe(0.25)]
+        return [self._random.choice(names) for names in self._some(kinds.values(), 2, chance=0.7) + restarts]
 
     def _maybe(self, chance: float) -> bool:
         return self._random.random() < chance
@@ -75,66 +89,86 @@ class Generator:
         return jobs[-1] if self._maybe(0.4) else self._random.choice(jobs)
 
     def _witnessed(self, job: str) -> bool:
-        return not payloads()[self._draft.jobs[job].get("payload", "succeed")].unwitnessed
+        return not payloads()[self._draft.jobs[job.partition(".")[0]].get("payload", "succeed")].unwitnessed
 
-    def _await(self, job: str, *states: str) -> Moves:
-        """So that the next step comes right after the change."""
-        if self._witnessed(job):
-            yield Move("wait", {"witness": job, "is": list(states), "within": "promise.start_time", "may_fail": True})
+    def _await(self, job: str, on_host: Sequence[str], shown_as: Sequence[str] = ()) -> Moves:
+        """So that the next step comes right after the change, as its witness or the scheduler tells of it."""
+        patience = {"within": "promise.start_time", "may_fail": True}
+        if shown_as and self._maybe(0.25):
+            yield Move("wait", {"job": job, "is": list(shown_as), **patience})
+        elif self._witnessed(job):
+            yield Move("wait", {"witness": job, "is": list(on_host), **patience})
 
     def _submit(self) -> Moves:
         choice, jobs = self._random.choice, self._draft.jobs
-        name = next(name for number in range(1, 99) if (name := f"j{number}") not in jobs)
-        how: dict[str, Any] = {"as": name, "payload": choice(self._payloads), "user": choice(self._users)}
-        how |= choice(self._extras) if self._extras and self._maybe(0.6) else {}
+        how: dict[str, Any] = {"payload": choice(self._payloads), "user": choice(self._users)}
+        how |= choice(self._extras) if self._extras and self._maybe(0.7) else {}
         if self._maybe(self._placing) and "spans" not in how and how.get("traits") != "local":
             how["host"] = choice(self._agents)
-        if self._maybe(0.35):
-            how["count"] = choice(self._menu.counts)
+        if self._counts and self._maybe(0.5):
+            how["count"] = choice(self._counts)
         if jobs and self._maybe(self._awaiting):
-            how["after"] = self._some(jobs, 2, at_least=1)
-        yield Move("submit", how | {"may_fail": True})
-        if self._maybe(0.7) and "after" not in how:
-            yield from self._await(name, "running", "gone")
+            how["after"] = self._some(jobs, 3)
+        yield from self._submit_as(how | {"may_fail": True}, waits=self._maybe(0.7))
+
+    def _submit_as(self, how: dict[str, Any], *, waits: bool) -> Moves:
+        name = next(name for number in range(1, 99) if (name := f"j{number}") not in self._draft.jobs)
+        yield Move("submit", {"as": name} | {key: value for key, value in how.items() if key != "as"})
+        if waits and "after" not in how:
+            yield from self._await(f"{name}.0" if "count" in how else name, ["running", "gone"], ["running", *FINISHED])
 
     def _finish(self) -> Moves:
         if self._witnessed(job := self._job()):
-            one_of_several = "count" in self._draft.jobs[job] and self._maybe(0.3)
-            yield Move("finish", {"job": f"{job}.0" if one_of_several else job})
-            if self._maybe(0.5) and not one_of_several:
-                yield from self._await(job, "gone")
+            job += ".0" * ("count" in self._draft.jobs[job] and self._maybe(0.3))
+            yield Move("finish", {"job": job})
+            if self._maybe(0.5):
+                yield from self._await(job, ["gone"], FINISHED)
 
     def _let_time_pass(self) -> Moves:
         yield Move("settle", {}) if self._maybe(0.3) else Move("pause", {"for": self._random.choice(_PAUSES)})
 
+    def _command(self, verb: str, target: dict[str, str], selectors: dict[str, list[str]]) -> Moves:
+        # An undoing is worth little alone.
+        for each in filter(selectors.__contains__, [_UNDOES.get(verb, ""), verb]):
+            yield Move(each, target | {"by": self._random.choice(selectors[each]), "may_fail": True})
+            if each in _EFFECTS and self._maybe(0.4):
+                yield from self._await(target["job"], [_EFFECTS[each]])
+
     def _command_a_job(self) -> Moves:
         verb, job = self._random.choice(self._job_verbs), self._job()
-        by = self._random.choice(self._menu.job_commands[verb])
-        yield Move(verb, {"job": job, "by": by, "may_fail": True})
-        if verb in _EFFECTS and self._maybe(0.4):
-            yield from self._await(job, _EFFECTS[verb])
+        yield from self._command(verb, {"job": job}, self._menu.job_commands)
+        if self._maybe(0.2):
+            # The same again on a twin, most likely by another selector.
+            yield from self._submit_as(self._draft.jobs[job], waits=True)
+            yield from self._command(verb, {"job": list(self._draft.jobs)[-1]}, self._menu.job_commands)
 
     def _command_a_host(self) -> Moves:
-        verb = self._random.choice(self._host_verbs)
-        # An undoing is worth little alone.
-        before = [done for done, undo in UNDONE_BY.items() if undo == verb and done in self._menu.host_commands]
-        host = self._random.choice(self._agents)
-        for each in [*before, verb]:
-            yield Move(
-                each, {"host": host, "by": self._random.choice(self._menu.host_commands[each]), "may_fail": True}
-            )
+        choice = self._random.choice
+        return self._command(choice(self._host_verbs), {"host": choice(self._agents)}, self._menu.host_commands)
 
     def _depend(self) -> Moves:
         yield Move("depend", {"job": self._job(), "after": [self._job()], "may_fail": True})
 
     def _strike(self) -> Moves:
-        if self._draft.struck and self._maybe(0.6):
-            yield Move("heal", {})
-            return
         name = self._random.choice(self._faults)
-        aims = self._menu.faults[name]
-        in_use = [aim for aim in aims if aim["on"] in self._agents or aim["on"] not in self._menu.agents]
-        how = {"name": name, **self._random.choice(in_use or aims)}
-        if not built_in_faults()[name].lasts and self._maybe(0.6):
-            how["for"] = self._random.choice(_LENGTHS)
-        yield Move("fault", how)
+        how = {"name": name, **self._aim(self._menu.faults[name])}
+        if built_in_faults()[name].lasts:
+            yield Move("fault", how)
+        elif self._maybe(0.5):
+            yield Move("fault", how | {"for": self._random.choice(_LENGTHS)})
+        else:
+            yield Move("fault", how)
+            for _ in range(self._random.randint(1, 2)):
+                yield from self._anything(may_strike=self._maybe(0.3))
+            if self._maybe(0.6):
+                yield Move("pause", {"for": self._random.choice(_LENGTHS[1:])})
+            yield Move("heal", {})
+
+    def _aim(self, aims: list[dict[str, str]]) -> dict[str, str]:
+        """Mostly at the hosts that keep the queue and run the jobs."""
+        menu = self._menu
+
+        def weight(host: str) -> float:
+            return 1 if host == menu.keeper else 1 / len(self._agents) if host in self._agents else 0.15
+
+        return self._random.choices(aims, [weight(it["on"]) * weight(it.get("peers", menu.keeper)) for it in aims])[0]

@@ -1,32 +1,32 @@
-"""Generates runs round after round, and turns each new kind of violation into a small scenario file."""
+"""Generates run after run, and has each new kind of violation pursued while the others go on."""
 
+import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from math import inf
-from pathlib import Path
 from random import Random
+from typing import Any
 
 from msgspec import Struct, field
 
-from gridquake.explore.draft import Draft, Move
+from gridquake.explore.draft import Move
 from gridquake.explore.generator import Generator
 from gridquake.explore.menu import menu_for
-from gridquake.explore.shrinker import shrink
+from gridquake.explore.pursuit import Find, Lead, pursue
 from gridquake.explore.trial import Outcome, Trial, likeness, run_trial
-from gridquake.invariants.judge import Violation
 from gridquake.runner.pool import Pool
-from gridquake.runner.run import run_scenario
 from gridquake.runner.setup import Setup
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import HarnessError, Progress
 
-# In virtual time. It does not depend on the number of cores, so neither does what is found.
-_ROUND = 64
-_SHRINK_RUNS = {"real": 36, "virtual": 600}
-_RATE_RUNS = 6
-_GOES_ON_FROM_AN_EARLIER_RUN = 0.3
+# How far virtual runs are generated ahead. It does not depend on the number of cores, so neither does what is found.
+_AHEAD = 48
+_SHRINK_RUNS = {"real": 24, "virtual": 600}
+_GOES_ON_FROM_AN_EARLIER_RUN = 0.25
+_MOST_ERRORS_IN_A_ROW = 3
 _PROGRESS_EVERY_S = 5
 
 
@@ -35,13 +35,17 @@ class Tally(Struct):
     next_seed: int
     runs: int = 0
     verdicts: Counter[str] = field(default_factory=Counter)
+    # How many runs broke each invariant, and how many put it to the test.
+    broken: Counter[str] = field(default_factory=Counter)
+    tested: Counter[str] = field(default_factory=Counter)
     # How many were reached of each kind.
     situations: Counter[str] = field(default_factory=Counter)
 
     def __str__(self) -> str:
         verdicts = ", ".join(f"{number} {verdict}" for verdict, number in self.verdicts.most_common())
         reached = ", ".join(f"{number} of {kind}s" for kind, number in sorted(self.situations.items()))
-        return f"{self.runs} runs ({verdicts}); situations: {reached or 'none'}; the next seed is {self.next_seed}"
+        covered = f"{len(self.tested)} invariants put to the test; situations: {reached or 'none'}"
+        return f"{self.runs} runs ({verdicts}); {covered}; the next seed is {self.next_seed}"
 
 
 class Hunt:
@@ -55,81 +59,77 @@ class Hunt:
         self._situations: set[str] = set()
         # The runs that reached a new situation.
         self._promising: list[list[Move]] = []
-        self._known: set[object] = set()
+        self._known: set[Hashable] = set()
+        # Each run and each pursuit that is under way, oldest first.
+        self._pending: dict[Future[Any], Trial | Lead] = {}
+        self._errors_in_a_row = 0
+        self._told_at = time.monotonic()
         self.tally = Tally(setup.seed)
 
-    def findings(self, runs: float = inf, time_s: float = inf) -> Iterator[Result]:
-        """Shrinking is not counted against the time."""
-        tally, told_at = self.tally, time.monotonic()
-        while tally.runs < runs and time_s > 0:
-            began, size = (
-                time.monotonic(),
-                int(min(2 * self._pool.at_once if self._is_real else _ROUND, runs - tally.runs)),
-            )
-            trials = [self._generate(seed) for seed in range(tally.next_seed, tally.next_seed + size)]
-            outcomes = list(self._pool.map(run_trial, trials))
-            time_s -= time.monotonic() - began
-            for trial, outcome in zip(trials, outcomes, strict=True):
-                self._count(trial, outcome)
-            if all(outcome.verdict == "error" for outcome in outcomes):
-                raise HarnessError(outcomes[0].reason)
-            if time.monotonic() - told_at > _PROGRESS_EVERY_S:
-                told_at = time.monotonic()
-                self._progress(str(tally))
-            for trial, outcome in zip(trials, outcomes, strict=True):
-                yield from (it for violation in outcome.violations for it in self._pursue(trial, violation))
+    def findings(self, runs: float = inf, time_s: float = inf, most: float = inf) -> Iterator[Result]:
+        """What has begun when the time is up is finished."""
+        pending, tally = self._pending, self.tally
+        stop_at, last_seed = time.monotonic() + time_s, self._setup.seed + runs
+        while most:
+            while (
+                len(pending) < (self._pool.at_once if self._is_real else _AHEAD)
+                and tally.next_seed < last_seed
+                and time.monotonic() < stop_at
+                and sum(isinstance(work, Lead) for work in pending.values()) < most
+            ):
+                trial = self._generate(tally.next_seed)
+                pending[self._pool.submit(run_trial, trial)] = trial
+                tally.next_seed += 1
+            if not pending:
+                return
+            # Virtual runs are taken in order, so that a hunt repeats.
+            done = wait(pending if self._is_real else [next(iter(pending))], return_when=FIRST_COMPLETED).done.pop()
+            if isinstance(work := pending.pop(done), Trial):
+                self._count(work, done.result())
+                self._follow_up(work, done.result())
+            elif self._is_news(find := done.result()):
+                most -= 1
+                yield find.result
 
     def _generate(self, seed: int) -> Trial:
         random, start = Random(seed), []
         if self._promising and random.random() < _GOES_ON_FROM_AN_EARLIER_RUN:
             earlier = random.choice(self._promising[-200:])
-            start = earlier[: random.randint(len(earlier) // 2, len(earlier) - 1)]
-        return Trial(self._for_trials(seed), Generator(self._menu, random, start).draft().moves)
-
-    def _for_trials(self, seed: int) -> Setup:
-        return replace(self._setup, seed=seed, out=self._setup.out if self._is_real else None)
+            start = earlier[: random.randint(len(earlier) // 3, len(earlier) - 1)]
+        return Trial(replace(self._setup, seed=seed), Generator(self._menu, random, start).draft().moves)
 
     def _count(self, trial: Trial, outcome: Outcome) -> None:
         tally = self.tally
-        tally.runs, tally.next_seed = tally.runs + 1, trial.setup.seed + 1
+        tally.runs += 1
         tally.verdicts[outcome.verdict] += 1
+        tally.broken.update(sorted({violation.invariant for violation in outcome.violations}))
+        tally.tested.update(outcome.tested)
+        self._errors_in_a_row = self._errors_in_a_row + 1 if outcome.verdict == "error" else 0
+        if self._errors_in_a_row >= _MOST_ERRORS_IN_A_ROW:
+            raise HarnessError(outcome.reason)
         if outcome.verdict == "error":
             self._progress(f"seed {trial.setup.seed}: error: {outcome.reason}")
         if new := outcome.situations - self._situations:
             self._situations |= new
-            tally.situations.update(situation.split()[0] for situation in new)
+            tally.situations.update(situation.split()[0] for situation in sorted(new))
             self._promising.append(trial.moves)
+        if time.monotonic() - self._told_at > _PROGRESS_EVERY_S:
+            self._told_at = time.monotonic()
+            self._progress(str(tally))
 
-    def _is_new(self, key: object) -> bool:
-        known = key in self._known
-        self._known.add(key)
-        return not known
+    def _follow_up(self, trial: Trial, outcome: Outcome) -> None:
+        """One violation a run: the rest are often its consequences, and will come up again if they are not."""
+        new = (it for it in outcome.violations if not it.accepted and likeness(it) not in self._known)
+        if violation := next(new, None):
+            self._known.add(likeness(violation))
+            said = f"{violation.invariant}: {violation.subject} {violation.message}"
+            self._progress(f"seed {trial.setup.seed}: {said}; shrinking")
+            lead = Lead(trial, violation, self._shrink_runs, self._menu.agents)
+            self._pending[self._pool.submit(pursue, lead)] = lead
 
-    def _pursue(self, trial: Trial, violation: Violation) -> Iterator[Result]:
-        if not self._is_new(likeness(violation)):
-            return
-        invariant, setup = violation.invariant, trial.setup
-        self._progress(f"seed {setup.seed}: {invariant}: {violation.subject} {violation.message}; shrinking")
-        # So that the file fails as it is, with no seed given.
-        if not self._is_real and run_trial(Trial(usual := self._for_trials(0), trial.moves), print, None).breaks(
-            invariant
-        ):
-            setup = usual
-        moves = shrink(trial.moves, invariant, setup, self._pool, self._shrink_runs)
-        if self._is_new((invariant, *((verb, arguments.get("name")) for verb, arguments in moves))):
-            yield self._write_up(Draft(moves), violation, setup)
-
-    def _write_up(self, draft: Draft, violation: Violation, setup: Setup) -> Result:
-        invariant, kept = violation.invariant, replace(setup, out=self._setup.out)
-        again = [Trial(self._for_trials(setup.seed + n), draft.moves) for n in range(1, _RATE_RUNS + 1)]
-        shown = sum(outcome.breaks(invariant) for outcome in self._pool.map(run_trial, again))
-        result = run_scenario(kept, draft.scenario(invariant), self._progress)
-        if not any(it.invariant == invariant for it in result.violations):
-            result.verdict, result.accepted, result.violations = "violated", False, [violation]
-            result.reason = "the last run did not show it again, so this evidence is from the first"
-        path = Path(str(result.dir), f"{invariant}.yaml")
-        result.scenario_file, result.reproduced = str(path), (shown, _RATE_RUNS)
-        result.replay = kept.replay(["gridquake", "run", str(path)])
-        remark = f"Found with seed {setup.seed}, and shown again in {shown} of {_RATE_RUNS} runs."
-        path.write_text(draft.text(violation.promise, [remark]), encoding="utf-8")
-        return result
+    def _is_news(self, find: Find) -> bool:
+        if find.shape in self._known:
+            shutil.rmtree(str(find.result.dir))
+            return False
+        self._known.add(find.shape)
+        return True

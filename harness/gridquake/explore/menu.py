@@ -18,6 +18,8 @@ _MOST_AGENTS = 3
 @dataclass(frozen=True)
 class Menu:
     agents: list[str]
+    # The host that keeps the queue.
+    keeper: str
     users: list[str]
     payloads: list[str]
     # Each as the arguments that it adds to a submit.
@@ -57,7 +59,7 @@ def menu_for(setup: Setup) -> Menu:
     agents = plan.topology.with_role("agent")[:_MOST_AGENTS]
     others = [name for name, host in plan.topology.hosts.items() if host.roles and "agent" not in host.roles]
     aims = [{"on": host} for host in [*agents, *others]]
-    aims += [{"on": host, "peers": peer} for host in [*agents, *others] for peer in [*agents[:1], *others]]
+    aims += [{"on": host, "peers": peer} for host in [*agents, *others] for peer in [*agents, *others]]
     several = {host: daemons for host in [*agents, *others] if len(daemons := plan.daemons(host)) > 1}
     aims += [{"on": host, "daemon": daemon} for host, daemons in several.items() for daemon in daemons]
     faults = {name: [aim for aim in aims if allows("fault", name=name, **aim)] for name in built_in_faults()}
@@ -65,6 +67,7 @@ def menu_for(setup: Setup) -> Menu:
     slots = file.sizes.get("slots", 2)
     return Menu(
         agents=agents,
+        keeper=(plan.topology.with_role("queue") or [plan.topology.submit_host])[0],
         users=users,
         payloads=[name for name in payloads() if can_submit(payload=name)],
         extras=[extra for extra in extras if can_submit(**extra)],
@@ -74,5 +77,5 @@ def menu_for(setup: Setup) -> Menu:
         job_commands=selectors(JobVerb, JobSelector, job="a"),
         host_commands=selectors(HostVerb, HostSelector, host=agents[0]) if agents else {},
         faults={name: its for name, its in faults.items() if its},
-        counts=[slots, slots, slots + 1, slots + 1, 4 * slots, *([] if setup.runtime_type.is_real else [60 * slots])],
+        counts=[max(2, slots), slots + 1, 4 * slots, *([] if setup.runtime_type.is_real else [60 * slots])],
     )

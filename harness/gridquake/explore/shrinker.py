@@ -1,56 +1,86 @@
 """Takes steps, jobs and hosts out of a draft for as long as it still breaks the same invariant."""
 
-from collections.abc import Iterator
-from itertools import islice
+import re
+from collections.abc import Callable, Hashable, Iterator
+from itertools import permutations
 
 from gridquake.explore.draft import Draft, Move
-from gridquake.explore.trial import Trial, run_trial
-from gridquake.runner.pool import Pool
-from gridquake.runner.setup import Setup
+from gridquake.invariants.judge import Violation
+
+# What was changed, and the moves that are left.
+Edit = tuple[Hashable, list[Move]]
 
 # Without any of these, a step still means something.
 _OPTIONAL = ("count", "after", "traits", "spans", "rerun", "payload", "user", "by", "peers", "daemon", "for", "host")
+_LEAST_CHUNK = 4
 
 
-def shrink(moves: list[Move], invariant: str, setup: Setup, pool: Pool, budget: int) -> list[Move]:
-    """The budget is of runs. Real ones do not repeat exactly, so what is left of it goes on second tries."""
-    for _ in range(2 if setup.runtime_type.is_real else 1):
-        tried = {repr(moves)}
-        ahead = _simpler(moves)
-        while budget > 0:
-            fresh = (it for it in ahead if it and repr(it) not in tried)
-            if not (batch := list(islice(fresh, min(pool.at_once, budget)))):
-                break
-            budget -= len(batch)
-            tried.update(map(repr, batch))
-            outcomes = list(pool.map(run_trial, [Trial(setup, candidate) for candidate in batch]))
-            if breaking := [it for it, outcome in zip(batch, outcomes, strict=True) if outcome.breaks(invariant)]:
-                moves = min(breaking, key=len)
-                ahead = _simpler(moves)
+def shrink(moves: list[Move], violation: Violation, breaks: Callable[[list[Move]], bool], runs: int) -> list[Move]:
+    """Goes through all the edits again until two rounds gain nothing, since a real run may miss what it once showed."""
+    named = set(re.findall(r"\bj[0-9]+", " ".join(map(str, [violation.subject, *violation.evidence]))))
+    barren_rounds = 0
+    while barren_rounds < 2:
+        barren_rounds += 1
+        # An edit is known by the ids of its moves, so those are kept alive here.
+        tried: dict[Hashable, list[Move]] = {}
+        while edit := next((it for it in _edits(moves, named) if it[0] not in tried), None):
+            tried[edit[0]], simpler = moves, Draft.of(edit[1]).moves
+            if not simpler or simpler == moves:
+                continue
+            if (runs := runs - 1) < 0:
+                return moves
+            if breaks(simpler):
+                moves, barren_rounds = simpler, 0
     return moves
 
 
-def _simpler(moves: list[Move]) -> Iterator[list[Move]]:
+def aimed_otherwise(moves: list[Move], agents: list[str]) -> Iterator[list[Move]]:
+    """Where a job lands may depend on the seed. These follow it, or try the other agents."""
+    for index, (verb, arguments) in enumerate(moves):
+        for job in Draft.of(moves[:index]).jobs if verb == "fault" and arguments.get("on") in agents else ():
+            yield _with(moves, index, dict(("host_of", job) if it[0] == "on" else it for it in arguments.items()))
+    for order in permutations(agents):
+        yield _renamed(moves, dict(zip(agents, order, strict=True)))
+
+
+def _edits(moves: list[Move], named: set[str]) -> Iterator[Edit]:
     """The boldest first."""
-    return (Draft.of(candidate).moves for candidate in _changes(moves))
+    for doomed in _removals(moves, named):
+        yield (ids := frozenset(map(id, doomed))), [move for move in moves if id(move) not in ids]
+    for index, move in enumerate(moves):
+        yield from (((id(move), repr(it)), _with(moves, index, it)) for it in _plainer(move))
+    for agent in sorted({host for move in moves for host in move.hosts if host.startswith("agent-")}):
+        yield agent, _renamed(moves, {agent: "agent-1"})
 
 
-def _changes(moves: list[Move]) -> Iterator[list[Move]]:
+def _removals(moves: list[Move], named: set[str]) -> Iterator[list[Move]]:
+    def kind(move: Move) -> str:
+        return str(move.arguments.get("name", move.verb))
+
+    # The jobs that the evidence does not name, and with them every step that does name one.
+    yield [move for move in moves if move.verb == "submit" and move.arguments["as"] not in (named or {"j1"})]
+    for each in dict.fromkeys(kind(move) for move in reversed(moves) if move.verb not in ("submit", "heal")):
+        yield [move for move in moves if kind(move) == each]
     size = len(moves) // 2
     while size:
-        yield from (moves[:start] + moves[start + size :] for start in reversed(range(0, len(moves), size)))
-        size //= 2
-    for index, (verb, arguments) in enumerate(moves):
-        keys = _OPTIONAL if verb in ("submit", "fault") else ("by",)
-        plainer = [{k: v for k, v in arguments.items() if k != key} for key in keys if key in arguments]
-        if arguments.get("count", 0) > 2:
-            plainer += [
-                arguments | {"count": max(2, arguments["count"] // 2)},
-                arguments | {"count": arguments["count"] - 1},
-            ]
-        if len(after := arguments.get("after", ())) > 1:
-            plainer += [arguments | {"after": [job]} for job in after]
-        yield from ([*moves[:index], Move(verb, it), *moves[index + 1 :]] for it in plainer)
-    agents = sorted({it for _, arguments in moves for it in arguments.values() if str(it).startswith("agent-")})
-    for agent in agents[1:]:
-        yield [Move(verb, {k: agents[0] if v == agent else v for k, v in its.items()}) for verb, its in moves]
+        yield from (moves[start : start + size] for start in reversed(range(0, len(moves), size)))
+        size = size // 2 if size >= 2 * _LEAST_CHUNK or size == 1 else 1
+
+
+def _plainer(move: Move) -> Iterator[dict[str, object]]:
+    arguments = move.said
+    for key in _OPTIONAL if move.verb in ("submit", "fault") else ("by",):
+        if key in arguments:
+            yield {k: v for k, v in arguments.items() if k != key}
+    if (count := arguments.get("count", 0)) > 2:
+        yield from (arguments | {"count": less} for less in (max(2, count // 2), count * 7 // 8))
+    if len(after := arguments.get("after", ())) > 1:
+        yield from (arguments | {"after": [job for job in after if job != other]} for other in after)
+
+
+def _with(moves: list[Move], index: int, arguments: dict[str, object]) -> list[Move]:
+    return [*moves[:index], Move(moves[index].verb, arguments), *moves[index + 1 :]]
+
+
+def _renamed(moves: list[Move], names: dict[str, str]) -> list[Move]:
+    return [Move(verb, {k: names.get(str(v), v) for k, v in arguments.items()}) for verb, arguments in moves]

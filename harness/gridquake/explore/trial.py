@@ -3,6 +3,8 @@
 import re
 import shutil
 import threading
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from gridquake.explore.draft import Draft, Move
@@ -25,25 +27,30 @@ class Outcome(NamedTuple):
     reason: str
     violations: list[Violation]
     situations: set[str]
+    tested: list[str]
 
     def breaks(self, invariant: str) -> bool:
-        return any(violation.invariant == invariant for violation in self.violations)
+        return any(violation.invariant == invariant and not violation.accepted for violation in self.violations)
 
 
 def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) -> Outcome:
-    situations = Situations()
+    situations, setup = Situations(), trial.setup
+    # What a real run shows may never be seen again, so its files are kept unless it passes.
+    setup = setup if setup.runtime_type.is_real else replace(setup, out=None)
     try:
-        result = run_scenario(trial.setup, Draft(trial.moves).scenario(), progress, stop, situations.listen)
+        result = run_scenario(setup, Draft(trial.moves).scenario(), progress, stop, situations.listen)
     except InputError as error:
         # Shrinking may leave a step that makes no sense.
-        return Outcome("unsupported", str(error), [], set())
-    # What a real run shows may never be seen again, so its files are kept.
+        return Outcome("unsupported", str(error), [], set(), [])
     if result.dir and result.verdict in ("passed", "unsupported"):
         shutil.rmtree(result.dir)
-    return Outcome(result.verdict, result.reason, result.violations, situations.seen)
+    elif result.dir:
+        Path(result.dir, "explore.yaml").write_text(Draft(trial.moves).text("A generated run.", []), encoding="utf-8")
+    tested = [finding.invariant for finding in result.invariants if finding.triggered]
+    return Outcome(result.verdict, result.reason, result.violations, situations.seen, tested)
 
 
-def likeness(violation: Violation) -> tuple[str, str]:
+def likeness(violation: Violation) -> tuple[str, ...]:
     """The same for violations that differ only in names and figures."""
-    words = re.sub(r"(?:agent-|j)?[0-9][0-9.]*|, .*|; .*|: .*| by (?:name|address)", "", violation.message)
-    return violation.invariant, words
+    particulars = r"(?:agent-|j)?[0-9][0-9.-]*|, .*|; .*|: .*| by (?:name|address)"
+    return violation.invariant, *(re.sub(particulars, "", text) for text in (violation.subject, violation.message))

@@ -1,6 +1,6 @@
 """The scheduler's word against its jobs'. A drain is held here only to its own account of starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -43,6 +43,8 @@ class HonestAck(Invariant):
         # For each host that is closed: the command, and its acknowledgement.
         self._closed: dict[str, tuple[events.HostCommand, events.Answer]] = {}
         self._last_beats: dict[str, float] = {}
+        # The jobs with a duty that the mere passing of time could break. There may be thousands with none.
+        self._unsettled: dict[str, None] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -52,18 +54,19 @@ class HonestAck(Invariant):
             events.AttemptStarted: self._started,
             events.Witnessed: self._witnessed,
             events.JobSeen: self._job_changed,
+            events.JobUnlisted: self._job_changed,
             events.ProcessSeen: self._job_changed,
             events.Watching: self._watching,
         }
 
     def deadlines(self) -> Iterator[float]:
-        for duty, ack in self._acknowledged():
+        for duty, ack in self._acknowledged(self._duties):
             # A fault since the acknowledgement may have undone the effect.
             if not duty.kept or self.world.calm_at(duty.host) > ack.latest:
                 yield self.world.deadline("effect_time", ack.latest, duty.host)
 
-    def _acknowledged(self) -> Iterator[tuple[_Duty, events.Answer]]:
-        return ((duty, duty.ack) for duties in self._duties.values() for duty in duties.values() if duty.ack)
+    def _acknowledged(self, jobs: Iterable[str]) -> Iterator[tuple[_Duty, events.Answer]]:
+        return ((duty, duty.ack) for name in jobs for duty in self._duties[name].values() if duty.ack)
 
     def _sent(self, event: events.JobCommand) -> None:
         # A log does not show all that a job does, so it cannot show that a command did nothing.
@@ -78,7 +81,7 @@ class HonestAck(Invariant):
                 duty = _Duty(event, job, host, tuple(job.processes), job.starts + job.attempts)
                 if event.verb not in duties or not duties[event.verb].ack:
                     duties[event.verb] = duty
-            self._duties[job.name] = duties
+            self._duties[job.name], self._unsettled[job.name] = duties, None
 
     def _host_command(self, event: events.HostCommand) -> None:
         if event.host in self._closed and event.verb in _LIFTED_BY[self._closed[event.host][0].verb]:
@@ -108,11 +111,13 @@ class HonestAck(Invariant):
                 duty.ack = event
                 self._review(name)
 
-    def _job_changed(self, event: events.JobSeen | events.ProcessSeen) -> None:
+    def _job_changed(self, event: events.JobSeen | events.JobUnlisted | events.ProcessSeen) -> None:
         self._review(event.job)
 
     def _review(self, name: str) -> None:
-        duties = self._duties.get(name, {})
+        if not (duties := self._duties.get(name)):
+            return
+        self._unsettled[name] = None
         for verb, duty in list(duties.items()):
             job = duty.job
             moved_on = verb == "release" and job.starts + job.attempts > duty.activity
@@ -136,6 +141,8 @@ class HonestAck(Invariant):
 
     def _witnessed(self, event: events.Witnessed) -> None:
         self._last_beats[event.job] = event.latest
+        if event.job in self._duties:
+            self._unsettled[event.job] = None
         if event.did == "start" and event.host in self._closed and self._closed[event.host][0].verb == "remove":
             self._started(event, self.world.limits["start_time"])
         for verb, duty in self._duties.get(event.job, {}).items():
@@ -145,11 +152,14 @@ class HonestAck(Invariant):
                 self._check(duty, event, "it started")
 
     def _watching(self, event: events.Watching) -> None:
-        if not self._duties:
+        if not self._unsettled:
             return
-        for name in self._duties:
+        for name in list(self._unsettled):
             self._review(name)
-        for duty, _ in self._acknowledged():
+            job = self.world.job(name)
+            if not job.processes and all(it.kept and in_effect(verb, job) for verb, it in self._duties[name].items()):
+                del self._unsettled[name]
+        for duty, _ in self._acknowledged(self._unsettled):
             verb, job = duty.command.verb, duty.job
             outstays = job.process_state == "stopped" if verb == "continue" else verb == "cancel" and job.processes
             if "processes" in event.sees and outstays:

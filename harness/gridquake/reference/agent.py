@@ -6,7 +6,6 @@ A submit host runs the same daemon, and is only given its own local jobs.
 import asyncio
 import re
 from collections import deque
-from contextlib import suppress
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 from . import api
@@ -44,9 +43,9 @@ class Agent:
                 if await self._beat(leaving) and leaving:
                     self._machine.log("shutting down peacefully")
                     return
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._settings.heartbeat_s):
-                        await self._has_news.wait()
+                due = asyncio.get_running_loop().call_later(self._settings.heartbeat_s, self._has_news.set)
+                await self._has_news.wait()
+                due.cancel()
 
     async def _beat(self, leaving: bool) -> bool:
         loop, transport, settings = asyncio.get_running_loop(), self._machine.transport, self._settings

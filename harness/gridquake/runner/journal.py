@@ -45,20 +45,24 @@ class Journal:
 
     async def until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Time for which the test machine stood still does not count."""
-        start = self.recorder.now()
-        while True:
-            if self.failure:
-                raise self.failure
-            if condition():
-                return True
-            now = self.recorder.now()
+        start = now = self.recorder.now()
+        while not self._holds(condition):
             left_s = start + within_s + self.world.coverage.stalled_s(start, now) - now
             if left_s < 1e-5:
                 return False
-            self._changed.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(left_s if left_s < inf else None):
-                    await self._changed.wait()
+                    while not self._holds(condition):
+                        self._changed.clear()
+                        await self._changed.wait()
+                    return True
+            now = self.recorder.now()
+        return True
+
+    def _holds(self, condition: Callable[[], object]) -> bool:
+        if self.failure:
+            raise self.failure
+        return bool(condition())
 
     async def let_pass(self, duration: Duration) -> None:
         await self.until(lambda: False, self.seconds(duration))

@@ -102,9 +102,9 @@ class Observers:
             if self._least_pause_s:
                 await asyncio.sleep(self._least_pause_s)
                 continue
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._look_every_s):
-                    await self._look_now.wait()
+            due = asyncio.get_running_loop().call_later(self._look_every_s, self._look_now.set)
+            await self._look_now.wait()
+            due.cancel()
 
     async def _keep_probing(self, probe: Probe) -> None:
         while True:

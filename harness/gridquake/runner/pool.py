@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from typing import Self, TypeVar
@@ -51,6 +51,13 @@ class Pool:
             self._stop.set()
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
+
+    def submit(self, work: Callable[[Item, Progress, threading.Event | None], Made], item: Item) -> Future[Made]:
+        if self._executor:
+            return self._executor.submit(work, item, self._progress, self._stop)
+        done: Future[Made] = Future()
+        done.set_result(work(item, self._progress, self._stop))
+        return done
 
     def map(
         self, work: Callable[[Item, Progress, threading.Event | None], Made], items: Sequence[Item]

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from contextvars import Context, ContextVar
+from contextvars import Context, ContextVar, copy_context
 from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import Any, NoReturn
@@ -14,29 +14,62 @@ from gridquake.runtimes.protocol import HarnessError
 OWNER: ContextVar[object] = ContextVar("owner")
 
 
+class _Call:
+    """In place of asyncio's handles, whose aids to debugging take a quarter of a simulation's time."""
+
+    __slots__ = ("arguments", "callback", "context", "due_at")
+
+    def __init__(
+        self, due_at: float, callback: Callable[..., object], arguments: tuple[Any, ...], context: Context | None
+    ) -> None:
+        self.due_at = due_at
+        self.callback: Callable[..., object] | None = callback
+        self.arguments = arguments
+        self.context = copy_context() if context is None else context
+
+    def cancel(self) -> None:
+        self.callback, self.arguments = None, ()
+
+    def when(self) -> float:
+        return self.due_at
+
+
 class VirtualLoop(asyncio.BaseEventLoop):
-    _ready: deque[Any]
+    _ready: deque[_Call]
     _stopping: bool
 
     def __init__(self) -> None:
         super().__init__()
         self._now = 0.0
         # Timers that are due at one moment fire in the order in which they were set.
-        self._timers: list[tuple[float, int, asyncio.TimerHandle]] = []
+        self._timers: list[tuple[float, int, _Call]] = []
         self._numbers = count()
         self._sweep_at = 1000
         # For each frozen owner, what it would have run.
-        self._frozen: dict[object, list[asyncio.Handle]] = {}
+        self._frozen: dict[object, list[_Call]] = {}
 
     def time(self) -> float:
         return self._now
 
+    def call_soon(  # type: ignore[override]
+        self, callback: Callable[..., object], *arguments: Any, context: Context | None = None
+    ) -> _Call:
+        self._ready.append(call := _Call(self._now, callback, arguments, context))
+        return call
+
     def call_at(  # type: ignore[override]
         self, when: float, callback: Callable[..., object], *arguments: Any, context: Context | None = None
-    ) -> asyncio.TimerHandle:
-        timer = asyncio.TimerHandle(when, callback, arguments, self, context)
-        heappush(self._timers, (when, next(self._numbers), timer))
-        return timer
+    ) -> _Call:
+        heappush(self._timers, (when, next(self._numbers), call := _Call(when, callback, arguments, context)))
+        return call
+
+    def call_later(  # type: ignore[override]
+        self, delay: float, callback: Callable[..., object], *arguments: Any, context: Context | None = None
+    ) -> _Call:
+        return self.call_at(self._now + delay, callback, *arguments, context=context)
+
+    # asyncio closes a generator with this, when it is collected.
+    call_soon_threadsafe = call_soon  # type: ignore[assignment]
 
     def freeze(self, owner: object) -> None:
         self._frozen.setdefault(owner, [])
@@ -50,32 +83,30 @@ class VirtualLoop(asyncio.BaseEventLoop):
 
     def _run_once(self) -> None:
         ready, frozen = self._ready, self._frozen
-        if not ready and not self._stopping:
-            self._advance()
-        for _ in range(len(ready)):
-            handle = ready.popleft()
-            if frozen and (owner := handle._context.get(OWNER)) in frozen:
-                frozen[owner].append(handle)
-            elif not handle._cancelled:
-                handle._run()
+        while not self._stopping:
+            if not ready:
+                self._advance()
+            call = ready.popleft()
+            if frozen and (owner := call.context.get(OWNER)) in frozen:
+                frozen[owner].append(call)
+            elif call.callback:
+                call.context.run(call.callback, *call.arguments)
 
     def _advance(self) -> None:
         timers = self._timers
         # Most time-outs are cancelled long before they are due.
         if len(timers) > self._sweep_at:
-            timers[:] = [entry for entry in timers if not entry[2].cancelled()]
+            timers[:] = [entry for entry in timers if entry[2].callback]
             heapify(timers)
             self._sweep_at = 2 * len(timers) + 1000
-        while timers and timers[0][2].cancelled():
+        while timers and not timers[0][2].callback:
             heappop(timers)
         if not timers:
             raise HarnessError("the simulation is deadlocked: nothing is ready and no timer is set")
-        self._now = max(self._now, timers[0][0])
+        if timers[0][0] > self._now:
+            self._now = timers[0][0]
         while timers and timers[0][0] <= self._now:
             self._ready.append(heappop(timers)[2])
-
-    def _write_to_self(self) -> None:
-        pass
 
 
 def running_loop() -> VirtualLoop:

@@ -1,0 +1,63 @@
+"""From a violation to a small scenario file, and how often that shows it."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gridquake.explore.draft import Draft, Move
+from gridquake.explore.shrinker import aimed_otherwise, shrink
+from gridquake.explore.trial import Trial, run_trial
+from gridquake.invariants.judge import Violation
+from gridquake.runner.run import run_scenario
+from gridquake.runner.verdict import Result
+from gridquake.runtimes.protocol import Progress
+
+_RATE_RUNS = 6
+
+
+class Lead(NamedTuple):
+    trial: Trial
+    violation: Violation
+    shrink_runs: int
+    agents: list[str]
+
+
+class Find(NamedTuple):
+    result: Result
+    # The same for two that have shrunk to the same kinds of step.
+    shape: tuple[str, ...]
+
+
+def pursue(lead: Lead, progress: Progress, stop: threading.Event | None) -> Find:
+    (setup, moves), violation = lead.trial, lead.violation
+    invariant, is_real = violation.invariant, setup.runtime_type.is_real
+    known: dict[tuple[str, int], bool] = {}
+
+    def breaks(moves: list[Move], seed: int) -> bool:
+        if is_real or (repr(moves), seed) not in known:
+            outcome = run_trial(Trial(replace(setup, seed=seed), moves), progress, stop)
+            known[repr(moves), seed] = outcome.breaks(invariant)
+        return known[repr(moves), seed]
+
+    def at_the_default_seed(moves: list[Move], seed: int) -> tuple[list[Move], int]:
+        """So that the file fails as it is, with no seed given."""
+        ways = [] if is_real else [moves, *aimed_otherwise(moves, lead.agents)]
+        return next(((way, 0) for way in ways if breaks(way, 0)), (moves, seed))
+
+    seed = 0 if not is_real and breaks(moves, 0) else setup.seed
+    moves = shrink(moves, violation, lambda simpler: breaks(simpler, seed), lead.shrink_runs)
+    moves, seed = at_the_default_seed(moves, seed)
+    shown = sum(breaks(moves, seed + number) for number in range(1, _RATE_RUNS + 1))
+    draft, last = Draft(moves), replace(setup, seed=seed)
+    result = run_scenario(last, draft.scenario(invariant), progress, stop)
+    if not any(it.invariant == invariant for it in result.violations):
+        result.verdict, result.accepted, result.violations = "violated", False, [violation]
+        result.reason = "the last run did not show it again, so this evidence is from the first"
+    path = Path(str(result.dir), f"{invariant}.yaml")
+    result.scenario_file, result.reproduced = str(path), (shown, _RATE_RUNS)
+    result.replay = last.replay(["gridquake", "run", str(path)])
+    remark = f"Found with seed {setup.seed}, and shown again in {shown} of {_RATE_RUNS} runs."
+    path.write_text(draft.text(violation.promise, [remark]), encoding="utf-8")
+    acts = (its.get("name", verb) for verb, its in moves if verb not in ("wait", "pause", "settle", "heal"))
+    return Find(result, (invariant, *acts))
