@@ -43,7 +43,7 @@ class Watcher:
             (self._folder / "told" / job).touch()
 
     def _watch(self, sample_s: float, stall_s: float) -> None:
-        previous, sampled_at = 0.0, 0.0
+        previous = sampled_at = sent_at = 0.0
         while True:
             now = clock()
             events = list(self._read_log())
@@ -54,7 +54,10 @@ class Watcher:
             if now - sampled_at >= sample_s:
                 events += [*self._starvation(now, now - sampled_at, stall_s), *self._sample(now)]
                 sampled_at = now
-            self._send({"events": events, "until": now})
+            # Each report passes through the engine, and costs more than the look.
+            if events or now - sent_at >= sample_s / 4:
+                self._send({"events": events, "until": now})
+                sent_at = now
             previous = now
             time.sleep(_ROUND_S)
 

@@ -75,7 +75,9 @@ class Memory(Maker):
     async def inject(self) -> None:
         def squeeze(container: Container) -> None:
             limit = min(_stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes, _cap(container) - 1)
-            container.update(mem_limit=limit, memswap_limit=limit)
+            # The kernel refuses if it has grown past that meanwhile. The check will tell.
+            with suppress(APIError):
+                container.update(mem_limit=limit, memswap_limit=limit)
 
         await self.on_containers(squeeze)
 
