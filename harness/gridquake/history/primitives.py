@@ -41,6 +41,11 @@ class Nature(NamedTuple):
         return self.strikes in ("packets", "connections")
 
     @property
+    def is_lethal(self) -> bool:
+        """Whether daemons may exit for it."""
+        return self.kills or self.starves
+
+    @property
     def is_momentary(self) -> bool:
         """It is over once the daemons are back."""
         return self.kills and self.strikes == "daemons"

@@ -81,6 +81,7 @@ class Judge:
                 invariant.name, invariant.promise, case.subject, case.message, cast(list[AnyEvent], case.evidence)
             )
             for invariant in self._invariants.values()
+            if invariant.suspicions
             for case, doubt in sorted(self._cases(invariant), key=lambda case: -case[0].weight)
             if not doubt
         ]

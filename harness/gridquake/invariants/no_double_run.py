@@ -1,5 +1,6 @@
 """A second start is no fault in itself: it is how a job survives the loss of its host."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from gridquake.history import events
@@ -23,6 +24,7 @@ class NoDoubleRun(Invariant):
         # For each attempt that was still there when another began: that other's start.
         self._replaced: dict[tuple[str, str], events.Witnessed] = {}
         self._successes: dict[str, events.JobSeen] = {}
+        self._holds: Counter[str] = Counter()
 
     def subscriptions(self) -> Subscriptions:
         subscriptions: Subscriptions = {
@@ -53,8 +55,7 @@ class NoDoubleRun(Invariant):
 
     def _job_command(self, event: events.JobCommand) -> None:
         # Whoever holds a running job, and releases it, has asked for it to run again.
-        for job in event.jobs if event.verb == "hold" else ():
-            self._first_starts.pop(job, None)
+        self._holds.update(event.jobs if event.verb == "hold" else ())
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
         if event.state == "gone":
@@ -83,8 +84,7 @@ class NoDoubleRun(Invariant):
         if success and event.earliest > success.latest and not forgotten(success):
             self.suspect(subject, "started after it was shown as having succeeded", [success, event], ())
         elif (
-            first is not event
-            and job.starts > job.spans
+            job.starts > job.spans * (1 + self._holds[job.name])
             and job.submission
             and not job.submission.rerun
             and not forgotten(first)

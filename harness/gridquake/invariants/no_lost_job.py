@@ -26,7 +26,6 @@ class NoLostJob(Invariant):
         self._found: set[str] = set()
         self._missing: dict[str, events.JobUnlisted] = {}
         self._ran_unlisted: set[str] = set()
-        self._kills: list[events.FaultOrdered] = []
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -36,7 +35,6 @@ class NoLostJob(Invariant):
             events.JobSeen: self._seen,
             events.JobUnlisted: self._unlisted,
             events.Witnessed: self._witnessed,
-            events.FaultOrdered: self._fault_ordered,
             events.Watching: self._watching,
         }
 
@@ -104,10 +102,6 @@ class NoLostJob(Invariant):
         if (overrun_s := event.earliest - self._deadline(unlisted)) > 0:
             self._accuse(event.job, "is running, but is not listed", [unlisted, event], ("commands",), overrun_s)
 
-    def _fault_ordered(self, event: events.FaultOrdered) -> None:
-        if event.nature.kills or event.nature.starves:
-            self._kills.append(event)
-
     def _watching(self, event: events.Watching) -> None:
         if "endings" not in event.sees:
             return
@@ -129,7 +123,8 @@ class NoLostJob(Invariant):
         overrun_s: float | None = None,
     ) -> None:
         ack, submission = self._acks[name], self.world.job(name).submission
-        kill = next((kill for kill in self._kills if kill.latest >= ack.earliest), None)
+        faults = (its.fault for its in self.world.disturbances.values())
+        kill = next((fault for fault in faults if fault.nature.is_lethal and fault.latest >= ack.earliest), None)
         if self.world.may_be_forgotten(ack):
             return
         before = [event for event in (submission, ack, kill) if event]

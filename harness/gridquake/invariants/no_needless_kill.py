@@ -6,7 +6,7 @@ from math import inf
 from gridquake.history import events
 from gridquake.history.promises import show_amount
 from gridquake.invariants.base import Invariant, Subscriptions
-from gridquake.invariants.world import World
+from gridquake.invariants.world import Job, World
 
 
 class NoNeedlessKill(Invariant):
@@ -26,6 +26,7 @@ class NoNeedlessKill(Invariant):
         self._explained_at: dict[str, float] = {}
         self._closed_until: dict[str, float] = {}
         self._crashed_at: dict[str, float] = {}
+        self._added_at: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
         subscriptions: Subscriptions = {
@@ -71,6 +72,7 @@ class NoNeedlessKill(Invariant):
             self._closed_until[event.host] = inf
         elif event.verb in events.UNDONE_BY.values() and event.host in self._closed_until:
             self._closed_until[event.host] = event.latest
+            self._added_at.update({event.host: event.latest} if event.verb == "add" else {})
 
     def _daemon_exited(self, event: events.DaemonExited) -> None:
         # What a crash brings down with it is a matter for `no-daemon-crash`.
@@ -99,6 +101,7 @@ class NoNeedlessKill(Invariant):
         causes_at = [
             self._explained_at.get(job.name, -inf),
             *(self._closed_until.get(host, -inf) for host in hosts),
+            *(self._evicted_until(job, host) for host in hosts),
             *(at for host, at in self._crashed_at.items() if host in hosts or host not in world.agents),
         ]
         if max(causes_at) >= start.earliest or (job.spans > 1 and job.exit_code is not None):
@@ -106,6 +109,12 @@ class NoNeedlessKill(Invariant):
         faults, outage_s = self._outage(start, gone)
         struck = any(not fault.nature.is_between_hosts and not hosts.isdisjoint(fault.hosts) for fault in faults)
         return struck or (bool(faults) and outage_s >= self._outage_time())
+
+    def _evicted_until(self, job: Job, host: str) -> float:
+        """An attempt that was on its way when its host was removed may start after the host is back."""
+        added_at = self._added_at.get(host, -inf)
+        was_there = job.submission and job.submission.earliest <= added_at
+        return self.world.deadline("start_time", added_at, None if job.spans > 1 else host) if was_there else -inf
 
     def _outage(self, start: events.Witnessed, gone: events.ProcessSeen) -> tuple[list[events.FaultOrdered], float]:
         """The faults that the attempt lived through, and the time from the first one's start to the last one's end."""

@@ -37,6 +37,8 @@ class NoRetryLoop(Invariant):
         self._hosts: dict[str, dict[str, _Streak]] = {}
         self._attempts = 0
         self._restarted_at = -inf
+        # When each host last had an attempt end otherwise. The order of what one look shows is not known.
+        self._launched_at: dict[str, float] = {}
         self._starts_explained: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -88,7 +90,10 @@ class NoRetryLoop(Invariant):
         self._attempts += 1
         self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
-        if outcome == "launch-failed" and event.earliest >= self._restarted_at:
+        if outcome != "launch-failed" and not self.world.from_logs:
+            self._launched_at[event.host] = event.latest
+        counted_from = max(self._restarted_at, self._launched_at.get(event.host, -inf))
+        if outcome == "launch-failed" and event.earliest >= counted_from:
             _extend(self._hosts.setdefault(event.host, {}), event)
         else:
             self._hosts.pop(event.host, None)

@@ -129,13 +129,12 @@ class QueueMakesProgress(Invariant):
             for job in map(world.job, reversed(self._queued))
             if job.submission and not job.cancel_sent and job.name not in self._told_to_wait
         }
+        # Room may be kept for a job that needs more of it.
+        demanding = {command for command, (_, its) in waiting.items() if its.spans > 1 or its.has_options}
+        anywhere = sorted(free)
         for job, submission in waiting.values():
-            # Room may be kept for a job that needs more of it.
-            reserved = any(
-                other.spans > 1 or other.has_options for _, other in waiting.values() if other is not submission
-            )
-            hosts = sorted(free & {submission.host} if submission.host else free)
-            if len(hosts) >= job.spans and not reserved and self._is_eligible(job, submission):
+            hosts = list(free & {submission.host}) if submission.host else anywhere
+            if len(hosts) >= job.spans and demanding <= {submission.command} and self._is_eligible(job, submission):
                 assert self._last_change
                 yield _Wait(job, self._last_change, f"{hosts[0]} had room for it")
 

@@ -63,7 +63,7 @@ class SelectorsAgree(Invariant):
         situations = set(map(_situation, jobs))
         contested = any(
             other is not event and isinstance(other, events.JobCommand) and not named.isdisjoint(other.jobs)
-            for other in self.world.open_commands.values()
+            for other in self.world.open_orders.values()
         )
         # A selection of unlike jobs may rightly get any reply.
         if len(situations) == 1 and not (contested or unsettled) and not self.world.from_logs:

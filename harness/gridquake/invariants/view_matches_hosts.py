@@ -65,7 +65,7 @@ class ViewMatchesHosts(Invariant):
             return
         if what := self._mismatch(job):
             host = next((process.host for process in job.processes.values()), job.host)
-            self._mismatches[job.name] = _Mismatch(what, event, host)
+            self._mismatches[job.name] = _Mismatch(what, event, host if job.spans == 1 else None)
         else:
             self.triggered += job.state in ("running", "succeeded")
 

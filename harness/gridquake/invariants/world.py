@@ -103,7 +103,11 @@ class World:
         self.answered: Command | None = None
         self.roles = header.roles
         self.agents = {host for host, its_roles in header.roles.items() if "agent" in its_roles}
-        self._healed_at: dict[str, float] = {}
+        # For each fault, the hosts whose work it excuses. For each of those, and for None, its last healing.
+        self._disturbed: dict[int, set[str]] = {}
+        self._healed_at: dict[str | None, float] = {}
+        # Those of the open commands that are on jobs or hosts. Under load, thousands of submits may be open.
+        self.open_orders: dict[int, events.JobCommand | events.HostCommand] = {}
 
     def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
         return {
@@ -140,13 +144,13 @@ class World:
         return max(since, self.calm_at(host)) + self.limits[limit]
 
     def calm_at(self, host: str | None) -> float:
-        if any(self.concerns(fault, host) for fault in self.faults.values()):
+        if self.faults and any(self.concerns(fault, host) for fault in self.faults.values()):
             return inf
-        healed = [at for disturbed, at in self._healed_at.items() if host is None or disturbed in (host, _EVERY_HOST)]
-        return max(healed) + self.limits["recovery_time"] if healed else -inf
+        healed_at = max(self._healed_at.get(host, -inf), self._healed_at.get(_EVERY_HOST, -inf))
+        return healed_at + self.limits["recovery_time"] if healed_at > -inf else -inf
 
     def concerns(self, fault: events.FaultOrdered, host: str | None) -> bool:
-        return host is None or not {host, _EVERY_HOST}.isdisjoint(self._disturbed_by(fault))
+        return host is None or not self._disturbed[fault.fault].isdisjoint((host, _EVERY_HOST))
 
     def explains_exit(self, event: events.DaemonExited) -> bool:
         """A daemon that was starved may give up a while after the healing."""
@@ -161,8 +165,8 @@ class World:
     def may_be_forgotten(self, event: events.Event) -> bool:
         """Whether a crash came before the scheduler has promised to have saved this."""
         return any(
-            (its.fault.nature.kills or its.fault.nature.starves)
-            and self._disturbed_by(its.fault) == [_EVERY_HOST]
+            its.fault.nature.is_lethal
+            and _EVERY_HOST in self._disturbed[its.fault.fault]
             and event.earliest <= its.fault.latest
             and max(0, its.fault.earliest - event.latest) < self.limits["durable_time"]
             for its in self.disturbances.values()
@@ -173,8 +177,7 @@ class World:
         return any(
             command.verb in verbs
             and name in (command.jobs if isinstance(command, events.JobCommand) else [command.host])
-            for command in self.open_commands.values()
-            if isinstance(command, events.JobCommand | events.HostCommand)
+            for command in self.open_orders.values()
         )
 
     def _disturbed_by(self, fault: events.FaultOrdered) -> list[str]:
@@ -199,9 +202,8 @@ class World:
 
     def _note_races(self) -> None:
         """A command by user may reach a job whose submit is under way, or was never answered."""
-        commands = self.open_commands.values()
-        for command in [c for c in commands if isinstance(c, events.JobCommand) and c.by == "user"]:
-            for other in commands:
+        for command in [c for c in self.open_orders.values() if isinstance(c, events.JobCommand) and c.by == "user"]:
+            for other in self.open_commands.values():
                 for name in other.jobs if isinstance(other, events.Submission) and other.user == command.target else ():
                     self.job(name).commanded |= {command.verb}
 
@@ -211,11 +213,14 @@ class World:
     def _command(self, event: Command) -> None:
         self.actions += 1
         self.open_commands[event.command] = event
+        if isinstance(event, events.JobCommand | events.HostCommand):
+            self.open_orders[event.command] = event
 
     def _answer(self, event: events.Answer) -> None:
         self.answered = self.open_commands.get(event.command)
         if event.reply != "unanswered":
             self.open_commands.pop(event.command, None)
+            self.open_orders.pop(event.command, None)
 
     def _job_seen(self, event: events.JobSeen) -> None:
         job = self.job(event.job)
@@ -260,12 +265,13 @@ class World:
         self.actions += 1
         self.faults[event.fault] = event
         self.disturbances[event.fault] = Disturbance(event)
+        self._disturbed[event.fault] = set(self._disturbed_by(event))
 
     def _fault_checked(self, event: events.FaultChecked) -> None:
         if event.fault in self.disturbances:
             self.disturbances[event.fault].is_pending = not event.took_effect
 
     def _fault_healed(self, event: events.FaultHealed) -> None:
-        if fault := self.faults.pop(event.fault, None):
+        if self.faults.pop(event.fault, None):
             self.disturbances[event.fault].healed_at = event.latest
-            self._healed_at.update(dict.fromkeys(self._disturbed_by(fault), event.latest))
+            self._healed_at.update(dict.fromkeys([None, *self._disturbed[event.fault]], event.latest))

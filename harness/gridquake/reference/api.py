@@ -78,6 +78,8 @@ class Announce(Struct):
 
 class StatusQuery(Struct):
     changed_since: Revision = (0, 0)
+    # Whether to list the hosts that have no claim.
+    idle_hosts: bool = True
 
 
 class Attempt(Struct):

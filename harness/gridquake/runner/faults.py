@@ -110,8 +110,7 @@ class Faults:
 
     async def _strike(self, active: _Active) -> None:
         fault, up = active.fault, self._world.daemons_up
-        nature = fault.how.nature
-        lethal = nature.kills or nature.starves
+        lethal = fault.how.nature.is_lethal
         active.victims = [it for it in up.values() if lethal and active.ordered.strikes(it.host, it.daemon)]
         try:
             await self._runtime.inject(fault)

@@ -6,13 +6,16 @@ from contextlib import suppress
 from math import inf
 from typing import BinaryIO
 
-from gridquake.history.events import Event
+from gridquake.history.events import Ended, Event, FaultOrdered, Watching
 from gridquake.history.jsonl import Header, encode_line
 from gridquake.history.promises import LIMITS
 from gridquake.history.recorder import Recorder
 from gridquake.runner.plan import Plan
 from gridquake.runner.verdict import Referee
 from gridquake.scenario.amounts import Duration
+
+# Sources vouch several times a second, so a run that is killed loses little.
+_FLUSHED = (Watching, FaultOrdered, Ended)
 
 
 class Journal:
@@ -24,7 +27,7 @@ class Journal:
         # The first thing that went wrong in the harness. Nothing can pass after it.
         self.failure: BaseException | None = None
         self._file = file
-        self._changed = asyncio.Event()
+        self._changed, self._failed = asyncio.Event(), asyncio.Event()
         if file:
             file.write(encode_line(header))
 
@@ -41,9 +44,13 @@ class Journal:
 
     def fail(self, failure: BaseException) -> None:
         self.failure = self.failure or failure
+        self._failed.set()
         self._changed.set()
 
     async def until(self, condition: Callable[[], object], within_s: float) -> bool:
+        return await self._wait(condition, within_s, self._changed)
+
+    async def _wait(self, condition: Callable[[], object], within_s: float, news: asyncio.Event) -> bool:
         """Time for which the test machine stood still does not count."""
         start = now = self.recorder.now()
         while not self._holds(condition):
@@ -53,8 +60,8 @@ class Journal:
             with suppress(TimeoutError):
                 async with asyncio.timeout(left_s if left_s < inf else None):
                     while not self._holds(condition):
-                        self._changed.clear()
-                        await self._changed.wait()
+                        news.clear()
+                        await news.wait()
                     return True
             now = self.recorder.now()
         return True
@@ -65,14 +72,18 @@ class Journal:
         return bool(condition())
 
     async def let_pass(self, duration: Duration) -> None:
-        await self.until(lambda: False, self.seconds(duration))
+        await self.sleep(self.seconds(duration))
+
+    async def sleep(self, seconds: float) -> None:
+        await self._wait(lambda: False, seconds, self._failed)
 
     def _take(self, event: Event) -> None:
         # Whoever recorded the event may be a simulated process, which would take the blame.
         try:
             if self._file:
                 self._file.write(encode_line(event))
-                self._file.flush()
+                if isinstance(event, _FLUSHED):
+                    self._file.flush()
             self.judge.observe(event)
         except Exception as error:
             self.fail(error)

@@ -111,8 +111,12 @@ class Waits:
         longest_s = max(journal.limit(name) for name, limit in LIMITS.items() if limit.unit == "seconds")
         # Each retry sets a new deadline, up to the cap.
         bound_s = (journal.limit("retry_cap") + 3) * (longest_s + margin_s)
-        if not await journal.until(lambda: journal.recorder.now() > journal.judge.last_deadline() + margin_s, bound_s):
-            raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
+        now, began = journal.recorder.now, journal.recorder.now()
+        # Not at each event: finding the last deadline takes a pass over every job.
+        while now() <= journal.judge.last_deadline() + margin_s:
+            if now() - began - self._world.coverage.stalled_s(began, now()) > bound_s:
+                raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
+            await journal.sleep(self._observers.tick_s)
         await self._observers.catch_up()
 
     def _subjects(self, step: steps.Watch) -> tuple[list[_Subject], Aspect]:

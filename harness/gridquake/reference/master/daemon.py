@@ -21,6 +21,7 @@ class Master:
         self._policies = policies = parts.policies
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
+        self._unplaced = False
         self._store = store = parts.store(machine.open_database(), settings.release)
         self._commit = policies.committer(store)
         start_count, now = store.count_start(), self._now()
@@ -55,11 +56,16 @@ class Master:
 
     @asynccontextmanager
     async def _change(self, caller: str = "") -> AsyncIterator[None]:
-        """One turn: the change itself, placement, the commit, then orders to the hosts concerned."""
+        """The change itself, placement, the commit, then orders to the hosts concerned."""
         async with self._turn:
             yield
-            fetching = self._pool.hosts.get(caller)
-            self._placement.place(self._now(), fetching)
+            self._unplaced = True
+        # Requests that arrived together make their changes now, and one commit serves them all.
+        await asyncio.sleep(0)
+        async with self._turn:
+            if (fetching := self._pool.hosts.get(caller)) or self._unplaced:
+                self._placement.place(self._now(), fetching)
+                self._unplaced = False
             self._commit()
             hosts, self._pool.with_new_orders = self._pool.with_new_orders, {}
             for host in hosts:
@@ -68,6 +74,7 @@ class Master:
                     await self._policies.dispatch(partial(self._deliver, host), self._tasks)
 
     async def _deliver(self, host: Host) -> None:
+        self._commit()
         try:
             await api.DISPATCH.call(
                 self._machine.transport,
@@ -129,12 +136,13 @@ class Master:
 
     async def _status(self, query: api.StatusQuery) -> api.Status:
         async with self._turn:
+            self._commit()
             jobs = self._queue.jobs
             return api.Status(
                 jobs.revision,
                 self._announcement,
                 [job.view() for job in jobs.changed_since(query.changed_since)],
-                [host.view() for host in self._pool.hosts.values()],
+                [host.view() for host in self._pool.hosts.values() if host.claims or query.idle_hosts],
             )
 
     async def _get_settings(self, _: api.Empty) -> Settings:

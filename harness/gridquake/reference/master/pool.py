@@ -50,7 +50,10 @@ class Pool:
                 self._evict_all(host)
         elif command.action != "shutdown":
             registration.drained = command.action == "drain"
-        elif registration.power == "on":
+        elif registration.power == "off":
+            # It may be booting, and would then never hear of this.
+            raise Refused(f"{command.target} is off")
+        else:
             registration.power = "stopping"
             self.with_new_orders[host] = None
         self._save(host)

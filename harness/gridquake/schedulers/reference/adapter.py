@@ -115,7 +115,7 @@ class ReferenceScheduler(Scheduler):
         await self._transport.close()
 
     async def _status(self) -> api.Status:
-        return await self._call(api.STATUS, api.StatusQuery(self._view.revision))
+        return await self._call(api.STATUS, api.StatusQuery(self._view.revision, idle_hosts=False))
 
     async def _call(self, method: Method[Request, Reply], request: Request) -> Reply:
         master = self._masters[0]
