@@ -2,15 +2,17 @@ description: The master goes on answering while it dispatches to hosts that have
 # After Grid Engine issue 2842: two such dispatches took both listener threads.
 tests: no-hung-listener
 agents: 3
+groups:
+  silent: {percent: 10, at_least: 2}
 steps:
-  - submit: {as: warm-up-2, host: agent-2, payload: succeed}
-  - submit: {as: warm-up-3, host: agent-3, payload: succeed}
-  - wait: {job: [warm-up-2, warm-up-3], is: succeeded}   # connections are open, as in a working cluster
-  - fault: {name: black-hole, on: [agent-2, agent-3]}
-  - submit: {as: stranded-2, host: agent-2, payload: succeed}
-  - submit: {as: stranded-3, host: agent-3, payload: succeed}
+  - submit: {as: warm-up-1, host: silent-1, payload: succeed}
+  - submit: {as: warm-up-2, host: silent-2, payload: succeed}
+  - wait: {job: [warm-up-1, warm-up-2], is: succeeded}   # connections are open, as in a working cluster
+  - fault: {name: black-hole, on: silent}
+  - submit: {as: stranded-1, host: silent-1, payload: succeed}
+  - submit: {as: stranded-2, host: silent-2, payload: succeed}
   - submit: {as: bystander, host: agent-1, payload: succeed}
   - wait: {job: bystander, is: succeeded}
-  - expect: {witness: [stranded-2, stranded-3], stays: unstarted, for: promise.reply_time}
+  - expect: {witness: [stranded-1, stranded-2], stays: unstarted, for: promise.reply_time}
   - heal: all
-  - wait: {job: [stranded-2, stranded-3], is: succeeded}
+  - wait: {job: [stranded-1, stranded-2], is: succeeded}

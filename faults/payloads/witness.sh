@@ -8,15 +8,27 @@ PATH=${PATH:+$PATH:}/usr/bin:/bin
 log=$here/witness.log
 # On a real site the folder is shared, and appends from two hosts to one file could garble it.
 [ ! -e "$here/now" ] || { read -r host </proc/sys/kernel/hostname; log=$here/$host.host; }
+# Hosts that are plain processes share it too. Each has a log that is named for its first process.
+if [ -e "$here/by-ancestor" ]; then
+    pid=$$
+    until [ -e "$here/$pid.log" ] || [ "$pid" -le 1 ]; do
+        { read -r stat <"/proc/$pid/stat"; } 2>/dev/null && set -- ${stat##*) } && pid=$2 || pid=$$
+    done
+    log=$here/$pid.log
+fi
+# In a pack of hosts, the file names the variable that tells which. So many jobs cannot afford to beat.
+packed_on=
+[ ! -e "$here/packed" ] || { read -r variable <"$here/packed"; eval "packed_on=\" @\$$variable\""; }
 
 say() {
+    [ "$1" != beat ] || [ -z "$packed_on" ] || return 0
     heard=
     [ ! -e "$here/now" ] || read -r heard <"$here/now"
     # Every container shares this clock, and reading it costs no fork.
     read -r now _ </proc/uptime
     # Having read the harness's time, we know that it is at least that late, whatever this host's clocks say.
     [ -z "$heard" ] || echo "clock $now $heard $(date +%s)" >>"$log"
-    echo "$now $job $$ $*" >>"$log"
+    echo "$now $job $$ $*$packed_on" >>"$log"
 }
 
 # A plain `sleep` is vforked, and a shell that is stopped at that instant does not show as stopped.
@@ -25,12 +37,17 @@ pause() {
     wait $!
 }
 
+is_wanted() {
+    [ -d "$here/told" ] && [ ! -e "$here/told/$job" ]
+}
+
 [ "$waits" != stubbornly ] || trap '' TERM
 if [ "$ending" = as-a-child ]; then say fork; else say start; fi
 # Nothing here outlives the run's folder.
 case $waits in
 for-ever) while [ -d "$here/told" ]; do pause; done ;;
-until-told | stubbornly) while [ -d "$here/told" ] && [ ! -e "$here/told/$job" ]; do pause; say beat; done ;;
+until-told | stubbornly) while is_wanted; do pause; say beat; done ;;
+[0-9]*) while [ $((waits -= 1)) -ge 0 ] && is_wanted; do pause; say beat; done ;;
 esac
 
 case $ending in

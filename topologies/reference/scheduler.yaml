@@ -5,9 +5,22 @@ spool: /var/lib/reference
 older: {config: {release: 1}}
 
 daemons:
-  master: {role: master, process: "-m reference master$"}
-  agent: {role: agent, process: "-m reference agent$"}
-  submit: {role: submit, process: "-m reference submit$"}
+  master: {role: master, process: '-m (gridquake\.)?reference master$'}
+  agent: {role: agent, process: '-m (gridquake\.)?reference agent$'}
+  submit: {role: submit, process: '-m (gridquake\.)?reference submit$'}
+
+local:
+  master: GRPC_ENABLE_FORK_SUPPORT=0 exec "$GRIDQUAKE_PYTHON" -m gridquake.reference supervise master
+  agent: GRPC_ENABLE_FORK_SUPPORT=0 exec "$GRIDQUAKE_PYTHON" -m gridquake.reference supervise agent
+  submit: GRPC_ENABLE_FORK_SUPPORT=0 exec "$GRIDQUAKE_PYTHON" -m gridquake.reference supervise submit
+
+packs:
+  command: [python3, -m, reference, pack]
+  size: 500
+  process: -m reference pack$
+  host_variable: GRIDQUAKE_HOST
+  master_port: 7000
+  config: {heartbeat_s: 10, lease_s: 40}    # 2,500 hosts then beat 250 times a second
 
 traits:
   local: local=true

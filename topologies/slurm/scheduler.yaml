@@ -5,6 +5,12 @@ users: [alice, bob, carol]
 logs: /var/log/slurm
 capabilities: [placement, dependencies, no-rerun, spanning]
 spool: /var/spool/slurm
+packs:
+  command: pack
+  size: 100
+  process: ^\S*slurmd .*-N {host}$
+  host_variable: SLURMD_NODENAME
+  master_port: 6817
 
 daemons:
   slurmctld:

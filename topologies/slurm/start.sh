@@ -1,12 +1,17 @@
-# Usage: sh start.sh [slurmctld|slurmd]. Writes the config, and keeps the daemon running as systemd would.
+# Usage: sh start.sh [slurmctld|slurmd|pack]. Writes the config, and keeps the daemon running as systemd would.
 set -e
+# Prints the name, the container and the port of each node in these packs.
+packed() {
+    printf '%s\n' "$@" | awk -F: '{ for (n = 0; n < $4; n++) print "agent-" $2 + n, $1, $3 + n }'
+}
 given=$(env | sed -n 's/^SLURM_SETTING_//p')
 {
     # Slurm's keys ignore case, and must each stand once.
     echo "$given" | sed -n 's/^\([^=]*=\).*/^\1/p' | grep -ivf - /opt/cluster/slurm.conf
     echo "$given"
     [ -z "$GRIDQUAKE_BACKUP" ] || echo "SlurmctldHost=$GRIDQUAKE_BACKUP"
-    echo "NodeName=$(echo "$GRIDQUAKE_AGENTS" | tr ' ' ,) CPUs=2 RealMemory=500"
+    [ "$GRIDQUAKE_PACKS" ] || echo "NodeName=$(echo "$GRIDQUAKE_AGENTS" | tr ' ' ,) CPUs=2 RealMemory=500"
+    packed $GRIDQUAKE_PACKS | awk '{ print "NodeName=" $1, "NodeAddr=" $2, "Port=" $3, "CPUs=2 RealMemory=500" }'
     echo "PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 } >"$SLURM_CONF"
 case $(sinfo --version) in
@@ -19,6 +24,14 @@ su -s /bin/sh -c munged munge
 [ "$1" ] || exec sleep infinity
 cd /var/log/slurm
 ulimit -c unlimited 2>/dev/null || true
+if [ "$1" = pack ]; then
+    packed "$GRIDQUAKE_PACK" | while read -r node _ port; do
+        { sed -E "s#^(SlurmdSpoolDir=.*|SlurmdLogFile=.*/slurmd)#\1-$node#" "$SLURM_CONF"
+          echo "SlurmctldPort=$port"; echo "SlurmdPidFile=/run/$node.pid"; } >"/etc/slurm/$node.conf"
+        SLURM_CONF=/etc/slurm/$node.conf slurmd -D -b -N "$node" &
+    done
+    exec sleep infinity
+fi
 failures=0
 # A container's uptime is the machine's, so a node must be told that it has just booted.
 [ "$1" != slurmd ] || booted=-b

@@ -27,15 +27,15 @@ from gridquake.runner.setup import Setup, choose
 from gridquake.runner.site_promises import site_promises
 from gridquake.runner.suite import select
 from gridquake.runner.verdict import Result, Verdict
-from gridquake.scenario.amounts import parse_amount
+from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
 
 
-def _chosen(options: Namespace) -> Setup:
+def _chosen(options: Namespace, *, under_load: bool = False) -> Setup:
     choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
     paths = {"site_file": options.site, "known_file": options.known}
-    setup = choose(options.scheduler, options.runtime, seed=options.seed, **paths, **choices)
+    setup = choose(options.scheduler, options.runtime, seed=options.seed, under_load=under_load, **paths, **choices)
     if setup.site and (options.jobs or 1) > 1:
         raise InputError("runs on one site would disturb each other, so --jobs must be 1")
     return setup
@@ -63,10 +63,7 @@ def _explore(options: Namespace) -> int:
 
     setup = _chosen(options)
     setup.runtime_type.check_available()
-    try:
-        time_s = parse_amount(options.time, "seconds") if options.time else inf if options.runs else 60
-    except ValueError as error:
-        raise InputError(f"--time: {error}") from None
+    time_s = parse_option("--time", options.time, "seconds") or (inf if options.runs else 60)
     runs, results = options.runs or inf, []
     with Pool(setup, options.jobs or usual_at_once(setup, runs), _progress) as pool:
         hunt = Hunt(setup, pool, _progress, options.shrink_runs)
@@ -91,6 +88,17 @@ def _explore(options: Namespace) -> int:
         )
     print(files.as_json({"results": results, **asdict(tally)}) if options.json else f"\n{tally}")
     return _exit_status(results, all_must_run=True)
+
+
+def _load(options: Namespace) -> int:
+    from gridquake.cli.load import load_of
+    from gridquake.load.run import run_load
+
+    setup = _chosen(options, under_load=True)
+    result = run_load(setup, load_of(options), _progress)
+    result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
+    files.save(result)
+    return _report([result], options.json, setup.known, all_must_run=True)
 
 
 def _check(options: Namespace) -> int:
@@ -193,6 +201,7 @@ def _progress(message: str) -> None:
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "run": _run,
     "explore": _explore,
+    "load": _load,
     "check": _check,
     "list": _list,
     "selftest": _selftest,

@@ -14,6 +14,7 @@ _EXAMPLES = """examples:
   gridquake run restart-sweep link-sweep --scheduler slurm --resume
   gridquake init my-build --extends slurm && gridquake doctor --scheduler my-build
   gridquake explore --scheduler gridengine --time 30m
+  gridquake load --scheduler slurm --fault kill-daemon --threshold recovery=20s
   gridquake check gridquake-out
 
 exit status: 1 a violation; 2 bad usage or input; 3 nothing passed, or a run was not conclusive; else 0"""
@@ -21,6 +22,7 @@ exit status: 1 a violation; 2 bad usage or input; 3 nothing passed, or a run was
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    options.arguments = sys.argv[1:] if arguments is None else arguments
     from gridquake.cli import commands
     from gridquake.history.errors import InputError
     from gridquake.report.terminal import printable
@@ -79,6 +81,29 @@ def _parser() -> argparse.ArgumentParser:
         "--shrink-runs", type=_positive, metavar="N", help="for each finding; default: 600 in sim, else 24"
     )
 
+    load = command("load", "put a scheduler under load with locust, measure it, and judge it")
+    load.add_argument("--users", type=_positive, metavar="N", help="default: 10, or 40 at a fixed rate")
+    load.add_argument("--time", metavar="DURATION", help="default: 60s, or 30s for each stage of a ramp")
+    load.add_argument("--mix", metavar="KIND=SHARE,...", help="of submitter, array, chain, poller, canceller, admin")
+    load.add_argument("--rate", metavar="N", help="turns a second, however slow the answers; a ramp's first")
+    load.add_argument("--ramp", action="store_true", help="find the highest rate that holds the thresholds")
+    load.add_argument("--replay", type=Path, metavar="FILE", help="an accounting log, or a trace in SWF")
+    load.add_argument("--speed", metavar="TIMES", help="of the replay; default: so that it all fits the time")
+    load.add_argument("--job-time", metavar="DURATION", help="how long each job runs; default: no time")
+    load.add_argument("--max-jobs", type=_positive, metavar="N", help="the cap on outstanding jobs")
+    load.add_argument("--fault", metavar="NAME", help="strikes after a third of the time")
+    load.add_argument("--on", metavar="HOST", help="the fault's host or role; default: queue, or agent-1 for a link")
+    load.add_argument(
+        "--threshold",
+        action="append",
+        default=[],
+        metavar="FIGURE=BOUND",
+        help="as in submit.p95=200ms or finished=5/s",
+    )
+    load.add_argument("--workers", type=_positive, metavar="N", help="run locust as a master and N workers")
+    load.add_argument("--serve", type=Path, help=argparse.SUPPRESS)
+    load.set_defaults(rough_network=False, jobs=None)
+
     check = command("check", "judge saved histories, or a scheduler's own logs")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, a folder, or - for stdin")
     check.add_argument("--since", metavar="TIME", help="read logs from this time, as in '2027-01-01 08:00'")
@@ -108,25 +133,28 @@ def _parser() -> argparse.ArgumentParser:
 
     command("clean", "remove the containers, networks and volumes that killed runs have left")
 
-    for varied in (run, explore):
+    for varied in (run, explore, load):
         varied.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
         varied.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
-        varied.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
         varied.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
-        varied.add_argument("--jobs", type=_positive, metavar="N", help="runs at a time; default: up to 3 a core")
-    for testing in (run, explore, doctor):
+    for many in (run, explore):
+        many.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")
+        many.add_argument("--jobs", type=_positive, metavar="N", help="runs at a time; default: up to 3 a core")
+    for testing in (run, explore, load, doctor):
         testing.add_argument("--scheduler", default="reference", metavar="NAME|DIR", help="default: reference")
         testing.add_argument("--site", type=Path, metavar="FILE", help="for attach; default: the folder's site.yaml")
         testing.add_argument(
             "--out", type=Path, default=Path("gridquake-out"), metavar="DIR", help="default: %(default)s"
         )
-    for judging in (run, explore, check):
+    for judging in (run, explore, load, check):
         judging.add_argument("--known", type=Path, metavar="FILE", help="the findings that are accepted")
-    for placed in (run, explore, selftest, doctor):
+    for placed in (run, explore, load, selftest, doctor):
         placed.add_argument(
-            "--runtime", metavar="sim|docker|attach", help="default: sim for the reference, else docker"
+            "--runtime",
+            metavar="sim|docker|local|attach",
+            help="default: docker; for the reference, sim, or local under load",
         )
-    for running in (run, explore, selftest):
+    for running in (run, explore, load, selftest):
         running.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed; default: 0")
     return parser
 

@@ -76,7 +76,10 @@ class MachineStalled(Event):
 
 
 class Submission(Event):
-    """A submit is sent. Jobs go by the names that the harness gave them."""
+    """A submit is sent. Jobs go by the names that the harness gave them.
+
+    Under load, a command's `earliest` is when it was meant to be sent.
+    """
 
     command: int
     jobs: list[str]
@@ -307,6 +310,8 @@ class ResourcesSeen(Event):
     memory_bytes: int
     descriptors: int
     threads: int
+    # Of processor time, since it started.
+    cpu_s: float = 0.0
 
     def __str__(self) -> str:
         usage = f"{self.memory_bytes / 2**20:.0f} MiB, {self.descriptors} descriptors and {self.threads} threads"
@@ -372,6 +377,44 @@ class ExpectationBroken(Event):
         return self.message
 
 
+class LoadStage(Event):
+    """A stage of a load run begins, and the one before it ends. One with no name is a rest."""
+
+    name: str = ""
+    # Of turns a second, unless the users set their own pace.
+    rate: float | None = None
+    # The turns that fell due in the stage before, and were never taken.
+    missed: int = 0
+
+    def __str__(self) -> str:
+        return f"the stage `{self.name}` begins" if self.name else "the load stops"
+
+
+class Polled(Event):
+    """A user meant to ask after the jobs at `earliest`, and was answered or gave up at `latest`."""
+
+    reply: Reply
+
+    def __str__(self) -> str:
+        return f"a user asks after the jobs: {self.reply} after {self.latest - self.earliest:.2f} s"
+
+
+class GeneratorSeen(Event):
+    """The load generator, over this interval."""
+
+    users: int
+    # The cores that its busiest process used.
+    busiest: float
+    # The shares of the test machine's processor time that it used, and that was used at all.
+    own_share: float
+    machine_share: float
+    # Whether submits were waiting at the cap on outstanding jobs.
+    capped: bool = False
+
+    def __str__(self) -> str:
+        return f"the load generator has {self.users} users, and uses {self.own_share:.0%} of the machine"
+
+
 class Oddity(Event):
     """Something in a log that is not as it should be, and that no invariant can judge from the log alone."""
 
@@ -425,6 +468,9 @@ AnyEvent = (
     | FaultChecked
     | FaultHealed
     | ExpectationBroken
+    | LoadStage
+    | Polled
+    | GeneratorSeen
     | Oddity
     | Ended
 )

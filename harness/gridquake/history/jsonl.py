@@ -16,6 +16,13 @@ class _Stamp(Struct):
     gridquake_history: int
 
 
+class LoadAims(Struct):
+    # As the user gave them, such as `submit.p95=200ms`.
+    thresholds: list[str] = []
+    # Whether its stages are tries at different rates, some of which are meant to be too high.
+    is_ramp: bool = False
+
+
 class Header(Struct, kw_only=True):
     gridquake_history: int = FORMAT_VERSION
     name: str
@@ -30,6 +37,7 @@ class Header(Struct, kw_only=True):
     from_logs: bool = False
     # The Unix time of the clock's zero; virtual time has none.
     started_at: float | None = None
+    load: LoadAims | None = None
 
 
 def encode_line(record: Header | Event) -> bytes:

@@ -103,14 +103,16 @@ class DrainByAddress(Invariant):
                 order.protected.pop(event.attempt, None)
         if event.did != "start":
             return
-        submission = self.world.job(event.job).submission
+        job = self.world.job(event.job)
+        submission = job.submission
         for order in self._in_force(event.host):
             assert order.ack
             # A job that was dispatched before the acknowledgement may still start just after it.
             overrun_s = event.earliest - self.world.deadline("start_time", order.ack.latest, event.host)
             if submission and submission.command > order.command.command and submission.earliest >= order.ack.latest:
                 self._accuse(order, f"started job {event.job}", [submission, event], ())
-            elif overrun_s > 0:
+            # One that is suspended as it is launched is stopped before its witness can speak.
+            elif overrun_s > 0 and "suspend" not in job.commanded:
                 self._accuse(order, f"started job {event.job}", [event], ("faults",), overrun_s)
 
     def _process_seen(self, event: events.ProcessSeen) -> None:

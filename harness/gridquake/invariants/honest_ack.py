@@ -143,7 +143,9 @@ class HonestAck(Invariant):
         self._last_beats[event.job] = event.latest
         if event.job in self._duties:
             self._unsettled[event.job] = None
-        if event.did == "start" and event.host in self._closed and self._closed[event.host][0].verb == "remove":
+        is_removed = event.host in self._closed and self._closed[event.host][0].verb == "remove"
+        # One that is suspended as it is launched is stopped before its witness can speak.
+        if event.did == "start" and is_removed and "suspend" not in self.world.job(event.job).commanded:
             self._started(event, self.world.limits["start_time"])
         for verb, duty in self._duties.get(event.job, {}).items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):

@@ -39,6 +39,7 @@ class NoRetryLoop(Invariant):
         self._restarted_at = -inf
         # When each host last had an attempt end otherwise. The order of what one look shows is not known.
         self._launched_at: dict[str, float] = {}
+        self._released_at: dict[str, float] = {}
         self._starts_explained: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -47,6 +48,7 @@ class NoRetryLoop(Invariant):
             events.AttemptEnded: self._attempt_ended,
             events.Witnessed: self._witnessed,
             events.JobCommand: self._job_command,
+            events.Answer: self._answered,
             events.HostCommand: self._host_command,
             events.DaemonStarted: self._daemon_started,
         }
@@ -93,7 +95,9 @@ class NoRetryLoop(Invariant):
         if outcome != "launch-failed" and not self.world.from_logs:
             self._launched_at[event.host] = event.latest
         counted_from = max(self._restarted_at, self._launched_at.get(event.host, -inf))
-        if outcome == "launch-failed" and event.earliest >= counted_from:
+        # An attempt that spans hosts may have failed on any of them.
+        is_its_own = self.world.from_logs or self.world.job(event.job).spans == 1
+        if outcome == "launch-failed" and event.earliest >= counted_from and is_its_own:
             _extend(self._hosts.setdefault(event.host, {}), event)
         else:
             self._hosts.pop(event.host, None)
@@ -110,6 +114,8 @@ class NoRetryLoop(Invariant):
         return "launch-failed" if undisturbed and job.submission and job.submission.witnessed else "interrupted"
 
     def _ended(self, event: Failure, *, failed: bool) -> None:
+        if failed and event.earliest < self._released_at.get(event.job, -inf):
+            return
         if failed:
             # Put last, so that a job that goes on failing is never among the oldest.
             self._jobs[event.job] = streaks = self._jobs.pop(event.job, {})
@@ -146,6 +152,13 @@ class NoRetryLoop(Invariant):
         if event.verb == "release":
             for job in event.jobs:
                 self.triggered += self._jobs.pop(job, None) is not None
+
+    def _answered(self, event: events.Answer) -> None:
+        # News of a failure from before a release may come after it.
+        command = self.world.answered
+        if isinstance(command, events.JobCommand) and command.verb == "release" and not self.world.from_logs:
+            self._job_command(command)
+            self._released_at.update(dict.fromkeys(command.jobs, event.latest))
 
     def _host_command(self, event: events.HostCommand) -> None:
         if event.verb in events.UNDONE_BY.values():

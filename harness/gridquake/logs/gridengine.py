@@ -25,7 +25,7 @@ def _name(job: str, task: str) -> str:
     return job if task in ("-1", "0", "1") else f"{job}.{task}"
 
 
-def _seconds(text: str | int) -> float:
+def unix_seconds(text: str | int) -> float:
     """Forks write milliseconds, or microseconds."""
     stamp = float(text)
     return stamp / 1e6 if stamp > 1e14 else stamp / 1e3 if stamp > 1e11 else stamp
@@ -137,7 +137,11 @@ class Accounting(Reader):
             job, start, end = _name(str(record.job_number), str(record.task_number)), record.start_time, record.end_time
             if start and not record.pe_taskid:
                 self.ran(
-                    job, record.hostname, _seconds(start), _seconds(end), _outcome(record.failed, record.exit_status)
+                    job,
+                    record.hostname,
+                    unix_seconds(start),
+                    unix_seconds(end),
+                    _outcome(record.failed, record.exit_status),
                 )
             return True
         fields = line.split(":")
@@ -145,10 +149,10 @@ class Accounting(Reader):
         if len(fields) <= 41 or fields[41] == "NONE":
             job, outcome = _name(fields[5], fields[35]), _outcome(int(fields[11]), int(fields[12]))
             if fields[9] != "0":
-                self._newest = max(self._newest, _seconds(fields[10]))
-                self.ran(job, fields[1], _seconds(fields[9]), _seconds(fields[10]), outcome)
+                self._newest = max(self._newest, unix_seconds(fields[10]))
+                self.ran(job, fields[1], unix_seconds(fields[9]), unix_seconds(fields[10]), outcome)
             else:
-                self._never_began(job, fields[1], _seconds(fields[8]), outcome)
+                self._never_began(job, fields[1], unix_seconds(fields[8]), outcome)
         return True
 
     def _begin(self) -> None:
@@ -191,7 +195,7 @@ class Reporting(Reader):
         if not self.signature.match(line):
             return False
         fields = line.split(":")
-        if fields[1] == "job_log" and fields[3] in ("sent", "restart") and self.at(f"{_seconds(fields[0]):.0f}"):
+        if fields[1] == "job_log" and fields[3] in ("sent", "restart") and self.at(f"{unix_seconds(fields[0]):.0f}"):
             job = _name(fields[4], fields[5])
             if fields[3] == "sent":
                 self.started(job, "")
@@ -201,7 +205,7 @@ class Reporting(Reader):
         elif (
             fields[1] == "acct"
             and (len(fields) <= 43 or fields[43] == "NONE")
-            and self.at(f"{_seconds(fields[0]):.0f}")
+            and self.at(f"{unix_seconds(fields[0]):.0f}")
         ):
             job = _name(fields[7], fields[37])
             if job not in self.attempts and not self._has_job_log:

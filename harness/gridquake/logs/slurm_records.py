@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
@@ -61,12 +62,45 @@ class JobCompletions(_Records):
         return True
 
 
+class SacctTable:
+    """The columns that the last heading gave."""
+
+    heading = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\b(?:State|Submit)\b)[A-Za-z|,;\t +]+$")
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+        self._separator = ""
+        self._columns: list[slice] | None = None
+
+    def read(self, line: str) -> dict[str, str] | None:
+        """None if the line is no part of the table, and no fields if it is not a job's own row."""
+        if "JobID" in line and self.heading.match(line):
+            self._separator = next((separator for separator in "|,;\t" if separator in line), "")
+            self._names, self._columns = [name.strip() for name in line.split(self._separator or None)], None
+            return {}
+        if not self._names:
+            return None
+        if not self._separator and re.fullmatch(r"[- ]*-[- ]*", line):
+            self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
+            return {}
+        cells = (
+            [line[column].strip() for column in self._columns] if self._columns else line.split(self._separator or None)
+        )
+        fields = dict(zip(self._names, cells, strict=False))
+        job = fields["JobID"] = fields.get("JobID") or fields.get("JobIDRaw", "")
+        if len(cells) != len(self._names) or not job[:1].isdecimal():
+            return None
+        # A step is part of its job's attempt. A `+` ends an id that was cut to fit, which may stand for many.
+        return {} if "." in job or job.endswith("+") else fields
+
+
 class Sacct(_Records):
     format = "sacct output"
-    signature = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\bState\b)[A-Za-z|,;\t +]+$")
-    _names: list[str] | None = None
-    _separator = ""
-    _columns: list[slice] | None = None
+    signature = re.compile(r"(?=.*\bState\b)" + SacctTable.heading.pattern)
+
+    @cached_property
+    def _table(self) -> SacctTable:
+        return SacctTable()
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
@@ -74,23 +108,9 @@ class Sacct(_Records):
         return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^>]*>", "", line)) for number, line in lines)
 
     def take(self, line: str) -> bool:
-        if "JobID" in line and self.signature.match(line):
-            self._separator = next((separator for separator in "|,;\t" if separator in line), "")
-            self._names, self._columns = [name.strip() for name in line.split(self._separator or None)], None
-            return True
-        if not self._names:
-            return False
-        if not self._separator and re.fullmatch(r"[- ]*-[- ]*", line):
-            self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
-            return True
-        cells = (
-            [line[column].strip() for column in self._columns] if self._columns else line.split(self._separator or None)
-        )
-        field = dict(zip(self._names, cells, strict=False)).get
-        job, state = field("JobID") or field("JobIDRaw", ""), field("State", "").partition(" ")[0].rstrip("+")
-        if len(cells) != len(self._names) or not job[:1].isdecimal():
-            return False
-        # A step is part of its job's attempt. A `+` ends an id that was cut to fit, which may stand for many.
-        if "." not in job and not job.endswith("+"):
-            self._record(job, state, field("ExitCode", ""), field("Start", ""), field("End", ""), field("NodeList", ""))
-        return True
+        if fields := self._table.read(line):
+            state = fields.get("State", "").partition(" ")[0].rstrip("+")
+            self._record(
+                fields["JobID"], state, *(fields.get(it, "") for it in ("ExitCode", "Start", "End", "NodeList"))
+            )
+        return fields is not None

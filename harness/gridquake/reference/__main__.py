@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .daemons import run_daemon
 from .linux.files import FileLease, lock_working_folder
+from .linux.pack import run_pack
 from .linux.processes import ProcessLauncher
 from .linux.transport import GrpcTransport
 from .machine import Machine
@@ -19,7 +20,7 @@ from .settings import MASTER_PORT, read_settings
 
 
 async def main(arguments: list[str]) -> None:
-    transport = GrpcTransport()
+    transport = GrpcTransport(os.environ)
     match arguments:
         case ["call", method, *request]:
             master = f"{read_settings(os.environ).master}:{MASTER_PORT}"
@@ -28,10 +29,11 @@ async def main(arguments: list[str]) -> None:
         case _:
             logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
             open_database = partial(sqlite3.connect, "state.sqlite")
-            launcher = ProcessLauncher()
-            disk = open_database, lock_working_folder, FileLease(Path("/dev/shm/reference-lease"))
-            machine = Machine(socket.gethostname(), os.environ, transport, launcher, *disk, time.time, logging.info)
-            await run_daemon(machine, arguments)
+            hostname = os.environ.get("GRIDQUAKE_HOST") or socket.gethostname()
+            lease = FileLease(Path(os.environ.get("TMPDIR", "/dev/shm"), "reference-lease"))
+            disk, launcher = (open_database, lock_working_folder, lease), ProcessLauncher(hostname)
+            machine = Machine(hostname, os.environ, transport, launcher, *disk, time.time, logging.info)
+            await (run_pack(machine) if arguments == ["pack"] else run_daemon(machine, arguments))
 
 
 if __name__ == "__main__":

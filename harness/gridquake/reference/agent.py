@@ -11,7 +11,7 @@ from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 from . import api
 from .machine import Machine, Process
 from .rpc import Refused
-from .settings import AGENT_PORT, MASTER_PORT, Settings
+from .settings import Settings
 from .store import Store
 
 _VALID_NAME = re.compile(r"(?!localhost$)[a-z0-9][a-z0-9.-]*", re.IGNORECASE)
@@ -36,7 +36,7 @@ class Agent:
 
     async def run(self) -> None:
         handlers = dict([api.DISPATCH.served_by(self._dispatched, self._tasks)])
-        async with self._tasks, self._machine.transport.serve(AGENT_PORT, handlers):
+        async with self._tasks, self._machine.transport.serve(self._settings.port, handlers):
             while True:
                 self._has_news.clear()
                 leaving = self._orders.shut_down
@@ -52,7 +52,7 @@ class Agent:
         sent_at = loop.time()
         try:
             heartbeat = api.Heartbeat(
-                address=f"{transport.own_ip(self._masters[0])}:{AGENT_PORT}",
+                address=f"{transport.own_ip(self._masters[0])}:{settings.port}",
                 name=self._machine.hostname if _VALID_NAME.fullmatch(self._machine.hostname) else None,
                 boot=self._boot,
                 slots=settings.slots,
@@ -60,7 +60,7 @@ class Agent:
                 ended=self._news(),
                 leaving=leaving,
             )
-            master = f"{self._masters[0]}:{MASTER_PORT}"
+            master = f"{self._masters[0]}:{settings.master_port}"
             orders = await api.HEARTBEAT.call(transport, master, heartbeat, settings.lease_s / 2)
         except (OSError, Refused) as error:
             self._machine.log(f"heartbeat failed: {error!r}")

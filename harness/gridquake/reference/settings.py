@@ -13,6 +13,9 @@ AGENT_PORT = 7001
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     master: str = "master"
     backup: str = ""
+    # An agent's own, and the one at which it dials the master.
+    port: int = AGENT_PORT
+    master_port: int = MASTER_PORT
     slots: int = 2
     # A program that an agent starts each job through.
     job_wrapper: str = ""

@@ -22,7 +22,12 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
     yield f"Their environment would hold: {shlex.join(f'{k}={v}' for k, v in site_values(site).items())}"
     yield f"Each run would make, and then remove, a folder in {site.shared_folder}."
     yield f"`status` and each probe would run at most once in {site.poll_every.seconds:g} s."
-    used = {"status", "setting", "cleanup" if "cleanup" in file.commands else "cancel"}
+    used = {
+        "status",
+        "setting",
+        "cleanup" if "cleanup" in file.commands else "cancel",
+        *(["claims", "slots", "closed"] * site.dedicated),
+    }
     for scenario, plan in plans:
         yield f"\n{scenario.label}: " + (f"unsupported, as {plan.lacking[0]}" if plan.lacking else "would")
         for step in () if plan.lacking else steps.flattened(scenario.steps):

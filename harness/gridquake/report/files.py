@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from gridquake.history.promises import LIMITS, show_amount
+from gridquake.report import load_table
 from gridquake.report.terminal import moment, notes, versions
 from gridquake.runner.verdict import Result
 from gridquake.scenario.model import label
@@ -46,6 +47,12 @@ def _page(result: Result) -> str:
             f"<p>But {escape(violation.subject)} {escape(violation.message)}.</p>",
             *(f"<p>{escape(note)}</p>" for note in notes(violation)),
             _table(["When", "Source", "Event"], ([moment(e), e.source, str(e)] for e in violation.evidence)),
+        ]
+    if result.load:
+        headings, *rows = load_table.rows(result.load)
+        parts += [
+            "<h2>Load</h2>" + _table(headings, rows),
+            *(f"<p>{escape(it)}</p>" for it in load_table.remarks(result.load)),
         ]
     findings = ([f.invariant, f.status, str(f.triggered), f.reason] for f in result.invariants)
     promises = ([n, show_amount(p.value, LIMITS[n].unit), p.basis] for n, p in result.promises.items())

@@ -8,6 +8,7 @@ from gridquake.history.promises import LIMITS, show_amount
 from gridquake.history.secrets import mask
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
+from gridquake.report import load_table
 from gridquake.runner.doctor import Check
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
@@ -106,12 +107,13 @@ def _lines(result: Result) -> Iterator[str]:
         else title + "  (accepted)" * result.accepted
     )
     yield from _reading(result)
+    yield from (f"  {line}" for line in (load_table.lines(result.load) if result.load else ()))
     yield from (f"  {line}" for line in result.reason.splitlines())
     for invariant in dict.fromkeys(violation.invariant for violation in result.violations):
         yield from _broken_promise([v for v in result.violations if v.invariant == invariant], result)
     if result.reading:
         yield from _limits_of_logs(result)
-    if result.verdict not in ("passed", "unsupported"):
+    if result.load or result.verdict not in ("passed", "unsupported"):
         rate = result.reproduced and "in {} of {} more runs".format(*result.reproduced)
         facts = {
             "versions": versions(result),

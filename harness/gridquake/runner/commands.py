@@ -3,6 +3,7 @@
 import asyncio
 import textwrap
 from collections.abc import Awaitable
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import count
 
@@ -18,6 +19,8 @@ from gridquake.schedulers.protocol import Receipt, Scheduler
 
 # A scheduler without arrays gets one submit for each job.
 _PER_JOB_S = 0.25
+# Under load: when this task's next command was meant to be sent.
+DUE_AT: ContextVar[float | None] = ContextVar("due_at", default=None)
 
 
 class Commands:
@@ -72,6 +75,12 @@ class Commands:
         event.restarts = bool((declared := self._scheduler.file.commands.get(step.verb)) and declared.restarts)
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
 
+    async def poll(self) -> events.Reply:
+        due_at = DUE_AT.get() or self._journal.recorder.now()
+        reply, _ = await self._reply_to(self._scheduler.status())
+        self._journal.record(events.Polled(reply), due_at)
+        return reply
+
     async def depend(self, step: steps.Depend) -> events.Reply:
         if await self._is_moot(step, [step.job, *step.after]):
             return "refused"
@@ -99,24 +108,28 @@ class Commands:
     async def _send(
         self, command: Command, sending: Awaitable[str], may_fail: bool, submission: str = ""
     ) -> events.Reply:
-        self._journal.record(command)
-        try:
-            async with asyncio.timeout(2 * self._observers.timeout_s + _PER_JOB_S * len(getattr(command, "jobs", ()))):
-                answer = events.Answer(command.command, "acknowledged", await sending)
-        except Refusal as refusal:
-            answer = events.Answer(command.command, "refused", str(refusal))
-        except OSError as error:
-            answer = events.Answer(command.command, "unanswered", str(error))
+        self._journal.record(command, DUE_AT.get())
+        answer = events.Answer(command.command, *await self._reply_to(sending, len(getattr(command, "jobs", ()))))
         if submission in self._receipts:
             answer.ids = self._receipts[submission].ids
         self._journal.record(answer)
-        self._observers.hurry()
+        if not self._plan.setup.under_load:
+            self._observers.hurry()
         if answer.reply != "acknowledged" and not may_fail:
             if answer.reply == "refused" and self._is_known_refusal(command):
                 self._plan.lacking.append(f"{command}, and as its folder says, {answer}")
                 raise Abandoned(self._plan.lacking[-1])
             raise Abandoned(f"{command}, but {answer}")
         return answer.reply
+
+    async def _reply_to(self, sending: Awaitable[str | None], jobs: int = 0) -> tuple[events.Reply, str]:
+        try:
+            async with asyncio.timeout(2 * self._observers.timeout_s + _PER_JOB_S * jobs):
+                return "acknowledged", await sending or ""
+        except Refusal as refusal:
+            return "refused", str(refusal)
+        except OSError as error:
+            return "unanswered", str(error)
 
     def _is_known_refusal(self, command: Command) -> bool:
         """It is sent all the same: a build that acknowledges it is held to its word."""

@@ -7,7 +7,7 @@ from gridquake.runner.setup import Setup
 from gridquake.runtimes.protocol import OlderBuild
 from gridquake.scenario.faults import find_fault, parts_of
 from gridquake.scenario.model import Needs
-from gridquake.scenario.topology import Topology
+from gridquake.scenario.topology import Host, Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.reference import BUILD_VARIABLE
 
@@ -61,7 +61,21 @@ class Configuration:
         last = self._tests | ({BUILD_VARIABLE: build} if build else {})
         if backups := self._topology.with_role("backup"):
             last["GRIDQUAKE_BACKUP"] = self._topology.hosts[backups[0]].hostname
-        return {host: self._folders | traits | last for host, traits in self._traits.items()}
+        topology = self._topology
+        environments = {host: self._folders | traits | last for host, traits in self._traits.items()}
+        if not topology.packing:
+            return environments
+        packs: dict[str, list[Host]] = {}
+        for agent in map(topology.hosts.__getitem__, topology.with_role("agent")):
+            packs.setdefault(agent.place, []).append(agent)
+        spans = {
+            pack: f"{pack}:{its[0].name.removeprefix('agent-')}:{its[0].port}:{len(its)}" for pack, its in packs.items()
+        }
+        return {
+            place: environments[host.name]
+            | {"GRIDQUAKE_PACKS": " ".join(spans.values()), "GRIDQUAKE_PACK": spans.get(place, "")}
+            for place, host in topology.places.items()
+        }
 
     def _variables(self, source: Model, config: dict[str, str]) -> dict[str, str]:
         for key, value in config.items():

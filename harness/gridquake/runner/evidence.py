@@ -18,8 +18,8 @@ _HOOK_TIMEOUT_S = 60
 
 class Evidence:
     def __init__(self, hooks: dict[Trouble, str], journal: Journal, runtime: Runtime, folder: Path | None) -> None:
-        # On a site, a debugger that stops a daemon would be a fault that nobody allowed.
-        self.hooks = hooks if folder and runtime.is_real and not runtime.site else {}
+        # Hooks are written for throwaway hosts: they stop daemons, and move files.
+        self.hooks = hooks if folder and runtime.is_real and runtime.is_confined else {}
         self._journal = journal
         self._runtime = runtime
         self._folder = folder

@@ -34,6 +34,7 @@ class Parts(NamedTuple):
     evidence: Evidence
     faults: Faults
     journal: Journal
+    commands: Commands
 
 
 class Experiment:
@@ -54,7 +55,7 @@ class Experiment:
     @property
     def parts(self) -> Parts:
         assert self._scheduler and self._observers and self._evidence and self.journal
-        return Parts(self._scheduler, self._observers, self._evidence, self._faults, self.journal)
+        return Parts(self._scheduler, self._observers, self._evidence, self._faults, self.journal, self._commands)
 
     async def start(self) -> None:
         plan, runtime, file = self._plan, self._runtime, self._plan.setup.folder.file
@@ -79,7 +80,7 @@ class Experiment:
 
     async def _note_versions(self) -> None:
         plan, known = self._plan, self._plan.setup.folder.file.daemons
-        daemons = [(daemon, host) for host in plan.topology.hosts for daemon in plan.daemons(host)]
+        daemons = [(daemon, it.name) for it in plan.topology.places.values() for daemon in plan.daemons(it.name)]
         await asyncio.gather(*(self._note_version(daemon, host) for daemon, host in daemons if known[daemon].version))
 
     async def _note_slots(self) -> None:

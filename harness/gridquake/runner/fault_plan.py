@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gridquake.history.errors import unknown
+from gridquake.runner import pack_rules
 from gridquake.runner.site_rules import fault_objections
 from gridquake.runtimes.protocol import Fault
 from gridquake.scenario import steps
@@ -31,7 +32,7 @@ class FaultPlan:
         self._peers = plan.hosts(step, "peers", step.peers) or list(plan.topology.hosts)
         if step.peers and not any(how.nature.is_between_hosts for how in self.parts):
             step.fail("peers", f"{step.name} takes no peers")
-        if step.peers and not self.fault(self.parts[0]).pairs():
+        if step.peers and not self.fault(self.parts[0]).has_two_ends:
             step.fail("peers", "a host has no link to itself")
         if step.daemon and not any(map(_takes_a_daemon, self.parts)):
             step.fail("daemon", f"{step.name} takes no daemon")
@@ -58,11 +59,13 @@ class FaultPlan:
             nature = fault.how.nature
             if setup.site:
                 yield from fault_objections(plan, setup.site, name, fault)
+            if plan.topology.packing:
+                yield from pack_rules.fault_objections(plan.topology, self._step, fault)
             if not setup.runtime_type.can_make(fault.how):
                 yield f"the {setup.runtime} runtime cannot make the fault {name}"
             if fault.primitive in file.unfit_for:
                 yield f"{name} cannot be made on {setup.scheduler}: {file.unfit_for[fault.primitive]}"
-            if nature.is_between_hosts and not fault.pairs():
+            if nature.is_between_hosts and not fault.has_two_ends:
                 yield f"{name} needs a second host"
             if nature.strikes == "connections" and not fault.routes(plan.topology):
                 yield f"{name} needs a link between those hosts in the topology's `links`"

@@ -39,8 +39,8 @@ class Journal:
     def seconds(self, duration: Duration) -> float:
         return duration.times * self.limit(duration.promise) if duration.promise else duration.seconds
 
-    def record(self, event: Event) -> None:
-        self.recorder.record("runner", event)
+    def record(self, event: Event, earliest: float | None = None) -> None:
+        self.recorder.record("runner", event, earliest)
 
     def fail(self, failure: BaseException) -> None:
         self.failure = self.failure or failure

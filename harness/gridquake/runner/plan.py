@@ -5,11 +5,13 @@ A mistake raises InputError. What the scheduler or the runtime cannot do is list
 
 import re
 from dataclasses import replace
+from random import Random
 from typing import NamedTuple
 
 from gridquake.history.errors import unknown
 from gridquake.history.events import Aspect
 from gridquake.invariants import INVARIANTS
+from gridquake.runner import pack_rules
 from gridquake.runner.configuration import Configuration
 from gridquake.runner.errors import NoSuchHost
 from gridquake.runner.fault_plan import FaultPlan
@@ -69,17 +71,26 @@ class Plan:
         if needs.config and (setup.site or self._file.config_prefix is None):
             why = "it is running already" if setup.site else "it has no config_prefix"
             self.lacking.append(f"{setup.scheduler} cannot be configured: {why}")
-        self.topology = self._topology_for(needs)
+        if setup.runtime == "local" and not self._file.local:
+            self.lacking.append(f"{setup.scheduler} does not say, under `local`, how to start its hosts as processes")
+        self.topology = self._with_groups(self._topology_for(needs), needs)
         self.configuration = Configuration(setup, self.topology, needs)
         self._check_tests(needs)
 
     def can(self, capability: str) -> bool:
         return capability in self._capabilities
 
+    @property
+    def has_own_users(self) -> bool:
+        """Whether a command by user reaches that user's jobs of this run, and no others."""
+        return self.setup.runtime_type.is_confined or not (self.setup.site or self._file.users)
+
     def daemons(self, host: str) -> dict[str, str]:
         """Each of the host's daemons, with the pattern that finds it."""
         roles = ["master" if role == "backup" else role for role in self.topology.hosts[host].roles]
-        return {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
+        patterns = {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
+        packing = self.topology.hosts[host].pack and self.topology.packing
+        return dict.fromkeys(patterns, packing.process.replace("{host}", host)) if packing else patterns
 
     def deployment(self) -> Deployment:
         setup, self.configuration.is_fixed = self.setup, True
@@ -96,6 +107,8 @@ class Plan:
             boot=setup.adapter.boot,
             seed=setup.seed,
             rough_network=setup.rough_network,
+            under_load=setup.under_load,
+            local_commands=self._file.local,
         )
 
     def prepare_for(self, step: steps.Step) -> None:
@@ -125,6 +138,8 @@ class Plan:
             case steps.ControlJob():
                 self.members(step, "job", [step.job])
                 self._require(f"{step.verb} by {step.by}")
+                if step.by == "user" and not self.has_own_users:
+                    self.lacking.append(f"{step.verb} by user would touch jobs that are not ours")
             case steps.Depend():
                 self.members(step, "job", [step.job, *step.after])
                 self._require("depend")
@@ -139,6 +154,8 @@ class Plan:
                 self.host(step, step.host)
                 if not self.setup.runtime_type.is_real:
                     self.lacking.append(f"the {self.setup.runtime} runtime cannot run commands on hosts")
+        if self.topology.packing:
+            self.lacking += pack_rules.objections(self._file, step)
         if self.setup.site:
             self.lacking += objections(self, self.setup.site, step)
 
@@ -192,6 +209,17 @@ class Plan:
             topology = topology.with_agents(max(setup.hosts or len(topology.with_role("agent")), needs.agents))
         if needs.agents > most:
             self.lacking.append(f"it needs {needs.agents} agents, and can have only {most}")
+        return topology
+
+    def _with_groups(self, topology: Topology, needs: Needs) -> Topology:
+        agents, random = topology.with_role("agent"), Random(self.setup.seed)
+        for name, group in needs.groups.items():
+            if topology.select(name):
+                needs.fail("groups", f"{name} is already the name of a host or a role")
+            size = max(group.at_least, len(agents) * group.percent // 100)
+            if size >= len(agents):
+                self.lacking.append(f"the group {name} needs {size + 1} agents, and there are {len(agents)}")
+            topology = topology.with_group(name, random.sample(agents[1:], size) if size < len(agents) else agents)
         return topology
 
     def _check_observable(self, step: steps.Watch) -> None:
@@ -264,6 +292,12 @@ class Plan:
         traits = [file.traits[trait] for trait in step.traits if trait in file.traits]
         options = [*(option for trait in traits for option in trait.options), *step.options]
         payload = catalogue.payloads()[step.payload]
+        if payload.ending == "out-of-memory" and not self.setup.runtime_type.is_confined:
+            self.lacking.append("a job that uses up all memory needs a container to hold it")
+        if step.lasts:
+            if payload.unwitnessed or step.lasts.promise:
+                step.fail("lasts", "give a plain duration, such as 2s, and a payload that has a witness")
+            payload = payload.lasting(step.lasts.seconds)
         for trait in traits:
             payload = payload if trait.exit_status is None else replace(payload, ending=str(trait.exit_status))
         request = JobRequest(

@@ -41,7 +41,7 @@ class Run:
         self._scenario = scenario
         self._progress = progress
         self._told_to_stop = stop
-        self._folder: Path | None = None
+        self.folder: Path | None = None
         self._history: BinaryIO | None = None
         self._live: tuple[Driver, Experiment] | None = None
         self._ended: Ended | None = None
@@ -101,7 +101,7 @@ class Run:
             result.reason, result.accepted = leftovers, False
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
-        result.dir = str(self._folder) if self._folder else None
+        result.dir = str(self.folder) if self.folder else None
         return _stamped(result, self.plan.setup)
 
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
@@ -115,11 +115,12 @@ class Run:
     def _start(self) -> tuple[Driver, Experiment]:
         plan, scenario = self.plan, self._scenario
         if plan.setup.out:
-            self._folder = _new_folder(plan.setup.out, scenario.label)
-            self._history = (self._folder / HISTORY_FILE).open("wb")
+            self.folder = _new_folder(plan.setup.out, scenario.label)
+            self._history = (self.folder / HISTORY_FILE).open("wb")
         roles = {name: host.roles for name, host in plan.topology.hosts.items()}
         header = Header(name=scenario.name, case=scenario.case, tests=plan.tests, roles=roles, shared=plan.shared)
-        experiment = Experiment(plan, header, self._history, self._folder, self._progress)
+        header.load = scenario.load
+        experiment = Experiment(plan, header, self._history, self.folder, self._progress)
         self._live = Driver(plan.setup.runtime_type), experiment
         with suppress(Abandoned):
             self._guarded(self._live[0], experiment.start())
@@ -133,8 +134,8 @@ class Run:
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
         except Exception as error:
             self.end("error", describe(error))
-            if self._folder and not isinstance(error, HarnessError):
-                (self._folder / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
+            if self.folder and not isinstance(error, HarnessError):
+                (self.folder / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
         except BaseException:
             self.end("error", "the run was interrupted")
             raise

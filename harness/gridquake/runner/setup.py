@@ -11,6 +11,7 @@ from gridquake.runtimes.protocol import Runtime
 from gridquake.runtimes.registry import runtime_named
 from gridquake.scenario.findings import KNOWN_FILE, KnownFinding, load_known
 from gridquake.scenario.site import SITE_FILE, Site, load_site
+from gridquake.scenario.topology import MAX_PACKED_HOSTS
 from gridquake.schedulers.folder import Folder, load_folder
 from gridquake.schedulers.protocol import Scheduler
 from gridquake.schedulers.reference import DEFECTS, VARIANTS
@@ -32,6 +33,7 @@ class Setup:
     # By default, each is the scheduler folder's own.
     site_file: Path | None = None
     known_file: Path | None = None
+    under_load: bool = False
 
     def __post_init__(self) -> None:
         for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):
@@ -49,8 +51,11 @@ class Setup:
             raise InputError(
                 "the attach runtime needs a scheduler that runs on the site, and takes its hosts from there"
             )
-        if not 1 <= (1 if self.hosts is None else self.hosts) <= (most := self.runtime_type.max_hosts):
-            raise InputError(f"the {self.runtime} runtime takes from 1 to {most} hosts, not {self.hosts}")
+        most = _most_hosts(self.folder, self.runtime_type)
+        if not 1 <= (1 if self.hosts is None else self.hosts) <= most:
+            raise InputError(
+                f"the {self.runtime} runtime takes from 1 to {most} hosts of {self.scheduler}, not {self.hosts}"
+            )
 
     @property
     def runtime_type(self) -> type[Runtime]:
@@ -88,6 +93,13 @@ class Setup:
 
 def choose(scheduler: str, runtime: str | None, **choices: Any) -> Setup:
     folder = load_folder(scheduler)
-    return Setup(
-        scheduler, folder, runtime or ("sim" if adapter_named(folder.file.adapter).boot else "docker"), **choices
-    )
+    usual = "local" if choices.get("under_load") else "sim"
+    runtime = runtime or (usual if adapter_named(folder.file.adapter).boot else "docker")
+    runtime_type, hosts = runtime_named(runtime), choices.get("hosts") or 0
+    if runtime_type.max_hosts < hosts <= _most_hosts(folder, runtime_type):
+        folder = folder.packed(hosts)
+    return Setup(scheduler, folder, runtime, **choices)
+
+
+def _most_hosts(folder: Folder, runtime: type[Runtime]) -> int:
+    return MAX_PACKED_HOSTS if runtime.can_pack and folder.file.packs else runtime.max_hosts

@@ -26,9 +26,8 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
     match step:
         case steps.Submit():
             request = plan.requests[step.as_]
-            yield from unless_unprivileged("submit", "status", "setting", "claims", "cancel", "cleanup")
-            if request.payload.ending == "out-of-memory":
-                yield "a job that uses up all memory needs a container to hold it"
+            yield from unless_unprivileged("submit", "status", "setting", "cancel", "cleanup")
+            yield from unless_unprivileged("claims", "slots", "closed") if site.dedicated else ()
             if request.payload.is_a_fault:
                 yield from unless_allowed(
                     f"the payload {step.payload}", "faults", [request.host] if request.host else []
@@ -36,15 +35,14 @@ def objections(plan: "Plan", site: Site, step: steps.Step) -> Iterator[str]:
             for name, given in (("account", site.account), ("partition", site.partition)):
                 if given and "submit" in file.commands and name.upper() not in file.commands["submit"].run:
                     yield f"the `submit` of {plan.setup.scheduler} would ignore the site's {name}"
-            if sum(each.count for each in plan.requests.values()) > site.max_jobs:
+            # A load run keeps to the cap by waiting for its jobs to end.
+            if not plan.setup.under_load and sum(each.count for each in plan.requests.values()) > site.max_jobs:
                 yield f"it submits more than the site's max_jobs of {site.max_jobs}"
             if not plan.can("cancel by job"):
                 yield f"{plan.setup.scheduler} cannot cancel jobs, so they could be left behind"
             traits = {name: file.traits[name] for name in step.traits if name in file.traits}
             yield from (f"the trait {n} needs settings changed" for n, t in traits.items() if t.config or t.host_config)
         case steps.ControlJob():
-            if step.by == "user":
-                yield f"{step.verb} by user would touch jobs that are not ours"
             yield from unless_unprivileged(step.verb)
         case steps.Depend():
             yield from unless_unprivileged("depend")

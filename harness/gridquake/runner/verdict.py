@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gridquake.figures.assessment import Assessment, Assessor
+from gridquake.figures.model import Figures
 from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise, with_defaults
@@ -45,6 +47,7 @@ class Result(Struct, kw_only=True):
     versions: dict[str, dict[str, str]] = {}
     # For each host, the bounds on how far its clock is ahead of the test machine's, in seconds.
     clock_skew: dict[str, tuple[float, float]] = {}
+    load: Figures | None = None
     dir: str | None = None
     # Of a live run.
     scheduler: str | None = None
@@ -87,6 +90,9 @@ class Referee:
                 events.SkewMeasured: lambda e: self._skews.update({e.host: (e.least_s, e.most_s)}),
             }
         )
+        self.assessor = Assessor(header.load, self.judge.world) if header.load else None
+        if self.assessor:
+            self.judge.subscribe(self.assessor.meter.subscriptions())
 
     def count_unaccepted(self) -> int:
         return sum(not self._reason(violation, self._known) for violation in self.judge.violations())
@@ -97,8 +103,11 @@ class Referee:
         if not violations and not any(finding.status == "doubtful" for finding in findings):
             promise = "What the test expects holds."
             violations = [Violation(EXPECTATION, promise, e.subject, e.message, [e]) for e in self._broken]
-        header = self._header
-        result = Result(name=header.name, case=header.case, verdict="violated", violations=violations)
+        header, load = self._header, self.assessor.assess() if self.assessor else Assessment(None)
+        violations += load.violations
+        result = Result(
+            name=header.name, case=header.case, verdict="violated", violations=violations, load=load.figures
+        )
         result.invariants, result.promises = findings, with_defaults(header.promises)
         result.oddities = list(self._oddities.values())
         result.versions, result.clock_skew = self._versions, self._skews
@@ -110,13 +119,13 @@ class Referee:
             )
         if violations:
             if all(violation.accepted for violation in violations):
-                result.reason = "; ".join(self._doubts_despite(findings))
+                result.reason = "; ".join([*self._doubts_despite(findings), *load.doubts])
                 result.accepted = not result.reason
             return result
         if self._ended and self._ended.how == "error":
             result.verdict, result.reason = "error", self._ended.reason
         else:
-            result.reason = "; ".join(self._doubts(findings))
+            result.reason = "; ".join([*self._doubts(findings), *load.doubts])
             result.verdict = "inconclusive" if result.reason else "passed"
         return result
 

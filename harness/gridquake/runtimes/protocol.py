@@ -5,6 +5,8 @@ import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -71,6 +73,9 @@ class Deployment:
     seed: int = 0
     # In `sim`: messages between hosts come late, twice and out of order.
     rough_network: bool = False
+    under_load: bool = False
+    # In `local`: for each role, the shell command that starts a host.
+    local_commands: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -86,14 +91,25 @@ class Fault:
         assert self.how.primitive
         return self.how.primitive
 
+    @property
+    def has_two_ends(self) -> bool:
+        return bool(self.peers) and len({*self.hosts, *self.peers}) > 1
+
+    def strikes(self, caller: str, called: str) -> bool:
+        """Whether it strikes the connections that one host opens to another."""
+        hosts, peers = self._sides
+        back = not self.how.one_way and called in hosts and caller in peers
+        return caller != called and (back or (caller in hosts and called in peers))
+
     def pairs(self) -> list[tuple[str, str]]:
-        """The connections that it strikes, each as the host that opens it and the host that takes it."""
-        one_way = [(host, peer) for host in self.hosts for peer in self.peers if host != peer]
-        return one_way if self.how.one_way else list(dict.fromkeys([*one_way, *((p, h) for h, p in one_way)]))
+        return [pair for pair in permutations(dict.fromkeys([*self.hosts, *self.peers]), 2) if self.strikes(*pair)]
 
     def routes(self, topology: Topology) -> list[tuple[str, str, int]]:
-        pairs = set(self.pairs())
-        return [route for route in topology.routes() if route[:2] in pairs]
+        return [route for route in topology.routes() if self.strikes(*route[:2])]
+
+    @cached_property
+    def _sides(self) -> tuple[set[str], set[str]]:
+        return set(self.hosts), set(self.peers)
 
 
 class Output(NamedTuple):
@@ -126,6 +142,10 @@ class Runtime(ABC):
     """One cluster."""
 
     max_hosts: ClassVar[int]
+    # Whether it takes more than that, of a scheduler that says how to pack them.
+    can_pack: ClassVar[bool] = False
+    # Whether what runs on a host can harm nothing outside the cluster.
+    is_confined: ClassVar[bool] = True
     # Whether time passes by itself, and commands can be run on hosts.
     is_real: ClassVar[bool] = True
 
@@ -133,14 +153,16 @@ class Runtime(ABC):
         self.deployment = deployment
         self.site = deployment.site
         self.shared = bool(self.site and self.site.is_shared)
+        # Where other people can reach the daemons' ports: what a caller must know.
+        self.secret = ""
 
     @staticmethod
     @abstractmethod
     def sees(site: Site | None) -> tuple[Aspect, ...]: ...
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def can_make(fault: NamedFault) -> bool: ...
+    def can_make(cls, fault: NamedFault) -> bool: ...
 
     @staticmethod
     def new_event_loop() -> asyncio.AbstractEventLoop:

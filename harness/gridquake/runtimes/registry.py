@@ -3,7 +3,7 @@
 from gridquake.history.errors import InputError, unknown
 from gridquake.runtimes.protocol import Runtime
 
-RUNTIMES = ("sim", "docker", "attach")
+RUNTIMES = ("sim", "docker", "local", "attach")
 
 
 def runtime_named(name: str) -> type[Runtime]:
@@ -15,6 +15,10 @@ def runtime_named(name: str) -> type[Runtime]:
         from gridquake.runtimes.docker.runtime import DockerRuntime
 
         return DockerRuntime
+    if name == "local":
+        from gridquake.runtimes.local.runtime import LocalRuntime
+
+        return LocalRuntime
     if name == "attach":
         from gridquake.runtimes.attach.runtime import AttachRuntime
 

@@ -20,7 +20,7 @@ def record_report(recorder: Recorder, host: str, reported: Iterable[dict[str, An
     for fields in reported:
         if "attempt" in fields:
             fields["attempt"] = f"{host}/{fields['attempt']}"
-        event = msgspec.convert(fields | {"host": host}, events.AnyEvent)
+        event = msgspec.convert({"host": host} | fields, events.AnyEvent)
         recorder.record(_SOURCES.get(type(event), "watcher"), event, max(0.0, event.earliest + offset))
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gridquake.history.errors import unknown
+from gridquake.history.errors import InputError, unknown
 from gridquake.history.promises import LIMITS, Unit
 
 _UNITS: dict[Unit, dict[str, float]] = {
@@ -24,6 +24,13 @@ def parse_amount(text: str, unit: Unit) -> float:
         cause = "has no unit" if match and not match[2] else "is not understood"
         raise ValueError(f"{text!r} {cause}; expected {_EXAMPLES[unit]}")
     return float(match[1]) * _UNITS[unit][match[2]]
+
+
+def parse_option(option: str, text: str | None, unit: Unit) -> float | None:
+    try:
+        return None if text is None else parse_amount(text, unit)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from None
 
 
 @dataclass(frozen=True)

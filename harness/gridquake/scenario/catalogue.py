@@ -1,10 +1,12 @@
 """The scenarios and payloads that come with gridquake."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import Literal, get_args
 
+from gridquake.scenario.amounts import Duration
 from gridquake.scenario.yaml_file import Model, decode, read_nodes
 
 PACKAGE = Path(__file__).parent.parent
@@ -25,6 +27,10 @@ class Payload(Model):
     ending: str = "0"
     # A program to run in place of the witness script. It leaves no record of itself.
     unwitnessed: list[str] = field(default_factory=list)
+    lasts: Duration | None = None
+
+    def lasting(self, seconds: float) -> "Payload":
+        return replace(self, waits="not", lasts=Duration(seconds))
 
     @property
     def is_a_fault(self) -> bool:
@@ -32,7 +38,11 @@ class Payload(Model):
         return self.waits == "stubbornly" or self.ending in get_args(Ending)
 
     def argv(self, job: str, folder: str = WITNESS_FOLDER, beat_s: float = BEAT_S) -> list[str]:
-        return self.unwitnessed or [*witness_command(folder), job, self.waits, self.ending, str(beat_s)]
+        waits: str = self.waits
+        if self.lasts and self.lasts.seconds:
+            beats = ceil(self.lasts.seconds / beat_s)
+            waits, beat_s = str(beats), round(self.lasts.seconds / beats, 4)
+        return self.unwitnessed or [*witness_command(folder), job, waits, self.ending, str(beat_s)]
 
 
 def witness_command(folder: str = WITNESS_FOLDER) -> list[str]:

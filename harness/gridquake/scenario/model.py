@@ -5,6 +5,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
+from gridquake.history.jsonl import LoadAims
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.steps import Step, decode_steps
 from gridquake.scenario.yaml_file import Model, Node, decode, read_nodes
@@ -27,6 +28,18 @@ def read_versioned(path: Path) -> Node:
 
 
 @dataclass(kw_only=True)
+class Group(Model):
+    """Agents drawn by the seed. The first is never among them, so a scenario can rely on it."""
+
+    percent: int
+    at_least: int = 1
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.percent <= 99:
+            self.fail("percent", "give a number from 1 to 99")
+
+
+@dataclass(kw_only=True)
 class Needs(Versioned):
     """What a test asks of its cluster, in a scenario file or in a `chaos` mark."""
 
@@ -34,6 +47,8 @@ class Needs(Versioned):
     tests: list[str] = field(default_factory=list)
     # The least number of agents.
     agents: int = 1
+    # Each name then serves as a role.
+    groups: dict[str, Group] = field(default_factory=dict)
     config: dict[str, str] = field(default_factory=dict)
     # The traits to configure the cluster for. Those in a file's steps need no mention.
     traits: list[str] = field(default_factory=list)
@@ -56,6 +71,7 @@ class Scenario:
     steps: list[Step] = field(default_factory=list)
     case: dict[str, str] = field(default_factory=dict)
     built_in: bool = False
+    load: LoadAims | None = None
 
     @property
     def label(self) -> str:

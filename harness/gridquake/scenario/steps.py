@@ -20,6 +20,8 @@ class Submit(Model):
     shorthand = "as"
     as_: str
     payload: str = "run-until-told"
+    # In place of the payload's own wait: it ends by itself after so long.
+    lasts: Duration | None = None
     user: str = "alice"
     host: str | None = None
     count: Count = field(default_factory=Count)

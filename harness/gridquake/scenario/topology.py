@@ -11,6 +11,9 @@ import yaml
 from gridquake.history.errors import unknown
 from gridquake.scenario.yaml_file import Model, decode, read_nodes, read_text
 
+FIRST_PACKED_PORT = 10001
+MAX_PACKED_HOSTS = 5000
+
 
 @dataclass(kw_only=True)
 class Link(Model):
@@ -27,6 +30,30 @@ class _Section(Model):
     links: list[Link] = field(default_factory=list)
 
 
+@dataclass(kw_only=True)
+class Packing(Model):
+    """How many agents share a container. Each listens on a port of its own, and dials the master at that port."""
+
+    # What a pack runs, in place of an agent's command.
+    command: list[str]
+    size: int
+    # Finds an agent's daemon among command lines. Without `{host}`, one process serves them all.
+    process: str
+    # The variable in a job's environment that names its host.
+    host_variable: str
+    master_port: int
+
+    def __post_init__(self) -> None:
+        if not self.size:
+            self.fail("size", "give a number from 1 up")
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.host_variable):
+            self.fail("host_variable", f"{self.host_variable!r} is no valid name for a variable")
+        try:
+            re.compile(self.process)
+        except re.error as error:
+            self.fail("process", f"not a valid pattern: {error}")
+
+
 @dataclass(frozen=True)
 class Host:
     name: str
@@ -36,6 +63,13 @@ class Host:
     service: str
     command: list[str]
     environment: dict[str, str]
+    # For an agent that shares a container: that container, and the port that is its own.
+    pack: str | None = None
+    port: int = 0
+
+    @property
+    def place(self) -> str:
+        return self.pack or self.name
 
 
 @dataclass(frozen=True)
@@ -43,6 +77,15 @@ class Topology:
     compose_file: Path
     hosts: dict[str, Host]
     links: list[Link]
+    packing: Packing | None = None
+
+    @cached_property
+    def places(self) -> dict[str, Host]:
+        """Each container: a host, or a pack of them."""
+        return {it.place: replace(it, hostname=it.pack) if it.pack else it for it in self.hosts.values()}
+
+    def place_of(self, host: str) -> str:
+        return self.hosts[host].place if host in self.hosts else host
 
     @property
     def submit_host(self) -> str:
@@ -50,10 +93,18 @@ class Topology:
         return (self.with_role("submit") or self.with_role("master") or self.with_role("agent"))[0]
 
     def roles(self) -> list[str]:
-        return list(dict.fromkeys(role for host in self.hosts.values() for role in host.roles))
+        return list(self._by_role)
 
     def with_role(self, role: str) -> list[str]:
-        return [name for name, host in self.hosts.items() if role in host.roles]
+        return self._by_role.get(role, [])
+
+    @cached_property
+    def _by_role(self) -> dict[str, list[str]]:
+        by_role: dict[str, list[str]] = {}
+        for name, host in self.hosts.items():
+            for role in host.roles:
+                by_role.setdefault(role, []).append(name)
+        return by_role
 
     def select(self, name_or_role: str) -> list[str]:
         """`agent-2` is the second agent, whatever the Compose file calls it."""
@@ -87,13 +138,25 @@ class Topology:
 
     def with_agents(self, number: int) -> "Topology":
         agents = self.with_role("agent")
-        hosts = {name: host for name, host in self.hosts.items() if name not in agents[number:]}
+        surplus = set(agents[number:])
+        hosts = {name: host for name, host in self.hosts.items() if name not in surplus}
         first = self.hosts[agents[0]]
         free_names = (name for index in count(1) if (name := f"agent-{index}") not in self.hosts)
         for name in islice(free_names, max(0, number - len(agents))):
             domain = first.hostname.partition(".")[2]
             hosts[name] = replace(first, name=name, hostname=f"{name}.{domain}" if domain else name)
         return replace(self, hosts=hosts)
+
+    def with_packed_agents(self, number: int, packing: Packing) -> "Topology":
+        first, hosts = self.hosts[self.with_role("agent")[0]], dict(self.without("agent").hosts)
+        for index in range(number):
+            name, pack = f"agent-{index + 1}", f"pack-{index // packing.size + 1}"
+            hosts[name] = replace(first, name=name, hostname=name, pack=pack, port=FIRST_PACKED_PORT + index)
+        return replace(self, hosts=hosts, packing=packing)
+
+    def with_group(self, role: str, members: list[str]) -> "Topology":
+        changed = {name: replace(self.hosts[name], roles=[*self.hosts[name].roles, role]) for name in members}
+        return replace(self, hosts=self.hosts | changed)
 
 
 def load_topology(compose_file: Path) -> Topology:

@@ -71,6 +71,9 @@ class CommandLineScheduler(Scheduler):
         command: CommandName = "ready" if "ready" in self.file.commands and not self.runtime.site else "status"
         await self.run(self.call(command))
 
+    async def status(self) -> None:
+        await self.run(self.call("status"))
+
     async def setting(self, name: str) -> str:
         return await self.run(self.call("setting", {"SETTING": name}))
 

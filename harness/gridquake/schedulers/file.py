@@ -10,6 +10,7 @@ from gridquake.history.primitives import Primitive
 from gridquake.history.promises import Promise, with_defaults
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import Versioned
+from gridquake.scenario.topology import Packing
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.output import OutputRules, Pattern
 from gridquake.schedulers.promise_rule import PromiseRule
@@ -75,6 +76,13 @@ class Older(Model):
 
 
 @dataclass(kw_only=True)
+class Packs(Packing):
+    # What differs in so large a cluster.
+    config: dict[str, str] = field(default_factory=dict)
+    promises: dict[str, PromiseRule] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
 class SchedulerFile(Versioned):
     description: str = ""
     adapter: str = "command-line"
@@ -93,6 +101,9 @@ class SchedulerFile(Versioned):
     # The primitives that cannot be made on it, each with the reason.
     unfit_for: dict[Primitive, str] = field(default_factory=dict)
     older: Older | None = None
+    packs: Packs | None = None
+    # For each role, the shell command that starts such a host as plain processes.
+    local: dict[str, str] = field(default_factory=dict)
     upgrade_order: list[str] = field(default_factory=lambda: ["master", "agent", "submit"])
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)
     capabilities: list[Literal["placement", "dependencies", "no-rerun", "spanning"]] = field(default_factory=list)
@@ -105,7 +116,7 @@ class SchedulerFile(Versioned):
     stock_findings: list[KnownFinding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for name, rule in self.promises.items():
+        for name, rule in [*self.promises.items(), *(self.packs.promises.items() if self.packs else ())]:
             rule.check(name)
         if self.spool is not None and not re.fullmatch(r"(/[\w.+-]+)+", self.spool):
             self.fail("spool", "give a folder's absolute path, of letters, digits and `_.+-`")

@@ -1,6 +1,6 @@
 """A scheduler's folder: `compose.yaml` for its hosts, and `scheduler.yaml` for everything else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gridquake.history.errors import InputError, unknown
@@ -23,6 +23,12 @@ class Folder:
     file: SchedulerFile
     topology: Topology
     image: ImageChanges
+
+    def packed(self, agents: int) -> "Folder":
+        packs = self.file.packs
+        assert packs
+        file = replace(self.file, config=self.file.config | packs.config, promises=self.file.promises | packs.promises)
+        return replace(self, file=file, topology=self.topology.with_packed_agents(agents, packs))
 
 
 def built_in_folders() -> dict[str, Path]:
@@ -54,6 +60,8 @@ def load_folder(name_or_path: str) -> Folder:
     for command in file.commands.values():
         if command.on not in (None, TARGET, *topology.roles()):
             command.fail("on", unknown("role", str(command.on), [*topology.roles(), TARGET]))
+    for role in file.local.keys() - set(topology.roles()):
+        file.fail("local", unknown("role", role, topology.roles()))
     return Folder(layers[-1][0], file, topology, _image_changes(layers, with_hosts[-1]))
 
 

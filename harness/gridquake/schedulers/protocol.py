@@ -67,7 +67,7 @@ class Scheduler(ABC):
 
     @classmethod
     def capabilities(cls, file: SchedulerFile) -> set[str]:
-        """Such as `cancel by job`, `drain by name`, `depend`, `slots`, `probes`, and those of `capabilities`."""
+        """Such as `cancel by job`, `drain by name`, `depend`, `slots`, `status`, `probes` and `placement`."""
         return set(file.capabilities)
 
     @classmethod
@@ -96,6 +96,10 @@ class Scheduler(ABC):
     async def check_ready(self) -> None:
         """Raises Refusal until every host has joined."""
         await self.look()
+
+    async def status(self) -> None:
+        """Asks after the jobs as a user would, and leaves what `look` knows as it is."""
+        raise NotImplementedError
 
     async def setting(self, name: str) -> str:
         raise HarnessError(f"{type(self).__name__} cannot read settings")

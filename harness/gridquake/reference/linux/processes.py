@@ -42,6 +42,9 @@ class ChildProcess:
 
 
 class ProcessLauncher:
+    def __init__(self, hostname: str) -> None:
+        self._environment = {**os.environ, "GRIDQUAKE_HOST": hostname}
+
     def start_daemon(self, name: str) -> ChildProcess:
         # This very program, with another daemon's name in place of the arguments.
         program = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
@@ -50,4 +53,5 @@ class ProcessLauncher:
     def start_job(self, argv: Sequence[str]) -> ChildProcess:
         if not shutil.which(argv[0]) or any("\0" in argument for argument in argv):
             raise FileNotFoundError(f"{argv[0]!r} cannot be run")
-        return ChildProcess(subprocess.Popen([*_RUNNER, *argv], stdin=subprocess.DEVNULL, process_group=0))
+        runner = subprocess.Popen([*_RUNNER, *argv], stdin=subprocess.DEVNULL, env=self._environment, process_group=0)
+        return ChildProcess(runner)

@@ -12,6 +12,12 @@ from ..machine import Handler
 
 SERVICE = "gridquake.reference.Scheduler"
 _MESSAGE_SIZES = [("grpc.max_send_message_length", 2**27), ("grpc.max_receive_message_length", 2**27)]
+# By default, calls are turned away when a thousand wait to be taken.
+_SERVER_OPTIONS = [
+    *_MESSAGE_SIZES,
+    ("grpc.server.max_pending_requests", 2**16),
+    ("grpc.server.max_pending_requests_hard_limit", 2**16),
+]
 _CHANNEL_OPTIONS = [
     *_MESSAGE_SIZES,
     ("grpc.enable_http_proxy", 0),
@@ -26,17 +32,22 @@ _CHANNEL_OPTIONS = [
 
 
 class GrpcTransport:
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        """On a machine that other people use, it is given an address of its own, its peers', and a secret."""
+        self._own_ip = environment.get("GRIDQUAKE_ADDRESS", "")
+        self._listens_on = self._own_ip or "0.0.0.0"
+        self._directory = dict(entry.split("=") for entry in environment.get("GRIDQUAKE_HOSTS", "").split())
+        # Whoever can submit can run any program, so a caller must know the service's name.
+        self._service = SERVICE + environment.get("GRIDQUAKE_SECRET", "")
         self._channels: dict[str, grpc.aio.Channel] = {}
         self._users: Counter[grpc.aio.Channel] = Counter()
-        self._own_ip = ""
 
     @asynccontextmanager
     async def serve(self, port: int, handlers: Mapping[str, Handler]) -> AsyncIterator[None]:
         methods = {name: _unary(handler) for name, handler in handlers.items()}
-        server = grpc.aio.server(options=_MESSAGE_SIZES)
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, methods)])
-        server.add_insecure_port(f"0.0.0.0:{port}")
+        server = grpc.aio.server(options=_SERVER_OPTIONS)
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(self._service, methods)])
+        server.add_insecure_port(f"{self._listens_on}:{port}")
         await server.start()
         try:
             yield
@@ -45,11 +56,13 @@ class GrpcTransport:
 
     async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
         if address not in self._channels:
-            self._channels[address] = grpc.aio.insecure_channel(address, options=_CHANNEL_OPTIONS)
+            name, _, port = address.rpartition(":")
+            target = f"{self._directory.get(name, name)}:{port}"
+            self._channels[address] = grpc.aio.insecure_channel(target, options=_CHANNEL_OPTIONS)
         channel = self._channels[address]
         self._users[channel] += 1
         try:
-            send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/{SERVICE}/{method}")
+            send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/{self._service}/{method}")
             return await send(request, timeout=timeout_s)
         except grpc.aio.AioRpcError as error:
             if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
@@ -65,7 +78,7 @@ class GrpcTransport:
                 await channel.close()
 
     async def look_up(self, name: str) -> None:
-        await asyncio.get_running_loop().getaddrinfo(name, None, family=socket.AF_INET)
+        await asyncio.get_running_loop().getaddrinfo(self._directory.get(name, name), None, family=socket.AF_INET)
 
     def own_ip(self, towards: str) -> str:
         if not self._own_ip:

@@ -33,6 +33,7 @@ _INSTALL = 'mkdir -m 700 "$1" && cd "$1" && mkdir told && echo 0 >now && printf 
 
 class AttachRuntime(Runtime):
     max_hosts: ClassVar[int] = 50
+    is_confined: ClassVar[bool] = False
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         super().__init__(deployment, progress)
@@ -55,8 +56,8 @@ class AttachRuntime(Runtime):
             return ("witnesses",)
         return ("witnesses", "processes", "daemons") if site.hosts.get("master") else ("witnesses", "processes")
 
-    @staticmethod
-    def can_make(fault: NamedFault) -> bool:
+    @classmethod
+    def can_make(cls, fault: NamedFault) -> bool:
         return fault.primitive in ("drop", "kill") and not fault.one_way
 
     async def start(self) -> None:

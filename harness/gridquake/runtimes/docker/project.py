@@ -24,6 +24,7 @@ _SIDECAR = Path(__file__).parent.with_name("sidecar")
 # These belong to whoever owns the network namespace.
 _NETWORK_KEYS = ("dns", "dns_opt", "dns_search", "domainname", "expose", "extra_hosts", "sysctls")
 _CAPS = {"mem_limit": "1g", "pids_limit": 2048}
+_PACK_CAPS = "2g", 8192
 
 
 def sidecar_of(host: str) -> str:
@@ -57,7 +58,7 @@ class Project:
         services: dict[str, Service] = {}
         # Without their names, volumes and networks are this project's alone.
         volumes = {name: _unnamed(volume) for name, volume in plain.get("volumes", {}).items()}
-        volumes |= {_volume_of(name): {} for name in topology.hosts}
+        volumes |= {_volume_of(name): {} for name in topology.places}
         images: dict[str, str] = {}
 
         def image_of(source: str | Service, changes: ImageChanges) -> str:
@@ -65,11 +66,14 @@ class Project:
                 images[key] = host_image(image_name, source, changes, self._progress)
             return images[key]
 
-        for name, host in topology.hosts.items():
+        for name, host in topology.places.items():
             service = deepcopy(plain["services"][host.service])
             source = service.pop("build", None) or service["image"]
             # A service with no role, such as a database, is no part of the build under test.
             service["image"] = image_of(source, self._deployment.image if host.roles else ImageChanges())
+            if topology.packing and name not in topology.hosts:
+                service["command"] = [word.replace("$", "$$") for word in topology.packing.command]
+                service["mem_limit"], service["pids_limit"] = _PACK_CAPS
             sidecar = services[sidecar_of(name)] = _sidecar(name, host.hostname, service, sidecar_image)
             hosted = services[name] = self._upgraded[name] = self._hosted(name, service)
             volumes |= provide(self._deployment, name, hosted, sidecar)
@@ -134,7 +138,7 @@ class Project:
         hosted = _CAPS | {key: value for key, value in service.items() if key not in dropped}
         hosted.setdefault("memswap_limit", hosted["mem_limit"])
         given = _escaped(self._deployment.environments[name])
-        hosts = self._deployment.topology.hosts
+        hosts = self._deployment.topology.places
         return hosted | {
             "network_mode": owner,
             "pid": owner,

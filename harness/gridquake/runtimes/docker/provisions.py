@@ -26,7 +26,7 @@ _FAKE_TIME = {
 
 def provide(deployment: Deployment, host: str, service: Service, sidecar: Service) -> dict[str, Service]:
     """Changes the two services, and returns the volumes that they now need."""
-    primitives, roles = deployment.primitives, deployment.topology.hosts[host].roles
+    primitives, roles = deployment.primitives, deployment.topology.places[host].roles
     if "clock" in primitives and roles:
         service["environment"] |= _FAKE_TIME
     if not (deployment.spool and roles and any(NATURES[primitive].needs_spool for primitive in primitives)):

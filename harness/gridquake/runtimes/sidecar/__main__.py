@@ -7,23 +7,27 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from . import names, packets, spool, wall_clock
+from . import names, packets, processes, spool, wall_clock
 from .daemons import Daemons
-from .proxies import Proxies
+from .family import Family
+from .proxies import DivertingProxies, LoopbackProxies
 from .watcher import Watcher, clock
 
 _writing = threading.Lock()
 
 
 def send(message: dict[str, Any]) -> None:
-    with _writing:
+    # The reader will find that the harness has gone.
+    with _writing, suppress(BrokenPipeError):
         print(json.dumps(message), flush=True)
 
 
-def serve() -> None:
-    watcher, proxies = Watcher(send), Proxies()
+def serve(family: Family | None) -> None:
+    watcher = Watcher(send, family.members if family else processes.everyone)
+    proxies = LoopbackProxies() if family else DivertingProxies()
     daemons = Daemons(lambda: watcher.tracker.daemons)
     requests: dict[str, Callable[..., Any]] = {
         "clock": clock,
@@ -31,6 +35,8 @@ def serve() -> None:
         "watch": watcher.start,
         "tell": watcher.tell,
         "drop": packets.drop,
+        "drop_ports": packets.drop_ports,
+        "gather_ports": packets.gather_ports,
         "remove_table": packets.remove_table,
         "count_answers": packets.count_answers,
         "proxy": proxies.route,
@@ -52,6 +58,7 @@ def serve() -> None:
         "install_clock": wall_clock.install,
         "step_clock": wall_clock.step,
     }
+    requests |= {"start": family.start, "status": family.status} if family else {}
     for line in sys.stdin:
         request = json.loads(line)
         try:
@@ -60,14 +67,29 @@ def serve() -> None:
             send({"id": request["id"], "error": repr(error)})
 
 
-def die(failure: threading.ExceptHookArgs) -> None:
-    traceback.print_exception(failure.exc_value)
-    os._exit(1)
+def main(arguments: list[str]) -> None:
+    family = None if arguments == ["--is-a-container"] else Family()
+
+    def end(status: int) -> None:
+        """Without a harness the host has no purpose."""
+        if family:
+            family.end(*arguments)
+        elif not status:
+            # Ending our container's init ends all that shares its namespace.
+            os.kill(1, signal.SIGTERM)
+        os._exit(status)
+
+    def die(failure: threading.ExceptHookArgs) -> None:
+        traceback.print_exception(failure.exc_value)
+        end(1)
+
+    # A watcher that has stopped watching must not look like a quiet host.
+    threading.excepthook = die
+    signal.signal(signal.SIGTERM, lambda *_: end(1))
+    with suppress(ConnectionResetError):
+        serve(family)
+    end(0)
 
 
 if __name__ == "__main__":
-    # A watcher that has stopped watching must not look like a quiet host.
-    threading.excepthook = die
-    serve()
-    # Without a harness the host has no purpose. Ending our container's init ends all that shares its namespace.
-    os.kill(1, signal.SIGTERM)
+    main(sys.argv[1:])

@@ -6,8 +6,6 @@ import subprocess
 import time
 from contextlib import ExitStack
 
-# Nothing listens here, so a reachable peer refuses at once.
-_CLOSED_PORT = 9
 _SILENCE_S = 0.1
 
 
@@ -26,7 +24,21 @@ def drop(fault: int, called: list[str], callers: list[str], percent: int) -> Non
         if ips and not (percent and both and match != "ip saddr"):
             matches.append(f"{match} {{ {', '.join(ips)} }}")
     chance = f"numgen random mod 100 < {percent}" if percent else ""
-    rules = "".join(f"{match} {chance} counter drop; " for match in matches)
+    _drop(fault, [f"{match} {chance}" for match in matches])
+
+
+def drop_ports(fault: int, ports: list[int]) -> None:
+    """Drops the packets of all connections that were opened to these ports, here or on a peer."""
+    _drop(fault, [f"ct original protocol tcp ct original proto-dst {{ {', '.join(map(str, ports))} }}"])
+
+
+def gather_ports(first: int, last: int, into: int) -> None:
+    rule = f"tcp dport {first}-{last} redirect to :{into}"
+    nft(f"table ip packs {{ chain prerouting {{ type nat hook prerouting priority -100; {rule}; }}; }}\n")
+
+
+def _drop(fault: int, matches: list[str]) -> None:
+    rules = "".join(f"{match} counter drop; " for match in matches)
     # On input: a drop on output would tell the sender, as real loss does not.
     nft(f"table ip fault_{fault} {{ chain input {{ type filter hook input priority 0; {rules}}}; }}\n")
 
@@ -35,14 +47,14 @@ def remove_table(fault: int) -> None:
     nft(f"delete table ip fault_{fault}\n")
 
 
-def count_answers(ips: list[str], times: int) -> int:
-    """Sends each of these peers so many packets."""
+def count_answers(sockets: list[tuple[str, int]]) -> int:
+    """Sends a packet to each."""
     with ExitStack() as stack:
-        probes = {stack.enter_context(socket.socket()): ip for ip in ips * times}
+        probes = {stack.enter_context(socket.socket()): (ip, port) for ip, port in sockets}
         waiting = select.poll()
-        for probe, ip in probes.items():
+        for probe, address in probes.items():
             probe.setblocking(False)
-            probe.connect_ex((ip, _CLOSED_PORT))
+            probe.connect_ex(address)
             waiting.register(probe, select.POLLOUT)
         time.sleep(_SILENCE_S)
         return len(waiting.poll(0))

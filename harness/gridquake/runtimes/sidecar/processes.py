@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ class Process(NamedTuple):
     started_at: float
     threads: int
     memory_bytes: int
+    cpu_s: float
+    parent: int
 
 
 def look_at(pid: int) -> Process | None:
@@ -34,15 +37,34 @@ def parse_stat(pid: int, stat: bytes) -> Process | None:
     if not fields or fields[0] in (b"Z", b"X"):
         return None
     started_at = int(fields[19]) / _TICKS_PER_S
-    return Process(pid, fields[0] in (b"T", b"t"), started_at, int(fields[17]), int(fields[21]) * _PAGE_BYTES)
+    usage = int(fields[17]), int(fields[21]) * _PAGE_BYTES, (int(fields[11]) + int(fields[12])) / _TICKS_PER_S
+    return Process(pid, fields[0] in (b"T", b"t"), started_at, *usage, int(fields[1]))
 
 
-def matching(pattern: str) -> Iterator[Process]:
-    for folder in Path("/proc").glob("[0-9]*"):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            command = (folder / "cmdline").read_bytes().replace(b"\0", b" ").decode(errors="replace").strip()
-            if re.search(pattern, command) and (process := look_at(int(folder.name))):
-                yield process
+def everyone() -> list[int]:
+    return [int(folder.name) for folder in Path("/proc").glob("[0-9]*")]
+
+
+class Table:
+    """The processes of a host at one look. Their command lines are read only while a daemon has to be found."""
+
+    look_at = staticmethod(look_at)
+
+    def __init__(self, members: Callable[[], list[int]]) -> None:
+        self._members = members
+
+    def matching(self, pattern: str) -> Iterator[Process]:
+        found = (pid for pid, command in self._commands.items() if re.search(pattern, command))
+        return filter(None, map(look_at, found))
+
+    @cached_property
+    def _commands(self) -> dict[int, str]:
+        commands = {}
+        for pid in self._members():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                command = Path(f"/proc/{pid}/cmdline").read_bytes()
+                commands[pid] = command.replace(b"\0", b" ").decode(errors="replace").strip()
+        return commands
 
 
 def count_descriptors(pid: int) -> int:

@@ -1,7 +1,11 @@
-"""Faults on connections, with Toxiproxy. Daemons dial their real peers; nftables diverts them."""
+"""Faults on connections, with Toxiproxy."""
 
+import socket
 import subprocess
+import sys
 import time
+from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from .packets import nft
@@ -12,25 +16,53 @@ Toxic = dict[str, Any]
 
 # Toxiproxy dials the peer on one of these ports, which is mapped back, so that it is not itself diverted.
 _FIRST_BYPASS_PORT = 62000
+_API_PORT = 8474
 
 
-class Proxies:
+class Proxies(ABC):
     def __init__(self) -> None:
         self._proxies: dict[Destination, Any] = {}
+
+    def poison(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
+        for ip, port in destinations:
+            proxy = self._proxies[ip, port]
+            for stream in toxic["streams"]:
+                proxy.add_toxic(name=f"{fault}_{stream}", type=toxic["type"], stream=stream, attributes=toxic["with"])
+            if toxic["type"] == "reset_peer":
+                # The toxic resets new connections, but closes open ones politely.
+                self._reset(proxy)
+
+    def is_poisoned(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> tuple[bool, bool]:
+        """Whether the toxics are all in place, and whether a daemon has really used any of their proxies."""
+        proxies = [self._proxies.get((ip, port)) for ip, port in destinations]
+        found = [proxy and proxy.get_toxic(f"{fault}_{stream}") for proxy in proxies for stream in toxic["streams"]]
+        # The client ignores server errors, and the server ignores attributes that it does not know.
+        if not all(it and toxic["with"].items() <= it.attributes.items() for it in found):
+            return False, False
+        return True, any(map(self._is_used, filter(None, proxies)))
+
+    def cure(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
+        for ip, port in destinations:
+            proxy = self._proxies[ip, port]
+            for stream in toxic["streams"]:
+                proxy.destroy_toxic(name := f"{fault}_{stream}")
+                if proxy.get_toxic(name):
+                    raise OSError(f"Toxiproxy did not remove the toxic {name}")
+
+    @abstractmethod
+    def _reset(self, proxy: Any) -> None: ...
+
+    @abstractmethod
+    def _is_used(self, proxy: Any) -> bool: ...
+
+
+class DivertingProxies(Proxies):
+    """In a container. Daemons dial their real peers, and nftables diverts them."""
 
     def route(self, destinations: list[Destination]) -> None:
         if self._proxies:
             return
-        subprocess.Popen(["toxiproxy"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        from toxiproxy import Toxiproxy
-
-        server = Toxiproxy()
-        deadline = time.monotonic() + 20
-        while not server.running():
-            if time.monotonic() > deadline:
-                raise TimeoutError("Toxiproxy did not start")
-            time.sleep(0.02)
-        counters, rules = "", ""
+        server, counters, rules = _start("toxiproxy", "127.0.0.1"), "", ""
         for index, (ip, port) in enumerate(destinations):
             bypass = _FIRST_BYPASS_PORT + index
             proxy = self._proxies[ip, port] = server.create(upstream=f"{ip}:{bypass}", name=f"link_{index}")
@@ -42,33 +74,57 @@ class Proxies:
         for ip, port in destinations:
             _reset("dst", f"{ip}:{port}")
 
+    def _reset(self, proxy: Any) -> None:
+        _reset("src", proxy.listen)
+
+    def _is_used(self, proxy: Any) -> bool:
+        return "packets 0 " not in nft(f"list counter ip proxies {proxy.name}\n")
+
+
+class LoopbackProxies(Proxies):
+    """Without root. Daemons are given the proxies' addresses as their peers'."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._used: set[str] = set()
+
+    def route(self, program: str, api_address: str, links: list[tuple[str, str, int]]) -> None:
+        server = _start(program, api_address)
+        for index, (listen, upstream, port) in enumerate(links):
+            addresses = {"listen": f"{listen}:{port}", "upstream": f"{upstream}:{port}"}
+            self._proxies[listen, port] = server.create(name=f"link_{index}", **addresses)
+
     def poison(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
+        # A connection that is reset leaves no trace.
         for ip, port in destinations:
-            proxy = self._proxies[ip, port]
-            for stream in toxic["streams"]:
-                proxy.add_toxic(name=f"{fault}_{stream}", type=toxic["type"], stream=stream, attributes=toxic["with"])
-            if toxic["type"] == "reset_peer":
-                # The toxic resets new connections, but closes open ones politely.
-                _reset("src", proxy.listen)
+            self._is_used(self._proxies[ip, port])
+        super().poison(fault, toxic, destinations)
 
-    def is_poisoned(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> tuple[bool, bool]:
-        """Whether the toxics are all in place, and whether a daemon has really used any of their proxies."""
-        proxies = [self._proxies.get((ip, port)) for ip, port in destinations]
-        found = [proxy and proxy.get_toxic(f"{fault}_{stream}") for proxy in proxies for stream in toxic["streams"]]
-        # The client ignores server errors, and the server ignores attributes that it does not know.
-        if not all(it and toxic["with"].items() <= it.attributes.items() for it in found):
-            return False, False
-        return True, any(
-            "packets 0 " not in nft(f"list counter ip proxies {it.name}\n") for it in filter(None, proxies)
-        )
+    def _reset(self, proxy: Any) -> None:
+        """That takes root."""
 
-    def cure(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
-        for ip, port in destinations:
-            proxy = self._proxies[ip, port]
-            for stream in toxic["streams"]:
-                proxy.destroy_toxic(name := f"{fault}_{stream}")
-                if proxy.get_toxic(name):
-                    raise OSError(f"Toxiproxy did not remove the toxic {name}")
+    def _is_used(self, proxy: Any) -> bool:
+        ip, _, port = proxy.listen.partition(":")
+        address = f"{int.from_bytes(socket.inet_aton(ip), sys.byteorder):08X}:{int(port):04X}"
+        sockets = (line.split() for line in Path("/proc/net/tcp").read_text(encoding="ascii").splitlines())
+        # More than the one that listens.
+        if sum(address in fields[1:3] for fields in sockets) > 1:
+            self._used.add(proxy.name)
+        return proxy.name in self._used
+
+
+def _start(program: str, address: str) -> Any:
+    argv = [program, f"-host={address}", f"-port={_API_PORT}"]
+    subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    from toxiproxy import Toxiproxy
+
+    server, deadline = Toxiproxy(), time.monotonic() + 20
+    server.update_api_consumer(address, _API_PORT)
+    while not server.running():
+        if time.monotonic() > deadline:
+            raise TimeoutError("Toxiproxy did not start")
+        time.sleep(0.02)
+    return server
 
 
 def _reset(end: str, address: str) -> None:

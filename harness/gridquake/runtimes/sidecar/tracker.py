@@ -11,7 +11,7 @@ Event = dict[str, Any]
 
 # Witnesses and /proc give times in steps of this size, rounded down.
 STEP_S = 0.01
-_RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit|fork) ?([0-9]*)")
+_RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit|fork) ?([0-9]*)(?: ?@([\w.-]*))?")
 
 
 class Table(Protocol):
@@ -24,7 +24,8 @@ class Table(Protocol):
 
 @dataclass
 class _Attempt:
-    job: str
+    # The fields that name it.
+    whose: Event
     started_at: float
     # When it was last known to be in this state.
     seen_at: float
@@ -47,10 +48,11 @@ class Tracker:
     def read(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Takes whole lines of the witnesses' log."""
         for record in filter(None, map(_RECORD.fullmatch, lines)):
-            stamp, job, pid, did, status = (field.decode() for field in record.groups())
+            stamp, job, pid, did, status, host = (field.decode() for field in record.groups(b""))
+            whose = {"job": job, "attempt": pid} | ({"host": host} if host else {})
             if did in ("start", "fork"):
-                self.attempts[int(pid)] = _Attempt(job, float(stamp), float(stamp))
-            fields = {"job": job, "attempt": pid, "did": did, "exit_code": int(status) if status else None}
+                self.attempts[int(pid)] = _Attempt(whose, float(stamp), float(stamp))
+            fields = whose | {"did": did, "exit_code": int(status) if status else None}
             yield {"type": "witnessed", "earliest": float(stamp), **fields}
 
     def look(self, table: Table, now: float) -> list[Event]:
@@ -65,8 +67,7 @@ class Tracker:
             gone = not process or process.started_at > attempt.started_at + STEP_S
             state = "gone" if gone else "stopped" if process and process.stopped else "running"
             if state != attempt.state:
-                fields = {"job": attempt.job, "attempt": pid, "state": state}
-                yield {"type": "process-seen", "earliest": attempt.seen_at, **fields}
+                yield {"type": "process-seen", "earliest": attempt.seen_at, "state": state, **attempt.whose}
             attempt.state, attempt.seen_at = state, now
             if gone:
                 del self.attempts[pid]

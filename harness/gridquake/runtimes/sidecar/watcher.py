@@ -18,18 +18,21 @@ def clock() -> float:
 
 
 class Watcher:
-    def __init__(self, send: Callable[[Event], None]) -> None:
+    def __init__(self, send: Callable[[Event], None], members: Callable[[], list[int]]) -> None:
         self._send = send
+        self._members = members
         self.tracker = Tracker({})
         self._unfinished_line = b""
         self._waits: dict[str, float] = {}
 
-    def install(self, folder: str, script: str) -> None:
+    def install(self, folder: str, script: str, log_name: str = "witness.log", host_variable: str = "") -> None:
         self._folder = Path(folder)
         self._folder.chmod(0o755)
-        (self._folder / "told").mkdir(mode=0o755)
+        (self._folder / "told").mkdir(mode=0o755, exist_ok=True)
         (self._folder / "witness.sh").write_text(script, encoding="utf-8")
-        log = self._folder / "witness.log"
+        if host_variable:
+            (self._folder / "packed").write_text(f"{host_variable}\n", encoding="utf-8")
+        log = self._folder / log_name
         log.touch()
         log.chmod(0o666)
         self._log = log.open("rb")
@@ -47,7 +50,7 @@ class Watcher:
         while True:
             now = clock()
             events = list(self._read_log())
-            changes = self.tracker.look(processes, now)
+            changes = self.tracker.look(processes.Table(self._members), now)
             events += [*self._read_log(), *changes]
             if previous and now - previous > _ROUND_S + stall_s:
                 events.append({"type": "machine-stalled", "earliest": previous + _ROUND_S})
@@ -86,6 +89,10 @@ class Watcher:
     def _sample(self, now: float) -> Iterator[Event]:
         for name, daemon in self.tracker.daemons.items():
             if daemon.process and (process := processes.look_at(daemon.process.pid)):
-                usage = {"memory_bytes": process.memory_bytes, "threads": process.threads}
+                usage: Event = {
+                    "memory_bytes": process.memory_bytes,
+                    "threads": process.threads,
+                    "cpu_s": process.cpu_s,
+                }
                 usage["descriptors"] = processes.count_descriptors(process.pid)
                 yield {"type": "resources-seen", "earliest": now, "daemon": name, **usage}

@@ -44,7 +44,7 @@ class Network:
         # For each host, what ails its name service.
         self.name_faults: dict[str, list[Fault]] = {}
         self._listeners: dict[tuple[str, int], tuple[Process, Handlers]] = {}
-        self._faults: dict[tuple[str, str], list[Fault]] = {}
+        self._faults: list[Fault] = []
         self._held_back: list[_Message] = []
         self._calls: dict[asyncio.Future[bytes], tuple[str, str]] = {}
         # A message on its way belongs to no process.
@@ -91,20 +91,18 @@ class Network:
             del self._calls[result]
 
     def inject(self, fault: Fault) -> None:
-        for pair in fault.pairs():
-            self._faults.setdefault(pair, []).append(fault)
+        self._faults.append(fault)
         if fault.primitive == "reset":
             self._reset_calls(fault)
 
     def is_struck_by(self, fault: Fault) -> bool:
-        return all(fault in self._faults.get(pair, ()) for pair in fault.pairs())
+        return fault in self._faults
 
     def heal(self, fault: Fault) -> None:
         if fault.primitive == "discard":
             # A stream with a piece missing is of no more use.
             self._reset_calls(fault)
-        for pair in fault.pairs():
-            self._faults[pair].remove(fault)
+        self._faults.remove(fault)
         # TCP delivers what it was still trying to send, unless the connection has been given up.
         held_back, self._held_back = self._held_back, []
         for message in held_back:
@@ -115,12 +113,15 @@ class Network:
 
     def _reset_calls(self, fault: Fault) -> None:
         for result, pair in self._calls.items():
-            if fault in self._faults.get(pair, ()):
+            if fault.strikes(*pair):
                 _complete(result, ConnectionResetError("connection reset"))
 
     def _faults_on(self, message: _Message) -> list[Fault]:
-        faults = self._faults.get(message.pair)
-        return [fault for fault in faults if message.is_reply or not fault.how.replies_only] if faults else []
+        if not self._faults:
+            return []
+        return [
+            it for it in self._faults if it.strikes(*message.pair) and (message.is_reply or not it.how.replies_only)
+        ]
 
     def _send(self, message: _Message, delay_s: float = 0.0) -> None:
         delay_s += self._random.uniform(*_HOP_S)
@@ -139,7 +140,10 @@ class Network:
         return latency_s + _RESEND_S * (2.0**losses - 1) + (message.size / how.rate.bytes if how.rate.bytes else 0)
 
     def _land(self, message: _Message) -> None:
-        primitives = {fault.primitive for fault in self._faults_on(message)}
+        if not (faults := self._faults_on(message)):
+            message.arrive()
+            return
+        primitives = {fault.primitive for fault in faults}
         if not primitives.isdisjoint(("drop", "stall", "power-off")):
             self._held_back.append(message)
         elif not primitives.isdisjoint(("reset", "hang-up")):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from math import inf
 from random import Random
 from signal import SIGKILL
 from typing import Literal
@@ -47,7 +48,8 @@ class Programs:
         say("fork" if ending == "as-a-child" else "start")
         if waits == "for-ever":
             await asyncio.Event().wait()
-        while waits != "not" and job not in self.told:
+        beats = float(waits) if waits.isdecimal() else 0 if waits == "not" else inf
+        while (beats := beats - 1) >= 0 and job not in self.told:
             await asyncio.sleep(float(beat_s))
             say("beat")
         if ending == "leave-child":

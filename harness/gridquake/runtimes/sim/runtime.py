@@ -46,8 +46,8 @@ class SimRuntime(Runtime):
             self._hosts[backup].disk = self._hosts[deployment.topology.with_role("master")[0]].disk
         self._faults = VirtualFaults(deployment, self.network, self._hosts, self._daemons, self._start_host)
 
-    @staticmethod
-    def can_make(fault: NamedFault) -> bool:
+    @classmethod
+    def can_make(cls, fault: NamedFault) -> bool:
         return fault.primitive not in UNMODELLED
 
     @staticmethod

@@ -35,7 +35,9 @@ class ReferenceScheduler(Scheduler):
         self._master = topology.with_role("master")[0]
         self._masters = deque([self._master, *topology.with_role("backup")])
         self._addresses = {
-            host: f"{runtime.ip(host)}:{AGENT_PORT}" for host in topology.hosts if host not in self._masters
+            name: f"{runtime.ip(name)}:{host.port or AGENT_PORT}"
+            for name, host in topology.hosts.items()
+            if name not in self._masters
         }
         self._slots: dict[str, int] = {}
         self._view = View({address: host for host, address in self._addresses.items()})
@@ -48,7 +50,7 @@ class ReferenceScheduler(Scheduler):
     def capabilities(cls, file: SchedulerFile) -> set[str]:
         kinds = ((JobVerb, JobSelector), (HostVerb, HostSelector))
         selections = {f"{verb} by {by}" for verbs, bys in kinds for verb in get_args(verbs) for by in get_args(bys)}
-        return selections | {"placement", "dependencies", "depend", "no-rerun", "spanning", "slots", "probes"}
+        return selections | {"placement", "dependencies", "depend", "no-rerun", "spanning", "slots", "probes", "status"}
 
     @classmethod
     def check_environment(cls, environment: dict[str, str]) -> None:
@@ -78,7 +80,9 @@ class ReferenceScheduler(Scheduler):
     async def submit(self, request: JobRequest) -> Receipt:
         name, options = request.job_name(api.INDEX), _parse_options(request.options)
         host = request.host or (self.topology.submit_host if options.get("local") else None)
-        spec = api.Submit(request.user, request.payload.argv(name), name, request.count, request.after, **options)
+        spec = api.Submit(
+            request.user, self.runtime.argv(request.payload, name), name, request.count, request.after, **options
+        )
         spec.host, spec.rerun, spec.spans = self._addresses[host] if host else None, request.rerun, request.spans
         submitted = await self._call(api.SUBMIT, spec)
         self._view.acknowledged.update(request.job_names())
@@ -103,6 +107,9 @@ class ReferenceScheduler(Scheduler):
     async def look(self) -> list[Event]:
         acknowledged = set(self._view.acknowledged)
         return list(self._view.changes(await self._status(), acknowledged))
+
+    async def status(self) -> None:
+        await self._status()
 
     def probes(self) -> list[Probe]:
         write = partial(self._call, api.ANNOUNCE, api.Announce("under test"))
@@ -134,7 +141,7 @@ class ReferenceScheduler(Scheduler):
             return virtual.VirtualTransport(self.runtime.network)
         from gridquake.reference.linux.transport import GrpcTransport
 
-        return GrpcTransport()
+        return GrpcTransport({"GRIDQUAKE_SECRET": self.runtime.secret})
 
 
 def _parse_options(options: list[str]) -> dict[str, Any]:

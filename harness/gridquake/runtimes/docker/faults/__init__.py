@@ -1,15 +1,11 @@
 """How each primitive is made, seen and undone in containers."""
 
-from gridquake.runtimes.docker.faults import hosts, links, processes
-from gridquake.runtimes.docker.faults.maker import Maker
+from gridquake.runtimes.docker.faults import hosts, links
+from gridquake.runtimes.watched import makers, processes
 
-MAKERS: dict[str, type[Maker]] = {
+MAKERS = makers.MAKERS | {
     **dict.fromkeys(("drop", "lose"), links.Packets),
-    **dict.fromkeys(("latency", "bandwidth", "stall", "reset", "discard", "hang-up"), links.Toxics),
     "names": links.Names,
-    **dict.fromkeys(("kill", "terminate"), processes.Kill),
-    "freeze": processes.Freeze,
-    "descriptors": processes.Descriptors,
     "script": processes.Script,
     "power-off": hosts.PowerOff,
     "upgrade": hosts.Upgrade,

@@ -8,7 +8,7 @@ from docker.errors import APIError
 from docker.models.containers import Container
 
 from gridquake.runtimes.docker.faults.links import Packets
-from gridquake.runtimes.docker.faults.maker import Maker
+from gridquake.runtimes.docker.faults.maker import ContainerMaker
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake
 from gridquake.scenario.catalogue import WITNESS_FOLDER
 
@@ -27,7 +27,7 @@ class PowerOff(Packets):
         await self.on_containers(_kill)
 
     async def confirm(self) -> bool:
-        silent = not self.fault.pairs() or await super().confirm()
+        silent = not self.fault.has_two_ends or await super().confirm()
         return silent and not any(await self.on_containers(_is_running))
 
     async def heal(self) -> None:
@@ -35,7 +35,7 @@ class PowerOff(Packets):
         await self.on_containers(Container.start)
 
 
-class Upgrade(Maker):
+class Upgrade(ContainerMaker):
     _before: list[str | None] | None = None
 
     async def inject(self) -> None:
@@ -51,7 +51,7 @@ class Upgrade(Maker):
         """It stays upgraded."""
 
 
-class FullDisk(Maker):
+class FullDisk(ContainerMaker):
     async def inject(self) -> None:
         await self.ask("fill", fault=self.fault.id)
 
@@ -71,7 +71,7 @@ class ReadOnly(FullDisk):
         await self.ask("set_immutable", immutable=False)
 
 
-class Memory(Maker):
+class Memory(ContainerMaker):
     async def inject(self) -> None:
         def squeeze(container: Container) -> None:
             limit = min(_stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes, _cap(container) - 1)
@@ -89,7 +89,7 @@ class Memory(Maker):
         await self.on_containers(lambda it: it.update(mem_limit=_cap(it), memswap_limit=_cap(it, "MemorySwap")))
 
 
-class Cpu(Maker):
+class Cpu(ContainerMaker):
     async def inject(self) -> None:
         if any(await self.on_containers(lambda container: _cap(container, "NanoCpus"))):
             raise CannotMake("the engine cannot starve a container whose Compose service sets `cpus`")
@@ -108,7 +108,7 @@ class Cpu(Maker):
         await self.on_containers(lambda container: container.update(cpu_quota=_cap(container, "CpuQuota") or -1))
 
 
-class Clock(Maker):
+class Clock(ContainerMaker):
     async def inject(self) -> None:
         await self._step(self.how.step_s)
 

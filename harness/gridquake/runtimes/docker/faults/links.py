@@ -1,27 +1,28 @@
-"""Faults of the network: nftables for packets, Toxiproxy for connections, and a relay for names."""
+"""Faults of the network: nftables for packets, and a relay for names."""
 
-import asyncio
 from collections import defaultdict
 from typing import Any
 
-from gridquake.runtimes.docker.faults.maker import Maker
+from gridquake.runtimes.docker.faults.maker import ContainerMaker
 from gridquake.runtimes.docker.project import sidecar_of
 
-_STALL_MS = 24 * 3600 * 1000
+# Nothing listens here, so a reachable peer refuses at once.
+_CLOSED_PORT = 9
 # To see loss, each peer is sent this many packets.
 _PROBES = 20
 
 
-class Packets(Maker):
+class Packets(ContainerMaker):
     async def inject(self) -> None:
         await self.ask_each("drop", self._ends(), fault=self.fault.id, percent=self.how.percent)
 
     async def confirm(self) -> bool:
-        callers = {host: {"ips": ends["called"]} for host, ends in self._ends().items() if ends["called"]}
-        if not self.how.percent:
-            return bool(callers) and not any(await self.ask_each("count_answers", callers, times=1))
-        answers = await self.ask_each("count_answers", callers, times=_PROBES)
-        return sum(answers) < _PROBES * len(self.fault.pairs())
+        times = _PROBES if self.how.percent else 1
+        calls = {
+            it: {"sockets": [(ip, _CLOSED_PORT) for ip in ends["called"]] * times} for it, ends in self._ends().items()
+        }
+        answers, sent = sum(await self.ask_each("count_answers", calls)), times * len(self.fault.pairs())
+        return answers < sent and (bool(self.how.percent) or not answers)
 
     async def heal(self) -> None:
         await self.ask_each("remove_table", {host: {} for host in self._ends()}, fault=self.fault.id)
@@ -34,41 +35,31 @@ class Packets(Maker):
         return ends
 
 
-class Toxics(Maker):
+class CutOff(ContainerMaker):
+    """Of agents in packs. Each has a port of its own, which it listens on and dials the master at."""
+
     async def inject(self) -> None:
-        await asyncio.gather(*map(self.runtime.divert_links, self._proxies()))
-        await self._ask("poison")
+        await self._ask_everywhere("drop_ports", ports=[port for _, port in self._sockets()])
 
     async def confirm(self) -> bool:
-        answers = await self._ask("is_poisoned")
-        return all(in_place for in_place, _ in answers) and any(used for _, used in answers)
+        master = self.runtime.deployment.topology.with_role("master")[0]
+        calls: dict[str, dict[str, list[tuple[str, int]]]] = defaultdict(lambda: {"sockets": []})
+        for pack, port in self._sockets():
+            calls[master]["sockets"].append((self.runtime.ip(pack), port))
+            calls[pack]["sockets"].append((self.runtime.ip(master), port))
+        return not any(await self.ask_each("count_answers", calls))
 
     async def heal(self) -> None:
-        await self._ask("cure")
+        await self._ask_everywhere("remove_table")
 
-    async def _ask(self, request: str) -> list[Any]:
-        how = self.how
-        kind, attributes = {
-            "latency": ("latency", {"latency": _ms(how.delay.seconds), "jitter": _ms(how.jitter.seconds)}),
-            "bandwidth": ("bandwidth", {"rate": max(1, how.rate.bytes // 1000)}),
-            # Unlike the `timeout` toxic, this delivers what it held when it is removed.
-            "stall": ("latency", {"latency": _STALL_MS}),
-            "reset": ("reset_peer", {"timeout": 0}),
-            "discard": ("timeout", {"timeout": 0}),
-            "hang-up": ("limit_data", {"bytes": 0}),
-        }[self.fault.primitive]
-        streams = ["downstream"] if how.replies_only else ["upstream", "downstream"]
-        toxic = {"type": kind, "with": attributes, "streams": streams}
-        return await self.ask_each(request, self._proxies(), fault=self.fault.id, toxic=toxic)
+    def _sockets(self) -> list[tuple[str, int]]:
+        return [(it.place, it.port) for it in map(self.runtime.deployment.topology.hosts.__getitem__, self.fault.hosts)]
 
-    def _proxies(self) -> dict[str, dict[str, Any]]:
-        proxies = defaultdict(list)
-        for source, destination, port in self.fault.routes(self.runtime.deployment.topology):
-            proxies[source].append((self.runtime.ip(destination), port))
-        return {host: {"destinations": destinations} for host, destinations in proxies.items()}
+    async def _ask_everywhere(self, request: str, **arguments: Any) -> None:
+        await self.ask_each(request, {place: {} for place in self.runtime.channels}, fault=self.fault.id, **arguments)
 
 
-class Names(Maker):
+class Names(ContainerMaker):
     async def inject(self) -> None:
         await self.ask("divert_names", fault=self.fault.id, delay_s=self.how.delay.seconds, fails=self.how.fails)
 
@@ -80,7 +71,3 @@ class Names(Maker):
 
     async def heal(self) -> None:
         await self.ask("remove_table", fault=self.fault.id)
-
-
-def _ms(seconds: float) -> int:
-    return round(seconds * 1000)

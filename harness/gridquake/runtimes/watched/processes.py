@@ -2,16 +2,17 @@
 
 import asyncio
 from signal import SIGKILL, SIGTERM
+from typing import Any
 
-from gridquake.runtimes.docker.faults.maker import Maker
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake, HarnessError, Output
+from gridquake.runtimes.watched.maker import Maker
 
 # Linux's numbers, which the test machine's need not be.
 _SIGSTOP, _SIGCONT = 19, 18
 _SCRIPT_TIMEOUT_S = 60
 
 
-class Kill(Maker):
+class Kill(Maker[Any]):
     async def inject(self) -> None:
         await self.ask("signal", daemon=self.fault.daemon, number=SIGKILL if self.how.primitive == "kill" else SIGTERM)
 
@@ -22,7 +23,7 @@ class Kill(Maker):
         """That is their supervisor's business."""
 
 
-class Freeze(Maker):
+class Freeze(Maker[Any]):
     async def inject(self) -> None:
         await self.ask("signal", daemon=self.fault.daemon, number=_SIGSTOP)
 
@@ -33,7 +34,7 @@ class Freeze(Maker):
         await self.ask("signal", daemon=self.fault.daemon, number=_SIGCONT)
 
 
-class Descriptors(Maker):
+class Descriptors(Maker[Any]):
     async def inject(self) -> None:
         limits = {"fault": self.fault.id, "daemon": self.fault.daemon, "spare": self.how.spare_descriptors}
         if not all(await self.ask("limit", **limits)):
@@ -46,7 +47,7 @@ class Descriptors(Maker):
         await self.ask("unlimit", fault=self.fault.id)
 
 
-class Script(Maker):
+class Script(Maker[Any]):
     async def inject(self) -> None:
         await self._must("inject")
 
@@ -69,6 +70,6 @@ class Script(Maker):
             calls.append(Call(host, getattr(self.how, key), values, ADMIN))
         try:
             async with asyncio.timeout(_SCRIPT_TIMEOUT_S):
-                return await asyncio.gather(*map(runtime.execute, calls))
+                return list(await asyncio.gather(*map(runtime.execute, calls)))
         except OSError as error:
             raise HarnessError(self.how.at(key, f"`{key}` did not end: {str(error) or 'timed out'}")) from None

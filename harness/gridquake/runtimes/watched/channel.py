@@ -1,16 +1,13 @@
-"""Talks to one sidecar, in JSON Lines over a long-lived exec. It needs no open port."""
+"""Talks to one sidecar, in JSON Lines over a socket that is its stdin and stdout. It needs no open port."""
 
 import asyncio
 import json
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
 from typing import Any
-
-from docker.models.containers import Container
-from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from gridquake.runtimes.protocol import HarnessError
 
@@ -19,18 +16,17 @@ _REQUEST_TIMEOUT_S = 30
 
 
 class Channel:
-    def __init__(self, host: str, container: Container, loop: asyncio.AbstractEventLoop) -> None:
-        """Blocks until the exec has started."""
+    def __init__(self, host: str, connection: socket.socket, output: Iterable[tuple[bytes, bytes]]) -> None:
+        """Its output comes in pieces of stdout and stderr, which a thread waits for."""
         self._host = host
-        self._loop = loop
+        self._socket = connection
+        self._output = output
+        self._loop = loop = asyncio.get_running_loop()
         self._ids = count()
         self._waiting: dict[int, asyncio.Future[Message]] = {}
         self.on_report: Callable[[Message], None] = lambda report: None
         # Gets the cause, when the sidecar ends.
         self.lost: asyncio.Future[str] = loop.create_future()
-        started: Any = container.exec_run(["python3", "-m", "sidecar"], stdin=True, socket=True)
-        self._stream = started.output
-        self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
         self._reader = threading.Thread(target=self._read, name=f"sidecar-{host}", daemon=True)
         self._reader.start()
 
@@ -52,17 +48,14 @@ class Channel:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._reader.join(_REQUEST_TIMEOUT_S)
-        self._stream.close()
         self._socket.close()
 
     def _read(self) -> None:
         unfinished, errors = b"", b""
-        with suppress(OSError, SocketError):
-            for stream, data in frames_iter(self._stream, tty=False):  # type: ignore[no-untyped-call]
-                if stream != STDOUT:
-                    errors = (errors + data)[-2000:]
-                    continue
-                *lines, unfinished = (unfinished + data).split(b"\n")
+        with suppress(OSError):
+            for stdout, stderr in self._output:
+                errors = (errors + stderr)[-2000:]
+                *lines, unfinished = (unfinished + stdout).split(b"\n")
                 for line in lines:
                     self._loop.call_soon_threadsafe(self._received, json.loads(line))
         cause = f"{self._host}'s sidecar has ended. {errors.decode(errors='replace')}".strip()

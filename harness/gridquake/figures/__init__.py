@@ -1,0 +1,1 @@
+"""What a load run measured, worked out from its history alone."""

@@ -1,0 +1,177 @@
+"""Keeps a load run's samples, and sums up any period of them."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from operator import attrgetter
+from statistics import fmean, median
+from typing import NamedTuple, TypeVar
+
+from gridquake.figures.model import Spread, Stage, Usage
+from gridquake.history import events
+from gridquake.invariants.base import Subscriptions
+from gridquake.invariants.world import World
+
+# Python runs one thread at a time, so a process that uses this much of a core has little more to give.
+_BUSY_PROCESS, _BUSY_MACHINE, _LARGE_SHARE = 0.85, 0.95, 0.25
+
+
+class Request(NamedTuple):
+    # When it was meant to be sent.
+    earliest: float
+    verb: str
+    took_s: float
+    is_acknowledged: bool
+
+
+class Depth(NamedTuple):
+    earliest: float
+    queued: int
+
+
+@dataclass(slots=True)
+class Life:
+    earliest: float
+    started_at: float | None = None
+    ended_at: float | None = None
+    # Until when it is known to have waited.
+    given_up_at: float | None = None
+    # One that waits for others, or that its user cancels, says nothing of the scheduler's speed.
+    is_timed: bool = True
+
+
+Sample = TypeVar("Sample", Request, Depth, Life, events.GeneratorSeen, events.ResourcesSeen)
+_when = attrgetter("earliest")
+
+
+class Meter:
+    def __init__(self, world: World) -> None:
+        self.marks: list[events.LoadStage] = []
+        self.requests: list[Request] = []
+        self.lives: list[Life] = []
+        self.depths: list[Depth] = []
+        self._world = world
+        self._by_name: dict[str, Life] = {}
+        self._queued: set[str] = set()
+        self._generator: list[events.GeneratorSeen] = []
+        self._resources: dict[tuple[str, str], list[events.ResourcesSeen]] = defaultdict(list)
+        self._service_times: list[float] = []
+        self._now = 0.0
+
+    def subscriptions(self) -> Subscriptions:
+        return {
+            events.LoadStage: self.marks.append,
+            events.Submission: self._submission,
+            events.JobCommand: self._job_command,
+            events.Answer: self._answered,
+            events.Polled: partial(self._requested, "status"),
+            events.Witnessed: self._witnessed,
+            events.JobSeen: self._job_seen,
+            events.JobUnlisted: lambda event: self._queued.discard(event.job),
+            events.Watching: self._watching,
+            events.GeneratorSeen: self._generator.append,
+            events.ResourcesSeen: lambda event: self._resources[event.daemon, event.host].append(event),
+        }
+
+    def put_in_order(self) -> None:
+        """Before any period is asked for."""
+        self.requests.sort()
+        self.lives.sort(key=_when)
+
+    def stage(self, name: str, since: float, until: float, rate: float | None, missed: int) -> Stage:
+        requests, length_s = between(self.requests, since, until), max(until - since, 1e-3)
+        stage = Stage(name=name, since=since, until=until, rate=rate, missed=missed, times=self.times(since, until))
+        stage.submits = sum(it.verb == "submit" and it.is_acknowledged for it in requests) / length_s
+        stage.finished = sum(since <= (life.ended_at or -1) < until for life in self.lives) / length_s
+        stage.failed_share = (missed + sum(not it.is_acknowledged for it in requests)) / (missed + len(requests) or 1)
+        if depths := [it.queued for it in between(self.depths, since, until)]:
+            stage.mean_queue, stage.longest_queue = fmean(depths), max(depths)
+        first, last = self._waits(since, since + length_s / 3), self._waits(until - length_s / 3, until)
+        stage.wait_growth = median(it for it, _ in last) - median(it for it, _ in first) if first and last else 0
+        stage.daemons = self._usage(since, until)
+        if seen := between(self._generator, since, until):
+            stage.capped_share, stage.limited_by = fmean(it.capped for it in seen), self._limit(seen, rate)
+        return stage
+
+    def times(self, since: float, until: float) -> dict[str, Spread]:
+        samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+        for request in between(self.requests, since, until):
+            for key in ("command", request.verb):
+                samples[key].append((request.took_s, request.is_acknowledged))
+        samples["start"], samples["finish"] = self._waits(since, until), self._waits(since, until, "ended_at")
+        return {key: Spread.of(its) for key, its in samples.items() if its}
+
+    def _waits(self, since: float, until: float, moment: str = "started_at") -> list[tuple[float, bool]]:
+        waits = []
+        for life in filter(attrgetter("is_timed"), between(self.lives, since, until)):
+            at = getattr(life, moment)
+            waits.append((max(0.0, (at or life.given_up_at or self._now) - life.earliest), at is not None))
+        return waits
+
+    def _usage(self, since: float, until: float) -> dict[str, Usage]:
+        usage: dict[str, Usage] = {}
+        for (daemon, _), samples in self._resources.items():
+            if len(seen := between(samples, since, until)) > 1:
+                total = usage.setdefault(daemon, Usage(0, 0))
+                # A daemon that has restarted counts from nothing again.
+                used_s = sum(max(0.0, after.cpu_s - before.cpu_s) for before, after in pairwise(seen))
+                total.cores += used_s / max(seen[-1].earliest - seen[0].earliest, 1e-3)
+                total.most_memory_bytes += max(it.memory_bytes for it in seen)
+        return usage
+
+    def _limit(self, seen: list[events.GeneratorSeen], rate: float | None) -> str:
+        if (busiest := fmean(it.busiest for it in seen)) >= _BUSY_PROCESS:
+            return f"one of the load generator's processes used {busiest:.0%} of a core"
+        own_share = fmean(it.own_share for it in seen)
+        if fmean(it.machine_share for it in seen) >= _BUSY_MACHINE and own_share >= _LARGE_SHARE:
+            return f"the test machine had no core to spare, and the load generator used {own_share:.0%} of it"
+        quickest_s = sorted(self._service_times)[len(self._service_times) // 100] if self._service_times else 0
+        if rate and rate * quickest_s > (users := max(it.users for it in seen)):
+            return f"{users} users are too few for that rate, even at the scheduler's quickest"
+        return ""
+
+    def _submission(self, event: events.Submission) -> None:
+        for name in event.jobs:
+            self._by_name[name] = Life(event.earliest, is_timed=not event.after)
+
+    def _job_command(self, event: events.JobCommand) -> None:
+        is_resting = not (self.marks and self.marks[-1].name)
+        for life in filter(None, map(self._by_name.get, event.jobs)):
+            life.given_up_at = life.given_up_at or event.latest
+            life.is_timed &= is_resting and event.verb == "cancel"
+
+    def _answered(self, event: events.Answer) -> None:
+        if not (command := self._world.answered):
+            return
+        verb = "submit" if isinstance(command, events.Submission) else getattr(command, "verb", "depend")
+        self._requested(verb, event, command.earliest)
+        if event.reply == "acknowledged":
+            self._service_times.append(event.latest - command.latest)
+            self.lives += (
+                [self._by_name[name] for name in command.jobs] if isinstance(command, events.Submission) else []
+            )
+
+    def _requested(self, verb: str, answer: events.Answer | events.Polled, due_at: float | None = None) -> None:
+        due_at = answer.earliest if due_at is None else due_at
+        self.requests.append(Request(due_at, verb, answer.latest - due_at, answer.reply == "acknowledged"))
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if life := self._by_name.get(event.job):
+            if event.did == "start":
+                life.started_at = life.started_at or event.earliest
+            elif event.did == "exit":
+                life.ended_at = event.earliest
+
+    def _job_seen(self, event: events.JobSeen) -> None:
+        (self._queued.add if event.state == "queued" else self._queued.discard)(event.job)
+
+    def _watching(self, event: events.Watching) -> None:
+        self._now = event.latest
+        if "jobs" in event.sees:
+            self.depths.append(Depth(event.earliest, len(self._queued)))
+
+
+def between(samples: list[Sample], since: float, until: float) -> list[Sample]:
+    return samples[bisect_left(samples, since, key=_when) : bisect_left(samples, until, key=_when)]

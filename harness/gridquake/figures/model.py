@@ -1,0 +1,64 @@
+"""The figures, as `result.json` has them. Times are in seconds."""
+
+from math import ceil
+
+from msgspec import Struct
+
+
+class Spread(Struct):
+    count: int
+    # Commands that were not acknowledged. Or jobs that never got so far, which count for as long as they had waited.
+    failed: int
+    p50: float
+    p95: float
+    p99: float
+    max: float
+
+    @classmethod
+    def of(cls, samples: list[tuple[float, bool]]) -> "Spread":
+        """Takes at least one time, each with whether it ended well."""
+        times = sorted(took for took, _ in samples)
+        ranks = (round(times[ceil(share * len(times)) - 1], 6) for share in (0.5, 0.95, 0.99, 1))
+        return cls(len(times), sum(not is_good for _, is_good in samples), *ranks)
+
+
+class Usage(Struct):
+    """Of all the daemons of one name."""
+
+    cores: float
+    most_memory_bytes: int
+
+
+class Stage(Struct, kw_only=True):
+    name: str
+    since: float
+    until: float
+    # The turns a second that were offered, and how many were never taken.
+    rate: float | None = None
+    missed: int = 0
+    # For each command, for all together as `command`, and for `start` and `finish`, which count from the submit.
+    times: dict[str, Spread] = {}
+    # Each a second: acknowledged submits, and jobs that ran to their end.
+    submits: float = 0
+    finished: float = 0
+    failed_share: float = 0
+    mean_queue: float = 0
+    longest_queue: int = 0
+    # How much longer jobs waited in its last third than in its first.
+    wait_growth: float = 0
+    # Of the time, for which submits were held at the cap on outstanding jobs.
+    capped_share: float = 0
+    daemons: dict[str, Usage] = {}
+    # Why the load generator, or its machine, was the limit.
+    limited_by: str = ""
+    # The thresholds that it broke.
+    broken: list[str] = []
+
+
+class Figures(Struct, kw_only=True):
+    stages: list[Stage]
+    thresholds: list[str] = []
+    # From a fault's healing until the cluster worked as before. None if it never did, or there was no fault.
+    recovery_s: float | None = None
+    # Of a ramp.
+    highest_rate: float | None = None

@@ -1,0 +1,70 @@
+"""What a user demands of a load run's figures."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gridquake.figures.model import Stage
+from gridquake.history.errors import InputError, unknown
+from gridquake.history.promises import show_amount
+from gridquake.scenario.amounts import Duration, parse_amount
+
+TIMED = ("command", "submit", "status", "cancel", "drain", "undrain", "start", "finish")
+RECOVERY = "recovery"
+_TIMES = [f"{what}.{rank}" for what in TIMED for rank in ("p50", "p95", "p99", "max")]
+# For the others: the stage's field, and the unit that it is written in.
+_AMOUNTS = {
+    "submits": ("submits", "/s"),
+    "finished": ("finished", "/s"),
+    "failed": ("failed_share", "%"),
+    "queue": ("longest_queue", ""),
+}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A rate must be reached. Any other figure must not be exceeded."""
+
+    figure: str
+    bound: Duration | float
+
+    @classmethod
+    def parse(cls, text: str) -> "Threshold":
+        figure, has_value, value = (part.strip() for part in text.partition("="))
+        try:
+            if not has_value:
+                raise ValueError("expected a figure and its bound, as in submit.p95=200ms")
+            if figure in (*_TIMES, RECOVERY):
+                return cls(figure, Duration.parse(value))
+            if figure not in _AMOUNTS:
+                raise ValueError(unknown("figure", figure, [*_AMOUNTS, RECOVERY, *_TIMES]))
+            unit = _AMOUNTS[figure][1]
+            if not re.fullmatch(rf"[0-9.]+ *{unit}", value):
+                raise ValueError(f"expected a value such as 5{unit}")
+            return cls(figure, parse_amount(value.removesuffix(unit), "count"))
+        except ValueError as error:
+            raise InputError(f"the threshold {text!r}: {error}") from None
+
+    def limit(self, promised: Mapping[str, float]) -> float:
+        if not isinstance(self.bound, Duration):
+            return self.bound
+        return self.bound.times * promised[self.bound.promise] if self.bound.promise else self.bound.seconds
+
+    def measured_in(self, stage: Stage) -> float | None:
+        if self.figure in _AMOUNTS:
+            field, unit = _AMOUNTS[self.figure]
+            return float(getattr(stage, field)) * (100 if unit == "%" else 1)
+        what, _, rank = self.figure.partition(".")
+        return float(getattr(stage.times[what], rank)) if what in stage.times else None
+
+    def breach(self, measured: float, promised: Mapping[str, float]) -> str:
+        """In words, if there is one."""
+        limit, unit = self.limit(promised), _AMOUNTS[self.figure][1] if self.figure in _AMOUNTS else None
+        if measured >= limit if unit == "/s" else measured <= limit:
+            return ""
+        was, bound = (show_time(it) if unit is None else f"{round(it, 2):g}{unit}" for it in (measured, limit))
+        return f"{self.figure} was {was}, and must be at {'least' if unit == '/s' else 'most'} {bound}"
+
+
+def show_time(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else show_amount(seconds, "seconds")

@@ -1,0 +1,157 @@
+"""Takes a load run through its stages: a steady load, one with a fault in its middle, or a ramp."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from itertools import count
+from math import inf
+
+from gridquake.figures.assessment import AFTER, BEFORE, DURING
+from gridquake.history.events import LoadStage
+from gridquake.load.gateway import Gateway, Turn
+from gridquake.load.options import Load, order
+from gridquake.load.strain import Strain
+from gridquake.runner.errors import Abandoned
+from gridquake.runner.experiment import Parts
+from gridquake.runner.plan import Plan
+from gridquake.runtimes.protocol import HarnessError, Progress
+from gridquake.scenario import steps
+
+_TICK_S, _STRAIN_EVERY_S, _PROGRESS_EVERY_S = 0.1, 0.5, 5
+_USERS_TIMEOUT_S = 60
+# A ramp doubles its rate until a stage fails, and then halves the gap so many times.
+_NARROWINGS, _MOST_STAGES = 2, 20
+
+
+class Conductor:
+    def __init__(
+        self, load: Load, plan: Plan, parts: Parts, gateway: Gateway, locust: asyncio.Future[None], progress: Progress
+    ) -> None:
+        """`locust` is done when locust has ended."""
+        self._load = load
+        self._plan = plan
+        self._parts = parts
+        self._journal = parts.journal
+        self._now = parts.journal.recorder.now
+        self._gateway = gateway
+        self._locust = locust
+        self._progress = progress
+        assert parts.journal.referee.assessor
+        self._assessor = parts.journal.referee.assessor
+
+    async def conduct(self) -> None:
+        load = self._load
+        await self._await_users()
+        if load.is_ramp:
+            await self._ramp()
+            return
+        async with self._offering(BEFORE if load.fault else "steady", load.rate):
+            await (self._strike() if load.fault else self._pass(load.time_s or inf))
+
+    async def _await_users(self) -> None:
+        # The user's own locust may wait for a click, and starts its users as slowly as it likes.
+        wanted, give_up_at = (1, inf) if self._load.socket else (self._load.users, self._now() + _USERS_TIMEOUT_S)
+        while self._gateway.users.total() < wanted:
+            if not await self._pass(_TICK_S):
+                raise Abandoned("locust stopped before any user had begun")
+            if self._now() > give_up_at:
+                raise HarnessError(f"locust's users had not all begun after {_USERS_TIMEOUT_S} s")
+
+    async def _strike(self) -> None:
+        assert self._load.time_s
+        third_s, end = self._load.time_s / 3, self._now() + self._load.time_s
+        if not await self._pass(third_s):
+            raise Abandoned("locust stopped before the fault was due")
+        self._begin(DURING, self._load.rate)
+        await self._parts.faults.inject(self._load.fault_step())
+        self._begin(AFTER, self._load.rate)
+        await self._pass(max(third_s, end - self._now()))
+
+    async def _ramp(self) -> None:
+        assert self._load.time_s
+        rate, held, failed, narrowings = self._load.rate or 1.0, 0.0, inf, 0
+        for _ in range(_MOST_STAGES):
+            async with self._offering(f"{rate:g}/s", rate):
+                if not await self._pass(self._load.time_s):
+                    raise Abandoned("locust stopped before the ramp had ended")
+            figures = self._assessor.assess().figures
+            assert figures
+            self._progress(f"{rate:g}/s: {'; '.join(figures.stages[-1].broken) or 'held'}")
+            held, failed = (held, rate) if figures.stages[-1].broken else (rate, failed)
+            narrowings += failed < inf
+            if narrowings > _NARROWINGS or self._journal.referee.count_unaccepted():
+                return
+            rate = 2 * rate if failed == inf else float(f"{(held + failed) / 2:.3g}")
+
+    @asynccontextmanager
+    async def _offering(self, stage: str, rate: float | None) -> AsyncIterator[None]:
+        self._begin(stage, rate)
+        self._gateway.open()
+        tasks = [asyncio.create_task(self._pace(self._turns(rate))), asyncio.create_task(self._watch())]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            self._journal.record(LoadStage(missed=self._gateway.close()))
+        await self._clear_the_queue()
+
+    def _begin(self, stage: str, rate: float | None) -> None:
+        self._journal.record(LoadStage(stage, rate))
+
+    def _turns(self, rate: float | None) -> Iterator[Turn]:
+        start = self._now()
+        if rate:
+            return (Turn(start + number / rate) for number in count())
+        return (Turn(start + job.submitted_at, job.ran_s, job.owner) for job in self._load.trace)
+
+    async def _pace(self, turns: Iterator[Turn]) -> None:
+        for turn in turns:
+            if (early_s := turn.due_at - self._now()) > 0:
+                await asyncio.sleep(early_s)
+            self._gateway.turns.put_nowait(turn)
+
+    async def _watch(self) -> None:
+        gateway, strain, told_at = self._gateway, Strain(), self._now()
+        strain.read(gateway.users, 0, False)
+        while True:
+            since = self._now()
+            await asyncio.sleep(_STRAIN_EVERY_S)
+            seen = strain.read(gateway.users, gateway.users.total(), gateway.outstanding.is_holding_back)
+            self._journal.record(seen, since)
+            if since - told_at > _PROGRESS_EVERY_S:
+                told_at, stage, submitted = since, self._assessor.meter.marks[-1].name, self._journal.world.submitted
+                self._progress(f"{stage}: {submitted} jobs submitted, {len(gateway.outstanding.jobs)} outstanding")
+
+    async def _pass(self, seconds: float) -> bool:
+        """Returns whether locust went on for so long."""
+        end = self._now() + seconds
+        while not self._locust.done() and (left_s := end - self._now()) > 0:
+            await asyncio.wait([self._locust], timeout=min(left_s, _TICK_S))
+            if self._journal.failure:
+                raise self._journal.failure
+        return not self._locust.done() or bool(self._locust.result())
+
+    async def _clear_the_queue(self) -> None:
+        """Jobs get longer than any threshold allows them, so that giving up on one cannot make a figure pass."""
+        gateway, journal = self._gateway, self._journal
+        await journal.until(lambda: gateway.is_idle, inf)
+        for host in sorted(gateway.drained):
+            await gateway.perform(order(steps.ControlHost(host=host, may_fail=True), "undrain"))
+        thresholds = [it for it in self._assessor.thresholds if it.figure.startswith(("start.", "finish."))]
+        limits = [it.limit(journal.world.limits) for it in thresholds]
+        longest_s = max([journal.limit("start_time"), *(limit for limit in limits if limit < inf)])
+        if not await journal.until(lambda: not gateway.outstanding.jobs, 1.1 * longest_s):
+            await self._cancel_the_rest()
+            await journal.until(lambda: not gateway.outstanding.jobs, journal.limit("effect_time"))
+        await self._parts.observers.catch_up()
+
+    async def _cancel_the_rest(self) -> None:
+        plan, jobs = self._plan, list(self._gateway.outstanding.jobs)
+        if plan.can("cancel by user") and plan.has_own_users:
+            one_of_each = {plan.requests[job.partition(".")[0]].user: job for job in jobs}
+            cancels = [steps.ControlJob(job=job, by="user", may_fail=True) for job in one_of_each.values()]
+        else:
+            cancels = [steps.ControlJob(job=job, may_fail=True) for job in jobs if plan.can("cancel by job")]
+        for step in cancels:
+            await self._gateway.perform(order(step, "cancel"))

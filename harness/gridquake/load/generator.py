@@ -1,0 +1,75 @@
+"""Locust, as a process of its own: importing it would patch this one's sockets and threads."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from asyncio.subprocess import PIPE, STDOUT
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from gridquake.load.messages import GATEWAY_VARIABLE, MIX_VARIABLE
+from gridquake.runtimes.protocol import HarnessError
+
+_LOCUSTFILE = Path(__file__).with_name("locustfile.py")
+_STOP_TIMEOUT_S = 10
+
+
+@asynccontextmanager
+async def our_locust(
+    gateway: Path, mix: dict[str, int], workers: int, log: Path
+) -> AsyncIterator[asyncio.Future[None]]:
+    """Gives what fails if it ends too soon. It ends when its stdin is closed, and so also when we die."""
+    users = sum(mix.values())
+    options = ["--headless", "--only-summary", f"--users={users}", f"--spawn-rate={users}"]
+    if workers:
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            port = spare.getsockname()[1]
+        options += [f"--processes={workers}", "--master-bind-host=127.0.0.1", f"--master-bind-port={port}"]
+        options += ["--master-host=127.0.0.1", f"--master-port={port}"]
+    # It would take settings of the user's own from its variables, and from its working folder.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("LOCUST_")}
+    environment |= {GATEWAY_VARIABLE: str(gateway), MIX_VARIABLE: ",".join(f"{k}={n}" for k, n in mix.items())}
+    argv = [sys.executable, "-m", "locust", f"--locustfile={_LOCUSTFILE}", *options]
+    with log.open("wb") as output:
+        process = await asyncio.create_subprocess_exec(
+            *argv, stdin=PIPE, stdout=output, stderr=STDOUT, cwd=gateway.parent, env=environment, start_new_session=True
+        )
+
+    async def fail_when_it_ends() -> None:
+        status = await process.wait()
+        said = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
+        raise HarnessError(f"locust exited with status {status}: {''.join(said)}")
+
+    try:
+        yield (ended := asyncio.create_task(fail_when_it_ends()))
+    finally:
+        ended.cancel()
+        assert process.stdin
+        process.stdin.close()
+        try:
+            async with asyncio.timeout(_STOP_TIMEOUT_S):
+                await process.wait()
+        except TimeoutError:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await process.wait()
+
+
+@asynccontextmanager
+async def their_locust() -> AsyncIterator[asyncio.Future[None]]:
+    """Gives what is done when the locust that started us closes our stdin."""
+    loop = asyncio.get_running_loop()
+    ended: asyncio.Future[None] = loop.create_future()
+
+    def end() -> None:
+        loop.remove_reader(0)
+        ended.set_result(None)
+
+    loop.add_reader(0, end)
+    try:
+        yield ended
+    finally:
+        loop.remove_reader(0)

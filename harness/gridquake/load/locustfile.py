@@ -1,0 +1,32 @@
+"""What `gridquake load` runs: so many users of each kind, until its stdin is closed."""
+
+import os
+import signal
+
+import gevent
+from gevent.socket import wait_read
+from locust import events
+
+from gridquake.load import users
+from gridquake.load.messages import MIX_VARIABLE
+
+_KINDS = {
+    "submitter": users.Submitter,
+    "poller": users.Poller,
+    "array": users.ArraySubmitter,
+    "chain": users.ChainSubmitter,
+    "canceller": users.Canceller,
+    "admin": users.Admin,
+}
+
+# Locust takes its users from among a locustfile's names.
+for _kind, _count in (entry.split("=") for entry in os.environ[MIX_VARIABLE].split(",")):
+    globals()[_kind] = type(_kind, (_KINDS[_kind],), {"fixed_count": int(_count)})
+
+
+def _end_with_the_harness() -> None:
+    wait_read(0)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+events.init.add_listener(lambda **_: gevent.spawn(_end_with_the_harness))  # type: ignore[no-untyped-call]

@@ -1,0 +1,56 @@
+"""What locust's users and the gateway say to each other, a JSON object a line."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+# In the environment of a locust that gridquake has started.
+GATEWAY_VARIABLE, MIX_VARIABLE = "GRIDQUAKE_GATEWAY", "GRIDQUAKE_MIX"
+
+
+class Hello(Struct):
+    pid: int
+
+
+class Welcome(Struct):
+    # Whether users must wait for their turns, and not set their own pace.
+    is_paced: bool
+    # The most jobs that one submit may have, and the hosts that may be drained.
+    most_jobs: int
+    agents: list[str]
+
+
+class Turn(Struct, tag="turn"):
+    pass
+
+
+class Submit(Struct, tag="submit", omit_defaults=True):
+    count: Annotated[int, Meta(ge=1, le=100_000)] = 1
+    # By default, the trace's job's or the run's.
+    lasts_s: Annotated[float, Meta(ge=0, le=1e7)] | None = None
+    after: list[str] = []
+    options: list[str] = []
+
+
+class Status(Struct, tag="status"):
+    pass
+
+
+class Cancel(Struct, tag="cancel"):
+    job: str
+
+
+class HostOrder(Struct, tag="host"):
+    verb: Literal["drain", "undrain"]
+    host: str
+
+
+Request = Turn | Submit | Status | Cancel | HostOrder
+
+
+class Outcome(Struct, omit_defaults=True):
+    # A request is `dropped`, unsent, if its stage ends first.
+    reply: Literal["acknowledged", "refused", "unanswered", "dropped"]
+    took_s: float = 0
+    # A submit's name for its jobs.
+    job: str = ""

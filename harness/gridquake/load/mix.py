@@ -1,0 +1,42 @@
+"""How many of locust's users are of each kind."""
+
+from dataclasses import replace
+
+from gridquake.load.options import KINDS, Load, order
+from gridquake.runner.plan import Plan
+from gridquake.runner.run import check_scenario
+from gridquake.scenario import steps
+from gridquake.scenario.amounts import Count
+
+
+def share_out(load: Load, plan: Plan) -> dict[str, int]:
+    """Kinds that cannot be had are left out, unless the user named them: then the plan lacks them."""
+    wanted = load.mix or ({"submitter": 1} if load.trace else KINDS)
+    objections = {kind: _objections(kind, load, plan) for kind in {"submitter", *wanted}}
+    plan.lacking += [why for kind in ["submitter", *load.mix] for why in objections[kind]]
+    if plan.lacking:
+        return {}
+    # Whatever it is allowed, a guest drains nobody's host unless it is asked to.
+    kinds = [kind for kind in wanted if not objections[kind] and (load.mix or kind != "admin" or not plan.setup.site)]
+    counts = dict.fromkeys(kinds[: load.users], 1)
+    growing = [kind for kind in counts if kind != "admin"]
+    for _ in range(load.users - len(counts)):
+        counts[min(growing, key=lambda kind: (counts[kind] + 1) / wanted[kind])] += 1
+    return counts
+
+
+def _objections(kind: str, load: Load, plan: Plan) -> list[str]:
+    if kind == "poller":
+        return list(filter(None, [load.against_polling(plan)]))
+    if kind == "admin" and not load.drainable(plan):
+        return ["no host may be drained; see the site's `allow.admin`"]
+    first = steps.Submit(as_="first", payload="succeed", user=(plan.setup.folder.file.users or ["alice"])[0])
+    more: dict[str, list[steps.Step]] = {
+        "array": [replace(first, as_="array", count=Count(2))],
+        "chain": [replace(first, as_="second", after=["first"])],
+        "canceller": [order(steps.ControlJob(job="first"), "cancel")],
+        "admin": [
+            order(steps.ControlHost(host=it), verb) for it in load.drainable(plan)[:1] for verb in ("drain", "undrain")
+        ],
+    }
+    return check_scenario(plan.setup, replace(load.scenario(), steps=[first, *more.get(kind, [])])).lacking

@@ -1,0 +1,98 @@
+"""What a load run is to be, checked before anything starts."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from gridquake.figures.thresholds import RECOVERY, Threshold
+from gridquake.history.errors import InputError, unknown
+from gridquake.history.jsonl import LoadAims
+from gridquake.logs.traces import Traced
+from gridquake.runner.plan import Plan
+from gridquake.scenario import steps
+from gridquake.scenario.amounts import Duration
+from gridquake.scenario.faults import find_fault, parts_of
+from gridquake.scenario.model import Needs, Scenario
+
+Order = TypeVar("Order", steps.ControlJob, steps.ControlHost)
+
+# Each kind of user, with its usual share of them all.
+KINDS = {"submitter": 4, "poller": 2, "array": 1, "chain": 1, "canceller": 1, "admin": 1}
+_RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time", "failed=1%"]
+_MOST_USERS, _MOST_WORKERS, _MOST_RATE = 1000, 64, 100_000
+
+
+@dataclass(kw_only=True)
+class Load:
+    # None for as long as the user's own locust runs.
+    time_s: float | None = 60
+    users: int = 10
+    workers: int = 0
+    mix: dict[str, int] = field(default_factory=dict)
+    rate: float | None = None
+    is_ramp: bool = False
+    trace: list[Traced] = field(default_factory=list)
+    job_time_s: float = 0
+    most_jobs: int | None = None
+    fault: str | None = None
+    on: str | None = None
+    thresholds: list[str] = field(default_factory=list)
+    # Where to wait for a locust that the user has started.
+    socket: Path | None = None
+
+    def __post_init__(self) -> None:
+        figures = [Threshold.parse(text).figure for text in self.thresholds]
+        for kind in self.mix.keys() - KINDS.keys():
+            raise InputError(f"--mix: {unknown('kind of user', kind, KINDS)}")
+        for is_wrong, why in (
+            (self.trace and (self.rate or self.is_ramp or self.mix), "a trace has its own jobs and pace"),
+            (self.is_ramp and self.fault, "choose a ramp or a fault, not both"),
+            (self.on and not self.fault, "--on is for --fault"),
+            (RECOVERY in figures and not self.fault, "a threshold for recovery needs --fault"),
+            (self.time_s is not None and self.time_s < 1, "give a time of 1s or more"),
+            (self.rate is not None and not 0 < self.rate <= _MOST_RATE, f"give a rate above 0, up to {_MOST_RATE}"),
+            (self.users > _MOST_USERS, f"more than the limit of {_MOST_USERS} users"),
+            (self.workers > _MOST_WORKERS, f"more than the limit of {_MOST_WORKERS} workers"),
+            (len(self.mix) > self.users, "there are more kinds of user in the mix than users"),
+            (list(self.mix) == ["admin"], "an admin alone submits no job"),
+        ):
+            if is_wrong:
+                raise InputError(why)
+
+    @property
+    def is_paced(self) -> bool:
+        return bool(self.rate or self.is_ramp or self.trace)
+
+    def scenario(self) -> Scenario:
+        """With one of each kind of step that the run is sure to need."""
+        aims = LoadAims(self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else []), self.is_ramp)
+        case = {"kind": "ramp"} if self.is_ramp else {"fault": Path(self.fault).stem} if self.fault else {}
+        needs = Needs(tests=["no-lost-job"], faults=[self.fault] if self.fault else [])
+        return Scenario("load", needs, case=case, load=aims)
+
+    def fault_step(self) -> steps.Inject:
+        """It lasts a third of the run, unless it ends by itself."""
+        assert self.fault and self.time_s
+        step = steps.Inject(name=self.fault)
+        parts = parts_of(named := find_fault(step, "name", self.fault))
+        step.on = [self.on or ("agent-1" if parts[0].nature.is_between_hosts else "queue")]
+        is_brief = all(how.nature.is_momentary and not how.every for how in parts)
+        step.for_ = None if named.lasts else Duration(0 if is_brief else self.time_s / 3)
+        return step
+
+    def max_jobs(self, plan: Plan, slots: int) -> int:
+        return self.most_jobs or (plan.setup.site.max_jobs if plan.setup.site else max(100, 4 * slots))
+
+    def drainable(self, plan: Plan) -> list[str]:
+        site, hosts = plan.setup.site, plan.topology.hosts
+        return [it for it in plan.topology.with_role("agent") if not site or hosts[it].hostname in site.allow.admin]
+
+    def against_polling(self, plan: Plan) -> str:
+        if plan.shared:
+            return "pollers would exceed the site's poll_every, and the site is not `dedicated`"
+        return "" if plan.can("status") else f"{plan.setup.scheduler} lacks the capability `status`"
+
+
+def order(step: Order, verb: str) -> Order:
+    step.verb = verb  # type: ignore[assignment]
+    return step

@@ -1,0 +1,57 @@
+"""One load run, from its options to its result."""
+
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from gridquake.history.errors import InputError
+from gridquake.load.conductor import Conductor
+from gridquake.load.gateway import Gateway
+from gridquake.load.generator import our_locust, their_locust
+from gridquake.load.mix import share_out
+from gridquake.load.options import Load
+from gridquake.runner.errors import Abandoned, Unsupported
+from gridquake.runner.experiment import Experiment
+from gridquake.runner.run import Run
+from gridquake.runner.setup import Setup
+from gridquake.runner.verdict import Result
+from gridquake.runtimes.protocol import Progress
+
+
+def run_load(setup: Setup, load: Load, progress: Progress) -> Result:
+    _check(setup, load)
+    run = Run(setup, load.scenario(), progress)
+    if load.fault:
+        run.plan.add(load.fault_step())
+    mix = share_out(load, run.plan)
+    try:
+        with suppress(Abandoned, Unsupported):
+            run.consult(partial(_conduct, run, load, mix, progress))
+    except KeyboardInterrupt:
+        run.conclude()
+        raise
+    return run.conclude()
+
+
+def _check(setup: Setup, load: Load) -> None:
+    if not setup.runtime_type.is_real:
+        raise InputError("load is measured in real time; choose the local, docker or attach runtime")
+    if not (site := setup.site):
+        return
+    if (load.most_jobs or 0) > site.max_jobs:
+        raise InputError(f"--max-jobs is more than the site's max_jobs of {site.max_jobs}")
+    if (load.time_s or 0) > site.wall_time.seconds / 2:
+        raise InputError("the load may take half of the site's wall_time; the rest is for its jobs to end in")
+
+
+async def _conduct(run: Run, load: Load, mix: dict[str, int], progress: Progress, experiment: Experiment) -> None:
+    gateway = Gateway(load, run.plan, experiment.parts)
+    # Only this user may enter the folder, and so reach the socket.
+    with tempfile.TemporaryDirectory(prefix="gridquake-") as folder:
+        socket, log = load.socket or Path(folder, "gateway"), (run.folder or Path(folder)) / "locust.log"
+        async with (
+            their_locust() if load.socket else our_locust(socket, mix, load.workers, log) as locust,
+            gateway.serving(socket),
+        ):
+            await Conductor(load, run.plan, experiment.parts, gateway, locust, progress).conduct()

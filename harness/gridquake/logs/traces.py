@@ -1,0 +1,117 @@
+"""Who submitted what and when, from an accounting log or a trace in the Standard Workload Format."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from gridquake.history.errors import InputError
+from gridquake.logs.clock import Clock
+from gridquake.logs.files import LogFile
+from gridquake.logs.gridengine import Accounting, unix_seconds
+from gridquake.logs.reader import DAMAGE
+from gridquake.logs.slurm_records import JobCompletions, SacctTable
+
+MAX_JOBS = 1_000_000
+_FORMATS = (
+    "SWF, Slurm's job completion log, `sacct` with JobID, User, Submit, Start and End, "
+    "Grid Engine's accounting file, or HTCondor's history file"
+)
+_SWF = re.compile(r"\s*\d+(?:[\s,;]+-?[\d.]+(?:[eE][+-]?\d+)?){17}[\s,;]*$")
+_ATTRIBUTE = re.compile(r'(ClusterId|ProcId|Owner|QDate|JobCurrentStartDate|CompletionDate) = "?([^"\s]*)')
+
+
+class Traced(NamedTuple):
+    # From the first job's submit.
+    submitted_at: float
+    ran_s: float
+    # Users are numbered as they come.
+    owner: int
+
+
+class _Row(NamedTuple):
+    job: str
+    submitted_at: float
+    ran_s: float
+    user: str
+
+
+def read_trace(path: Path) -> list[Traced]:
+    """In order. Jobs that never ran are left out, and one that ran twice counts once."""
+    rows: dict[tuple[str, float], _Row] = {}
+    readers = [_swf, _job_completion, _sacct(), _accounting, _condor_history()]
+    for _, line in LogFile(path, str(path)).numbered_lines():
+        for reader in readers:
+            with suppress(*DAMAGE, KeyError):
+                if (row := next(reader(line.rstrip()), None)) and row.submitted_at >= 0 and 0 <= row.ran_s < 1e9:
+                    rows[row.job, row.submitted_at], readers = row, [reader]
+        if len(rows) > MAX_JOBS:
+            raise InputError(f"{path}: more than the limit of {MAX_JOBS:,} jobs")
+    if not rows:
+        raise InputError(f"{path}: no job that ran was found; a trace is {_FORMATS}")
+    ordered = sorted(rows.values(), key=lambda row: row.submitted_at)
+    owners: dict[str, int] = {}
+    first = ordered[0].submitted_at
+    return [Traced(it.submitted_at - first, it.ran_s, owners.setdefault(it.user, len(owners))) for it in ordered]
+
+
+def _swf(line: str) -> Iterator[_Row]:
+    if _SWF.match(line):
+        fields = re.split(r"[\s,;]+", line.strip())
+        yield _Row(fields[0], float(fields[1]), float(fields[3]), fields[11])
+
+
+def _slurm(job: str, user: str, *stamps: str) -> _Row:
+    # Only differences matter, so any zone will do.
+    submit, start, end = (Clock(UTC, 0).read(stamp) for stamp in stamps)
+    return _Row(job, submit, end - start, user)
+
+
+def _job_completion(line: str) -> Iterator[_Row]:
+    if JobCompletions.signature.match(line):
+        field = dict(re.findall(r"(\w+)=(\S*)", line))
+        yield _slurm(field["JobId"], field["UserId"], field["SubmitTime"], field["StartTime"], field["EndTime"])
+
+
+def _sacct() -> Callable[[str], Iterator[_Row]]:
+    table = SacctTable()
+
+    def read(line: str) -> Iterator[_Row]:
+        if field := table.read(line):
+            yield _slurm(field["JobID"], field.get("User", ""), field["Submit"], field["Start"], field["End"])
+
+    return read
+
+
+def _accounting(line: str) -> Iterator[_Row]:
+    if not Accounting.signature.match(line):
+        return
+    if line[0] == "{":
+        record = msgspec.json.decode(line)
+        keys = ("job_number", "owner", "submission_time", "start_time", "end_time")
+        (job, user, *stamps), task = map(record.__getitem__, keys), record.get("task_number")
+    else:
+        fields = line.split(":")
+        job, task, user, stamps = fields[5], fields[35], fields[3], fields[8:11]
+    submit, start, end = map(unix_seconds, stamps)
+    if start and submit:
+        yield _Row(f"{job}.{task}", submit, end - start, user)
+
+
+def _condor_history() -> Callable[[str], Iterator[_Row]]:
+    """Each job's attributes, in any order, are followed by a banner."""
+    ad: dict[str, str] = {}
+
+    def read(line: str) -> Iterator[_Row]:
+        if match := _ATTRIBUTE.match(line):
+            ad[match[1]] = match[2]
+        elif line.startswith("***"):
+            its = {key: ad.pop(key) for key in list(ad)}
+            ran_s = float(its["CompletionDate"]) - float(its["JobCurrentStartDate"])
+            yield _Row(f"{its['ClusterId']}.{its['ProcId']}", float(its["QDate"]), ran_s, its["Owner"])
+
+    return read

@@ -1,0 +1,1 @@
+"""Hosts as plain processes on this machine, with no Docker and no root."""

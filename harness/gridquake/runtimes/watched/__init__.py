@@ -1,0 +1,1 @@
+"""What `docker` and `local` share: a sidecar watches each host, and makes its faults."""

@@ -1,0 +1,39 @@
+"""What the makers of all primitives have in common."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from gridquake.runtimes.protocol import Fault
+
+if TYPE_CHECKING:
+    from gridquake.runtimes.watched.runtime import WatchedRuntime
+
+Where = TypeVar("Where", bound="WatchedRuntime")
+
+
+class Maker(ABC, Generic[Where]):
+    """One fault's."""
+
+    def __init__(self, runtime: Where, fault: Fault) -> None:
+        self.runtime = runtime
+        self.fault = fault
+        self.how = fault.how
+
+    @abstractmethod
+    async def inject(self) -> None: ...
+
+    @abstractmethod
+    async def confirm(self) -> bool: ...
+
+    @abstractmethod
+    async def heal(self) -> None: ...
+
+    async def ask(self, request: str, **arguments: Any) -> list[Any]:
+        """Asks the sidecar of each of the fault's hosts."""
+        return await self.ask_each(request, {host: {} for host in self.fault.hosts}, **arguments)
+
+    async def ask_each(self, request: str, hosts: Mapping[str, dict[str, Any]], **shared: Any) -> list[Any]:
+        channels = self.runtime.channels
+        return await asyncio.gather(*(channels[host].ask(request, **own, **shared) for host, own in hosts.items()))

@@ -1,0 +1,65 @@
+"""A cluster whose hosts each have a sidecar."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from gridquake.history.events import Aspect
+from gridquake.history.primitives import NATURES
+from gridquake.history.recorder import Recorder
+from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
+from gridquake.runtimes.watched.channel import Channel
+from gridquake.runtimes.watched.maker import Maker
+from gridquake.runtimes.watched.observer import Observer
+from gridquake.scenario.faults import NamedFault
+from gridquake.scenario.site import Site
+
+Destination = tuple[str, int]
+
+
+class WatchedRuntime(Runtime):
+    makers: ClassVar[Mapping[str, type[Maker[Any]]]]
+
+    def __init__(self, deployment: Deployment, progress: Progress) -> None:
+        super().__init__(deployment, progress)
+        # One for each place: a host, or a pack of them.
+        self.channels: dict[str, Channel] = {}
+        self._made: dict[int, Maker[Any]] = {}
+        self._breaks_links = any(NATURES[primitive].strikes == "connections" for primitive in deployment.primitives)
+
+    @classmethod
+    def can_make(cls, fault: NamedFault) -> bool:
+        return fault.primitive in cls.makers
+
+    @staticmethod
+    def sees(site: Site | None) -> tuple[Aspect, ...]:
+        return ("witnesses", "processes", "daemons", "resources")
+
+    async def watch(self, recorder: Recorder, tick_s: float) -> None:
+        await Observer(self.channels, self.deployment, recorder).run(tick_s)
+
+    async def tell(self, jobs: Iterable[str]) -> None:
+        names = list(jobs)
+        await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self.channels.values()))
+
+    async def inject(self, fault: Fault) -> None:
+        await self._maker(fault).inject()
+
+    async def confirm(self, fault: Fault) -> bool:
+        return await self._maker(fault).confirm()
+
+    async def heal(self, fault: Fault) -> None:
+        await self._maker(fault).heal()
+
+    @abstractmethod
+    async def proxies(self, routes: list[tuple[str, str, int]]) -> dict[Channel, list[Destination]]:
+        """Who keeps the proxies of these routes, and what each calls them. They are in use from now on."""
+
+    def _maker(self, fault: Fault) -> Maker[Any]:
+        if fault.id not in self._made:
+            self._made[fault.id] = self._new_maker(fault)
+        return self._made[fault.id]
+
+    def _new_maker(self, fault: Fault) -> Maker[Any]:
+        return self.makers[fault.primitive](self, fault)
