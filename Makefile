@@ -19,6 +19,7 @@ lint: .venv/installed-dev
 
 soak: .venv/installed-dev
 	$(BIN)/gridquake selftest --seeds 60 --sweeps
+	$(BIN)/gridquake explore --runs 100000 --seed 3000000
 	CI=true $(BIN)/pytest -m 'needs_quiet and long'
 	$(BIN)/gridquake run --runtime docker --jobs 2 --repeat 3
 
@@ -28,6 +29,8 @@ matrix: .venv/installed
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/check_logs.py
+	$(BIN)/python benchmarks/load_submits.py
+	$(BIN)/python benchmarks/explore_defects.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

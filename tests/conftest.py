@@ -1,13 +1,12 @@
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from histories import events_in
 
 from gridquake import Cluster
 from gridquake.cli.main import main
-from gridquake.history.jsonl import read_history
 from gridquake.pytest_plugin.outcomes import require
 from gridquake.runner.run import Run
 from gridquake.runner.setup import choose
@@ -59,8 +58,7 @@ class Trial:
         return self.result
 
     def events(self, kind=object):
-        with Path(self.conclude().dir, "history.jsonl").open() as file:
-            return [event for event in read_history("", enumerate(file))[1] if isinstance(event, kind)]
+        return events_in(self.conclude().dir, kind)
 
 
 @pytest.fixture

@@ -86,7 +86,7 @@ class Story:
     def stall(self, start, end):
         return self.at(end, e.MachineStalled(), earliest=start)
 
-    def result(self, until=60, blind=(), tests=(), ended=True):
+    def result(self, until=60, blind=(), tests=(), ended=True, load=None):
         """Every source that is not blind vouches twice a second."""
         ticks = [
             e.Watching(sees, 0, source=source, earliest=tick / 2, latest=tick / 2)
@@ -95,7 +95,7 @@ class Story:
             if source not in blind
         ]
         promises = {name: Promise(value, "the test") for name, value in self.limits.items()}
-        referee = Referee(Header(name="story", tests=list(tests), roles=ROLES, promises=promises))
+        referee = Referee(Header(name="story", tests=list(tests), roles=ROLES, promises=promises, load=load))
         for event in sorted([*self.events, *ticks], key=lambda event: event.latest):
             referee.judge.observe(event)
         if ended:

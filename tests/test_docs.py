@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,21 @@ def test_the_files_load(tmp_path):
 )
 def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text()] == []
+
+
+@pytest.mark.needs_quiet
+def test_the_locustfile_passes(tmp_path):
+    (tmp_path / "locustfile.py").write_text(example("load.md", "from locust"))
+    argv = [
+        sys.executable,
+        "-m",
+        "locust",
+        "--headless",
+        "--only-summary",
+        "-u=2",
+        "-r=2",
+        "-t=2s",
+        "--gridquake=--rate 4",
+    ]
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "1 passed" in done.stdout) == (0, True), done.stderr

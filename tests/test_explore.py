@@ -53,3 +53,14 @@ def test_a_time_with_no_unit_is_bad_usage(cli):
 def test_what_once_got_the_clean_build_accused_passes(cli):
     ran = cli("run", Path(__file__).with_name("explored"), "--repeat=6")
     assert ran.status == 0, ran.out
+
+
+def test_what_was_found_in_real_schedulers_passes_on_the_clean_build(cli):
+    ran = cli("run", Path(__file__).parents[1] / "docs/found")
+    assert ran.status == 0, ran.out
+
+
+def test_an_accepted_finding_is_counted_and_not_pursued(cli, tmp_path):
+    (tmp_path / "known.yaml").write_text("accepted: [{scenario: explore, invariant: honest-ack, reason: known}]")
+    ran = cli("explore", "--defect=cancel-dropped", "--runs=60", "--known=known.yaml", "--json")
+    assert (json.loads(ran.out)["broken"]["honest-ack"] > 0, "honest-ack" in ran.accused) == (True, False)

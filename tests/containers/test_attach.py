@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from histories import most_outstanding
 
 from gridquake.pytest_plugin.outcomes import require
 from gridquake.runtimes.docker.engine import docker_command
@@ -146,3 +147,10 @@ def test_a_login_that_fails_is_an_error_with_its_cause(cli, site):
     ran = cli("run", "healthy", *site.options(ssh="bob@127.0.0.1"))
     assert (ran.status, ran.results[0]["verdict"]) == (3, "error")
     assert "Permission denied" in ran.results[0]["reason"]
+
+
+def test_a_load_run_keeps_to_the_cap_and_takes_its_jobs_away(cli, site):
+    ran = cli("load", "--time=3s", "--job-time=5m", "--users=3", "--mix=submitter,chain", *site.options(max_jobs=6))
+    assert ran.status == 0, ran.err
+    assert 0 < most_outstanding(ran.results[0]["dir"]) <= 6
+    assert_as_found(site)

@@ -35,3 +35,12 @@ def test_slurm_with_a_changed_setting_hangs_when_stopped_and_leaves_its_stacks(c
     assert (ran.accused, result["promises"]["reply_time"]["value"]) == ({"no-hung-listener"}, 2), ran.err
     assert "main" in Path(result["dir"], "evidence/master.slurmctld.hang/stacks.txt").read_text()
     assert result["versions"]["slurmctld"]["master"][0].isdecimal()
+
+
+def test_slurm_takes_a_load(cli, engine):
+    ran = cli(
+        "load", "--scheduler=slurm", "--rate=1", "--time=6s", "--mix=submitter,chain,poller", "--users=3", "--json"
+    )
+    assert ran.status == 0, ran.err
+    (stage,) = ran.results[0]["load"]["stages"]
+    assert (stage["times"]["submit"]["failed"], stage["daemons"].keys()) == (0, {"slurmctld", "slurmd"})

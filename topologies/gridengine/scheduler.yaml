@@ -34,8 +34,9 @@ commands:
     up=$(qstat -f | awk '/^all.q@/ && NF == 5 && $4 != "-NA-"' | wc -l)
     echo "$up of $AGENTS hosts are up"
     [ "$up" -eq "$AGENTS" ]
-  slots: qconf -sq all.q | awk '$1 == "slots" { print $2 }'
-  closed: qstat -f -qs E | awk 'sub(/^all.q@/, "") { print $1 }'
+  slots: |
+    qstat -f -q "${PARTITION:-*}@$HOST_NAME" | awk '$1 ~ /@/ { split($3, slots, "/"); all += slots[3] } END { print all }'
+  closed: qstat -f -qs E | awk 'sub(/^[^ ]*@/, "") { print $1 }'
   # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
   submit: |
     qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \

@@ -18,10 +18,15 @@ changed() {
          END { for (key in given) { print "unknown setting: " key >"/dev/stderr"; exit 1 } }' - "$1"
 }
 
+# Prints the `key value` lines of the settings that have this prefix, and then no other.
+given() {
+    env | awk -F= -v prefix="SGE_SETTING_$1" 'sub("^" prefix, "") && !/^SCHEDULER_/ {
+        print tolower($1), substr($0, length($1) + 2) }'
+}
+
 make_spool() {
     defaults=/usr/share/gridengine/default-configuration
-    { cat /opt/cluster/settings; env | awk -F= 'sub(/^SGE_SETTING_/, "") { print tolower($1), substr($0, length($1) + 2) }'; } |
-        changed "$defaults" >/tmp/global
+    { cat /opt/cluster/settings; given ""; } | changed "$defaults" >/tmp/global
     cp /tmp/global "$defaults"
     su -s /bin/sh -c "/usr/share/gridengine/scripts/init_cluster $SGE_ROOT $SGE_CELL /var/spool/gridengine/spooldb sgeadmin" sgeadmin
 }
@@ -29,8 +34,8 @@ make_spool() {
 make_queue() {
     until qconf -sh >/dev/null 2>&1; do sleep 0.2; done
     qconf -ssconf >/tmp/stock
-    printf '%s\n' 'schedule_interval 0:0:1' 'flush_submit_sec 1' 'flush_finish_sec 1' 'job_load_adjustments NONE' |
-        changed /tmp/stock >/tmp/scheduler
+    { printf '%s\n' 'schedule_interval 0:0:1' 'flush_submit_sec 1' 'flush_finish_sec 1' 'job_load_adjustments NONE'
+      given SCHEDULER_; } | changed /tmp/stock >/tmp/scheduler
     qconf -Msconf /tmp/scheduler
     for name in submit-1 $GRIDQUAKE_AGENTS; do qconf -ah "$name"; done
     qconf -as master,submit-1

@@ -1,14 +1,16 @@
 """What `gridquake load` runs: so many users of each kind, until its stdin is closed."""
 
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import gevent
 from gevent.socket import wait_read
 from locust import events
 
 from gridquake.load import users
-from gridquake.load.messages import MIX_VARIABLE
+from gridquake.load.messages import GATEWAY_VARIABLE, MIX_VARIABLE
 
 _KINDS = {
     "submitter": users.Submitter,
@@ -26,6 +28,8 @@ for _kind, _count in (entry.split("=") for entry in os.environ[MIX_VARIABLE].spl
 
 def _end_with_the_harness() -> None:
     wait_read(0)
+    # If the harness has died, nobody else will remove the socket's folder.
+    shutil.rmtree(Path(os.environ[GATEWAY_VARIABLE]).parent, ignore_errors=True)
     os.kill(os.getpid(), signal.SIGTERM)
 
 

@@ -49,7 +49,8 @@ async def _conduct(run: Run, load: Load, mix: dict[str, int], progress: Progress
     gateway = Gateway(load, run.plan, experiment.parts)
     # Only this user may enter the folder, and so reach the socket.
     with tempfile.TemporaryDirectory(prefix="gridquake-") as folder:
-        socket, log = load.socket or Path(folder, "gateway"), (run.folder or Path(folder)) / "locust.log"
+        assert run.folder
+        socket, log = load.socket or Path(folder, "gateway"), run.folder / "locust.log"
         async with (
             their_locust() if load.socket else our_locust(socket, mix, load.workers, log) as locust,
             gateway.serving(socket),

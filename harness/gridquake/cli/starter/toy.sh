@@ -1,5 +1,6 @@
 # A stand-in for your scheduler, so that this folder runs as it is. Each job is a folder.
-mkdir -p /var/spool/toy && cd /var/spool/toy || exit
+spool=${TOY_SPOOL:-/var/spool/toy}
+mkdir -p "$spool" && cd "$spool" || exit
 case $1 in
 daemon)
     while sleep 0.1; do

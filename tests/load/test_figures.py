@@ -1,0 +1,146 @@
+"""Figures and thresholds, on histories whose every time is known."""
+
+import pytest
+from stories import Story
+
+from gridquake.figures.thresholds import Threshold
+from gridquake.history import events as e
+from gridquake.history.errors import InputError
+from gridquake.history.jsonl import LoadAims
+
+
+class Loaded(Story):
+    def stage(self, time, name="", rate=None, missed=0):
+        return self.at(time, e.LoadStage(name, rate, missed))
+
+    def job(self, due, late=0.0, takes=0.01, waits=0.1, reply="acknowledged"):
+        """With `waits` None, it never starts."""
+        number = self._commands = self._commands + 1
+        name, answered = f"j{number}", due + late + takes
+        self.at(due + late, e.Submission(number, [name], "alice"), earliest=due)
+        self.at(answered, e.Answer(number, reply))
+        if reply == "acknowledged":
+            self.at(answered, e.JobSeen(name, "queued"))
+        if reply == "acknowledged" and waits is not None:
+            self.start(answered + waits, name).succeed(answered + waits + 0.1, name)
+        return self
+
+    def jobs(self, since, until, **how):
+        """Ten a second."""
+        for number in range(round(10 * (until - since))):
+            self.job(since + number / 10 + 0.001, **how)
+        return self
+
+    def generator(self, since, until, users=10, busiest=0.1, own_share=0.1, machine_share=0.5):
+        return self.at(until, e.GeneratorSeen(users, busiest, own_share, machine_share), earliest=since)
+
+    def judged(self, *thresholds, is_ramp=False):
+        return self.result(load=LoadAims(list(thresholds), is_ramp))
+
+
+def steady():
+    return Loaded().stage(1, "steady", 10).stage(11)
+
+
+def test_percentiles_and_rates():
+    story = steady().jobs(1, 10.5).jobs(10.5, 10.9, takes=0.3).job(10.95, takes=2)
+    (stage,) = story.judged().load.stages
+    submit = stage.times["submit"]
+    assert (submit.count, submit.p50, submit.p95, submit.p99, submit.max) == (100, 0.01, 0.01, 0.3, 2)
+    assert (stage.times["start"].p50, stage.times["finish"].p50) == (0.11, 0.21)
+    assert (stage.submits, stage.finished, stage.failed_share) == (10, 9.5, 0)
+
+
+def test_a_late_command_counts_from_when_it_was_due():
+    assert steady().jobs(1, 11, late=3).judged().load.stages[0].times["submit"].p50 == 3.01
+
+
+@pytest.mark.parametrize(
+    ("kept", "broken"),
+    [
+        ("submit.p99=10ms", "submit.p99=9ms"),
+        ("start.max=0.1 * promise.start_time", "start.max=0.02 * promise.start_time"),
+        ("submits=9/s", "submits=9.1/s"),
+        ("failed=10%", "failed=9.9%"),
+    ],
+)
+def test_a_threshold_just_kept_and_just_broken(kept, broken):
+    story = steady().jobs(1, 10).jobs(10, 11, reply="refused")
+    assert story.judged(kept).verdict == "passed"
+    assert [violation.invariant for violation in story.judged(broken).violations] == ["threshold"]
+
+
+def test_jobs_that_never_start_count_for_as_long_as_they_waited():
+    story = steady().jobs(1, 10).jobs(10, 11, waits=None)
+    (violation,) = story.judged("start.p95=20s").violations
+    assert violation.message.startswith("start.p95 was 49.")
+
+
+def test_turns_that_were_never_taken_count_as_failed():
+    story = Loaded().stage(1, "steady", 20).jobs(1, 11).stage(11, missed=100)
+    assert story.judged("failed=49%").verdict == "violated"
+
+
+def test_a_threshold_on_what_never_happened_is_no_pass():
+    result = steady().jobs(1, 11).judged("cancel.p95=1s")
+    assert (result.verdict, "never measured" in result.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("strain", "verdict"),
+    [
+        ({}, "violated"),
+        ({"machine_share": 1}, "violated"),
+        ({"machine_share": 1, "own_share": 0.4}, "inconclusive"),
+        ({"busiest": 0.95}, "inconclusive"),
+        ({"users": 4}, "inconclusive"),
+    ],
+)
+def test_the_scheduler_is_not_blamed_for_the_generator(strain, verdict):
+    result = steady().jobs(1, 11, takes=0.5).generator(2, 10, **strain).judged("submit.p50=100ms")
+    assert (result.verdict, bool(result.load.stages[0].limited_by)) == (verdict, verdict == "inconclusive")
+
+
+def struck(slow_until):
+    story = Loaded().stage(1, "before", 10).stage(11, "during", 10).stage(21, "after", 10).stage(41)
+    return story.fault(11, 21, ["master"]).jobs(1, 11).jobs(11, slow_until, takes=1.5).jobs(slow_until, 41)
+
+
+def test_recovery_counts_from_the_healing_and_thresholds_spare_the_fault():
+    result = struck(slow_until=26).judged("submit.p95=100ms", "recovery=5s")
+    assert [stage.name for stage in result.load.stages] == ["before", "during", "recovering", "after"]
+    assert (result.verdict, result.load.recovery_s) == ("passed", 5)
+    assert struck(slow_until=26).judged("recovery=4s").verdict == "violated"
+
+
+def test_a_cluster_that_stays_slow_has_not_recovered():
+    story = struck(slow_until=41)
+    assert story.judged().load.recovery_s is None
+    assert (story.judged("recovery=10s").verdict, story.judged("recovery=1m").verdict) == ("violated", "inconclusive")
+
+
+def test_a_ramp_gives_the_highest_rate_that_held():
+    story = Loaded().stage(1, "10/s", 10).jobs(1, 11).stage(11).stage(15, "20/s", 20).jobs(15, 25, takes=1).stage(25)
+    result = story.judged("submit.p95=100ms", is_ramp=True)
+    assert (result.verdict, result.load.highest_rate) == ("passed", 10)
+    result = story.judged("submit.p95=1ms", is_ramp=True)
+    assert (result.verdict, result.load.highest_rate) == ("violated", None)
+
+
+def test_a_rate_at_which_the_queue_grows_has_not_held():
+    story = Loaded().stage(1, "10/s", 10).jobs(1, 6).jobs(6, 11, waits=2).stage(11)
+    assert "did not keep up" in story.judged("submit.p95=1s", is_ramp=True).violations[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("submit.p95", "as in submit.p95=200ms"),
+        ("submit.p95=200", "has no unit"),
+        ("sumbit.p95=1s", "did you mean 'submit.p95'"),
+        ("finished=5", "such as 5/s"),
+    ],
+)
+def test_a_mistaken_threshold_is_explained(text, said):
+    with pytest.raises(InputError, match=said):
+        Threshold.parse(text)
