@@ -39,6 +39,8 @@ class DrainByAddress(Invariant):
         self._orders: dict[str, dict[str, _Order]] = {}
         # Attempts that a user has asked to end.
         self._doomed: set[str] = set()
+        # For each host, its last removal, which may still be ending the jobs from before it.
+        self._removals: dict[str, int] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -68,6 +70,7 @@ class DrainByAddress(Invariant):
         orders = self._orders.get(event.host, {})
         orders = {verb: order for verb, order in orders.items() if event.verb not in _LIFTED_BY[verb]}
         self._orders[event.host] = orders
+        self._removals.update({event.host: event.command} if event.verb == "remove" else {})
         if event.verb not in _LIFTED_BY or self.world.may_yet_happen(_LIFTED_BY[event.verb], event.host):
             return
         if event.verb not in orders or not orders[event.verb].ack:
@@ -76,6 +79,7 @@ class DrainByAddress(Invariant):
                 for job in self.world.jobs.values()
                 # Backfill may be evicted at any time, and a job that spans hosts falls with any of them.
                 if job.state in ("running", "suspended") and "fetched-work" not in job.traits and job.spans == 1
+                if not job.submission or job.submission.command > self._removals.get(event.host, 0)
                 for attempt, process in job.processes.items()
                 if process.host == event.host and not (process.exited or process.is_child)
             }
