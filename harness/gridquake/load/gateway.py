@@ -27,6 +27,8 @@ from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario import steps
 from gridquake.scenario.amounts import Count, Duration
 
+# A turn that fell due so shortly before the end had no chance to be taken.
+_MOMENT_S = 0.1
 _decode = json.Decoder(messages.Request).decode
 
 
@@ -77,9 +79,9 @@ class Gateway:
     def close(self) -> int:
         """Returns the number of turns that were never taken."""
         self._open.clear()
-        missed, self._dropped = self.turns.qsize() + self._dropped, 0
+        missed, self._dropped, now = self._dropped, 0, self._journal.recorder.now()
         while not self.turns.empty():
-            self.turns.get_nowait()
+            missed += now - self.turns.get_nowait().due_at > _MOMENT_S
         self.outstanding.turn_away()
         return missed
 
