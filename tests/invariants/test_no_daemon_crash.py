@@ -38,3 +38,9 @@ def test_only_a_kill_excuses_an_exit(primitive, status):
 
 def test_without_a_record_of_commands_an_exit_is_not_pinned_on_the_scheduler():
     assert agent_exits().status(NAME, blind=["runner"]) == "doubtful"
+
+
+def test_a_start_that_comes_before_the_exit_excuses_that_one_exit():
+    story = Story().order(1, "shutdown").order(2, "start").at(9, e.DaemonExited("agent", "a1"))
+    assert story.at(10, e.DaemonStarted("agent", "a1")).status("no-daemon-crash") == "held"
+    assert story.at(20, e.DaemonExited("agent", "a1")).status("no-daemon-crash") == "violated"

@@ -46,3 +46,10 @@ def test_a_job_may_be_passed_over_only_for_another_users(user, status):
 
 def test_a_host_that_is_shown_as_out_of_service_is_no_room():
     assert waiting(50, host="a1").at(2, e.HostSeen("a1", closed=True)).status(NAME) == "held"
+
+
+def test_a_host_that_is_told_to_start_has_no_room_until_it_has():
+    story = Story().with_slots(2).running("old").order(1, "shutdown").order(2, "start").submit(3, "new", host="a1")
+    assert story.status("queue-makes-progress") == "held"
+    story.succeed(4, "old").at(5, e.DaemonExited("agent", "a1")).at(6, e.DaemonStarted("agent", "a1"))
+    assert story.status("queue-makes-progress") == "violated"

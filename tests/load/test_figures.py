@@ -107,10 +107,16 @@ def struck(slow_until):
 
 
 def test_recovery_counts_from_the_healing_and_thresholds_spare_the_fault():
-    result = struck(slow_until=26).judged("submit.p95=100ms", "recovery=5s")
+    result = struck(slow_until=26).judged("submit.p95=100ms", "recovery=6.5s")
     assert [stage.name for stage in result.load.stages] == ["before", "during", "recovering", "after"]
-    assert (result.verdict, result.load.recovery_s) == ("passed", 5)
-    assert struck(slow_until=26).judged("recovery=4s").verdict == "violated"
+    # The last slow command was due at 25.9 s.
+    assert (result.verdict, round(result.load.recovery_s, 1)) == ("passed", 6.4)
+    assert struck(slow_until=26).judged("recovery=6s").verdict == "violated"
+
+
+def test_what_the_fault_catches_under_way_does_not_count_against_the_time_before_it():
+    story = struck(slow_until=21).job(10.99, takes=8, reply="unanswered").job(10.9, waits=15)
+    assert story.judged("failed=0%", "submit.max=100ms", "start.max=1s").verdict == "passed"
 
 
 def test_a_cluster_that_stays_slow_has_not_recovered():

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf
 
-from gridquake.figures.meter import Meter
+from gridquake.figures.meter import Meter, between
 from gridquake.figures.model import Figures, Stage
 from gridquake.figures.thresholds import RECOVERY, Threshold, show_time
 from gridquake.history.events import LoadStage
@@ -16,6 +17,8 @@ THRESHOLD = "threshold"
 _PROMISE = "The load's figures keep within their thresholds."
 # A cluster has recovered when, for this long, it is no more than twice as slow as its slower moments before.
 _WINDOW_S, _WINDOW_STEP_S, _NOISE_S = 3.0, 0.25, 0.05
+# At a low rate, the window is made long enough for so many.
+_LEAST_SUBMITS = 4
 # In a stage of a ramp, waits may grow by this share of its length.
 _MOST_WAIT_GROWTH = 0.1
 
@@ -62,17 +65,22 @@ class Assessor:
             figures.recovery_s = self._recovery_s(figures.stages[0], since, until)
             if figures.recovery_s:
                 recovering = [self.meter.stage(RECOVERING, since, since := since + figures.recovery_s, mark.rate, 0)]
-        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate, following.missed)]
+        # The fault is no reason to find fault with what came before it.
+        horizon = until if following.name == DURING else inf
+        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate, following.missed, horizon)]
 
     def _recovery_s(self, before: Stage, healed_at: float, until: float) -> float | None:
         usual = {key: before.times[key].p95 for key in ("command", "start") if key in before.times}
-        window_s = min(_WINDOW_S, (until - healed_at) / 2)
+        window_s = min(max(_WINDOW_S, _LEAST_SUBMITS / (before.submits or inf)), (until - healed_at) / 2)
         for step in range(int((until - healed_at - window_s) / _WINDOW_STEP_S) + 1):
             since = healed_at + step * _WINDOW_STEP_S
-            times, first = self.meter.times(since, since + window_s), self.meter.times(since, since + window_s / 4)
+            times = self.meter.times(since, since + window_s)
             is_quick = all(key in times and times[key].p95 <= 2 * p95 + _NOISE_S for key, p95 in usual.items())
-            if usual and is_quick and first and times["command"].failed <= before.failed_share * times["command"].count:
-                return since - healed_at
+            if usual and is_quick and times["command"].failed <= before.failed_share * times["command"].count:
+                # Users who are still waiting for an answer send nothing, and so make a window look good.
+                answered = (it.earliest + it.took_s for it in between(self.meter.requests, before.until, since))
+                recovered_at = max(since, *answered, healed_at)
+                return recovered_at - healed_at if recovered_at < until else None
         return None
 
     def _breaches(self, stage: Stage) -> list[str]:

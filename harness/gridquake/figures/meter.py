@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from math import inf
 from operator import attrgetter
 from statistics import fmean, median
 from typing import NamedTuple, TypeVar
@@ -80,9 +81,13 @@ class Meter:
         self.requests.sort()
         self.lives.sort(key=_when)
 
-    def stage(self, name: str, since: float, until: float, rate: float | None, missed: int) -> Stage:
-        requests, length_s = between(self.requests, since, until), max(until - since, 1e-3)
-        stage = Stage(name=name, since=since, until=until, rate=rate, missed=missed, times=self.times(since, until))
+    def stage(
+        self, name: str, since: float, until: float, rate: float | None, missed: int, horizon: float = inf
+    ) -> Stage:
+        """What is still under way at the horizon counts for as long as it had taken by then, and has not failed."""
+        requests, length_s = self._requests(since, until, horizon), max(until - since, 1e-3)
+        stage = Stage(name=name, since=since, until=until, rate=rate, missed=missed)
+        stage.times = self.times(since, until, horizon)
         stage.submits = sum(it.verb == "submit" and it.is_acknowledged for it in requests) / length_s
         stage.finished = sum(since <= (life.ended_at or -1) < until for life in self.lives) / length_s
         stage.failed_share = (missed + sum(not it.is_acknowledged for it in requests)) / (missed + len(requests) or 1)
@@ -95,19 +100,30 @@ class Meter:
             stage.capped_share, stage.limited_by = fmean(it.capped for it in seen), self._limit(seen, rate)
         return stage
 
-    def times(self, since: float, until: float) -> dict[str, Spread]:
+    def times(self, since: float, until: float, horizon: float = inf) -> dict[str, Spread]:
         samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)
-        for request in between(self.requests, since, until):
+        for request in self._requests(since, until, horizon):
             for key in ("command", request.verb):
                 samples[key].append((request.took_s, request.is_acknowledged))
-        samples["start"], samples["finish"] = self._waits(since, until), self._waits(since, until, "ended_at")
+        samples["start"], samples["finish"] = (
+            self._waits(since, until, it, horizon) for it in ("started_at", "ended_at")
+        )
         return {key: Spread.of(its) for key, its in samples.items() if its}
 
-    def _waits(self, since: float, until: float, moment: str = "started_at") -> list[tuple[float, bool]]:
+    def _requests(self, since: float, until: float, horizon: float) -> list[Request]:
+        return [
+            it if it.earliest + it.took_s <= horizon else Request(it.earliest, it.verb, horizon - it.earliest, True)
+            for it in between(self.requests, since, until)
+        ]
+
+    def _waits(
+        self, since: float, until: float, moment: str = "started_at", horizon: float = inf
+    ) -> list[tuple[float, bool]]:
         waits = []
         for life in filter(attrgetter("is_timed"), between(self.lives, since, until)):
             at = getattr(life, moment)
-            waits.append((max(0.0, (at or life.given_up_at or self._now) - life.earliest), at is not None))
+            known_until = at or life.given_up_at or self._now
+            waits.append((max(0.0, min(known_until, horizon) - life.earliest), at is not None or known_until > horizon))
         return waits
 
     def _usage(self, since: float, until: float) -> dict[str, Usage]:

@@ -29,6 +29,8 @@ class NoDaemonCrash(Invariant):
         super().__init__(world)
         # For each host and the verb that undoes them: the orders that were not refused, and until when each excuses.
         self._shutdowns: dict[tuple[str, str], dict[int, float]] = {}
+        # A `start` need not call off a shutdown that is under way.
+        self._yet_to_exit: dict[tuple[str, str], int] = {}
         self._restarts_until = -inf
         self._last_command: list[Event] = []
         self._crashes: Counter[str] = Counter()
@@ -52,6 +54,9 @@ class NoDaemonCrash(Invariant):
         self._command(event)
         if event.restarts:
             self._restarts_until = event.latest + self.world.limits["recovery_time"]
+        for daemon in self.world.daemons_up if event.verb == "shutdown" else ():
+            if daemon[0] == event.host:
+                self._yet_to_exit.setdefault(daemon, event.command)
         if event.verb in ("shutdown", "remove"):
             self._shutdowns.setdefault((event.host, UNDONE_BY[event.verb]), {})[event.command] = inf
 
@@ -62,6 +67,7 @@ class NoDaemonCrash(Invariant):
         key = command.host, UNDONE_BY.get(command.verb, command.verb)
         if event.reply == "refused":
             self._shutdowns.get(key, {}).pop(command.command, None)
+            self._yet_to_exit = {daemon: it for daemon, it in self._yet_to_exit.items() if it != command.command}
         elif key in self._shutdowns and command.verb == key[1] and event.reply == "acknowledged":
             self._shutdowns[key] = {command.command: event.latest}
 
@@ -70,10 +76,15 @@ class NoDaemonCrash(Invariant):
 
     def _exited(self, event: DaemonExited) -> None:
         self.triggered += self.world.from_logs
-        told_to = event.ordered or any(
-            event.earliest <= until
-            for undo in ("start", "add")
-            for until in self._shutdowns.get((event.host, undo), {}).values()
+        was_leaving = self._yet_to_exit.pop((event.host, event.daemon), None) is not None
+        told_to = (
+            event.ordered
+            or was_leaving
+            or any(
+                event.earliest <= until
+                for undo in ("start", "add")
+                for until in self._shutdowns.get((event.host, undo), {}).values()
+            )
         )
         restarted = event.earliest <= self._restarts_until
         if not (told_to or restarted or self.world.explains_exit(event) or event.exit_code == 0):

@@ -88,6 +88,10 @@ class NoRetryLoop(Invariant):
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         outcome = self._explain_requeue(event) if event.outcome == "requeued" else event.outcome
         if outcome in ("interrupted", "preempted"):
+            # It was being ended anyway, so the failure that its witness told of is not held against the job.
+            if outcome == event.outcome and self.world.job(event.job).exit_code:
+                for streak in self._jobs.get(event.job, {}).values():
+                    streak.failures -= isinstance(streak.last, events.Witnessed)
             return
         self._attempts += 1
         self._ended(event, failed=outcome != "succeeded")

@@ -18,6 +18,8 @@ class Room:
         # A scheduler may take these out of service by itself, and wait for an admin.
         self._unfit: set[str] = set()
         self._shown_closed: set[str] = set()
+        # A `start` need not call off a shutdown that is under way.
+        self._yet_to_restart: set[str] = set()
         self._daemons_down: set[tuple[str, str]] = set()
         # A daemon that has just started, or a host that is just back, needs time to join.
         self.joined_at = -inf
@@ -39,6 +41,7 @@ class Room:
         out = (
             self._unfit
             | self._shown_closed
+            | self._yet_to_restart
             | {host for host, _ in self._closed}
             | {host for host, _ in self._daemons_down}
         )
@@ -66,6 +69,8 @@ class Room:
     def _host_command(self, event: events.HostCommand) -> None:
         if event.verb in events.UNDONE_BY:
             self._closed.add((event.host, events.UNDONE_BY[event.verb]))
+        if event.verb == "shutdown":
+            self._yet_to_restart.add(event.host)
 
     def _answered(self, event: events.Answer) -> None:
         command = self._world.answered
@@ -78,9 +83,10 @@ class Room:
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         if event.outcome == "launch-failed":
-            self._unfit.add(event.host)
+            self._unfit.update(self._world.agents if self._world.job(event.job).spans > 1 else [event.host])
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self._daemons_down.discard((event.host, event.daemon))
+        self._yet_to_restart.discard(event.host)
         if event.earliest > 0:
             self.joined_at = event.latest + self._world.limits["recovery_time"]

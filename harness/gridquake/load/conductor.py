@@ -8,9 +8,10 @@ from math import inf
 
 from gridquake.figures.assessment import AFTER, BEFORE, DURING
 from gridquake.history.events import LoadStage
-from gridquake.load.gateway import Gateway, Turn
+from gridquake.load.gateway import Gateway
 from gridquake.load.options import Load, order
 from gridquake.load.strain import Strain
+from gridquake.load.turns import Turn
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.experiment import Parts
 from gridquake.runner.plan import Plan
@@ -109,7 +110,7 @@ class Conductor:
         for turn in turns:
             if (early_s := turn.due_at - self._now()) > 0:
                 await asyncio.sleep(early_s)
-            self._gateway.turns.put_nowait(turn)
+            self._gateway.turns.offer(turn)
 
     async def _watch(self) -> None:
         gateway, strain, told_at = self._gateway, Strain(), self._now()

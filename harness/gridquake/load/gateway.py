@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import count, cycle
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import DecodeError, json
 
@@ -19,6 +18,7 @@ from gridquake.load import messages
 from gridquake.load.messages import Outcome
 from gridquake.load.options import Load, order
 from gridquake.load.outstanding import Outstanding
+from gridquake.load.turns import Turn, Turns
 from gridquake.runner.commands import DUE_AT
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.experiment import Parts
@@ -32,17 +32,10 @@ _MOMENT_S = 0.1
 _decode = json.Decoder(messages.Request).decode
 
 
-class Turn(NamedTuple):
-    due_at: float
-    # Of a trace's job.
-    lasts_s: float | None = None
-    owner: int | None = None
-
-
 class Gateway:
     def __init__(self, load: Load, plan: Plan, parts: Parts) -> None:
         self.outstanding = Outstanding(load.max_jobs(plan, sum(parts.journal.world.slots.values())))
-        self.turns: asyncio.Queue[Turn] = asyncio.Queue()
+        self.turns = Turns(plan.setup.seed)
         # The number of users in each of locust's processes.
         self.users: Counter[int] = Counter()
         self.accounts = plan.setup.folder.file.users or ["alice", "bob", "carol"]
@@ -80,8 +73,8 @@ class Gateway:
         """Returns the number of turns that were never taken."""
         self._open.clear()
         missed, self._dropped, now = self._dropped, 0, self._journal.recorder.now()
-        while not self.turns.empty():
-            missed += now - self.turns.get_nowait().due_at > _MOMENT_S
+        missed += sum(now - turn.due_at > _MOMENT_S for turn in self.turns.untaken)
+        self.turns.untaken.clear()
         self.outstanding.turn_away()
         return missed
 
@@ -108,7 +101,7 @@ class Gateway:
             writer.write(json.encode(welcome) + b"\n")
             while line := await reader.readline():
                 if isinstance(request := _decode(line), messages.Turn):
-                    turn, outcome = await self.turns.get(), Outcome("acknowledged")
+                    turn, outcome = await self.turns.take(), Outcome("acknowledged")
                 else:
                     turn, outcome = None, await self._answer(request, turn, owner)
                 writer.write(json.encode(outcome) + b"\n")

@@ -33,7 +33,9 @@ def rows(figures: Figures) -> Iterator[list[str]]:
     yield row("submits a second", lambda stage: f"{stage.submits:.1f}")
     yield row("jobs finished a second", lambda stage: f"{stage.finished:.1f}")
     yield row("commands failed or missed", lambda stage: f"{stage.failed_share:.1%}")
-    yield row("jobs never started", lambda stage: str(stage.times["start"].failed if "start" in stage.times else 0))
+    yield row(
+        "jobs not started by the end", lambda stage: str(stage.times["start"].failed if "start" in stage.times else 0)
+    )
     yield row("queue, mean and longest", lambda stage: f"{stage.mean_queue:.0f}, {stage.longest_queue}")
     yield row("time at the cap on jobs", lambda stage: f"{stage.capped_share:.0%}")
     for daemon in sorted({daemon for stage in stages for daemon in stage.daemons}):

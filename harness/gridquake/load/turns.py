@@ -1,0 +1,34 @@
+"""Hands each turn that falls due to one of the users who are waiting for one."""
+
+import asyncio
+from collections import deque
+from random import Random
+from typing import NamedTuple
+
+
+class Turn(NamedTuple):
+    due_at: float
+    # Of a trace's job.
+    lasts_s: float | None = None
+    owner: int | None = None
+
+
+class Turns:
+    def __init__(self, seed: int) -> None:
+        self.untaken: deque[Turn] = deque()
+        self._waiting: list[asyncio.Future[Turn]] = []
+        self._random = Random(seed)
+
+    def offer(self, turn: Turn) -> None:
+        # At random: locust starts its users kind by kind, and in order they would act in blocks of one kind.
+        while self._waiting:
+            if not (user := self._waiting.pop(self._random.randrange(len(self._waiting)))).done():
+                user.set_result(turn)
+                return
+        self.untaken.append(turn)
+
+    async def take(self) -> Turn:
+        if self.untaken:
+            return self.untaken.popleft()
+        self._waiting.append(asyncio.get_running_loop().create_future())
+        return await self._waiting[-1]
