@@ -28,7 +28,12 @@ def test_a_shutdown_excuses_its_own_host_unless_refused(host, reply, status):
 
 
 def test_a_shutdown_excuses_nothing_after_the_next_start():
-    assert agent_exits().order(2, "shutdown").order(3, "start").status(NAME) == "violated"
+    story = agent_exits().order(1, "shutdown").at(2, DaemonExited("agent", "a1"))
+    assert story.order(3, "start").at(3, DaemonStarted("agent", "a1")).status(NAME) == "violated"
+
+
+def test_a_start_need_not_call_off_a_shutdown_that_is_under_way():
+    assert agent_exits().order(2, "shutdown").order(3, "start").status(NAME) == "held"
 
 
 @pytest.mark.parametrize(("primitive", "status"), [("kill", "held"), ("drop", "violated")])
@@ -38,9 +43,3 @@ def test_only_a_kill_excuses_an_exit(primitive, status):
 
 def test_without_a_record_of_commands_an_exit_is_not_pinned_on_the_scheduler():
     assert agent_exits().status(NAME, blind=["runner"]) == "doubtful"
-
-
-def test_a_start_that_comes_before_the_exit_excuses_that_one_exit():
-    story = Story().order(1, "shutdown").order(2, "start").at(9, e.DaemonExited("agent", "a1"))
-    assert story.at(10, e.DaemonStarted("agent", "a1")).status("no-daemon-crash") == "held"
-    assert story.at(20, e.DaemonExited("agent", "a1")).status("no-daemon-crash") == "violated"

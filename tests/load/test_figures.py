@@ -11,7 +11,7 @@ from gridquake.history.jsonl import LoadAims
 
 class Loaded(Story):
     def stage(self, time, name="", rate=None, missed=0):
-        return self.at(time, e.LoadStage(name, rate, missed))
+        return self.at(time, e.LoadStage(name, rate, missed, time - 5))
 
     def job(self, due, late=0.0, takes=0.01, waits=0.1, reply="acknowledged"):
         """With `waits` None, it never starts."""
@@ -31,8 +31,8 @@ class Loaded(Story):
             self.job(since + number / 10 + 0.001, **how)
         return self
 
-    def generator(self, since, until, users=10, busiest=0.1, own_share=0.1, machine_share=0.5):
-        return self.at(until, e.GeneratorSeen(users, busiest, own_share, machine_share), earliest=since)
+    def generator(self, since, until, users=10, busiest=0.1, own_share=0.1, machine_share=0.5, held_at=0):
+        return self.at(until, e.GeneratorSeen(users, busiest, own_share, machine_share, held_at), earliest=since)
 
     def judged(self, *thresholds, is_ramp=False):
         return self.result(load=LoadAims(list(thresholds), is_ramp))
@@ -79,6 +79,13 @@ def test_jobs_that_never_start_count_for_as_long_as_they_waited():
 def test_turns_that_were_never_taken_count_as_failed():
     story = Loaded().stage(1, "steady", 20).jobs(1, 11).stage(11, missed=100)
     assert story.judged("failed=49%").verdict == "violated"
+    # Those that were taken say nothing of the rest.
+    assert story.judged("submit.p95=1s").verdict == "inconclusive"
+
+
+def test_behind_a_long_queue_the_cap_excuses_slow_commands_and_not_slow_starts():
+    story = steady().jobs(1, 11, late=1, waits=4).generator(2, 10, held_at=40)
+    assert (story.judged("submit.p95=1s").verdict, story.judged("start.p95=1s").verdict) == ("inconclusive", "violated")
 
 
 def test_a_threshold_on_what_never_happened_is_no_pass():
@@ -94,6 +101,7 @@ def test_a_threshold_on_what_never_happened_is_no_pass():
         ({"machine_share": 1, "own_share": 0.4}, "inconclusive"),
         ({"busiest": 0.95}, "inconclusive"),
         ({"users": 4}, "inconclusive"),
+        ({"held_at": 20}, "inconclusive"),
     ],
 )
 def test_the_scheduler_is_not_blamed_for_the_generator(strain, verdict):
@@ -117,6 +125,15 @@ def test_recovery_counts_from_the_healing_and_thresholds_spare_the_fault():
 def test_what_the_fault_catches_under_way_does_not_count_against_the_time_before_it():
     story = struck(slow_until=21).job(10.99, takes=8, reply="unanswered").job(10.9, waits=15)
     assert story.judged("failed=0%", "submit.max=100ms", "start.max=1s").verdict == "passed"
+
+
+def test_a_bound_that_is_longer_than_the_time_before_the_fault_is_not_tested_there():
+    assert "in `before`, finish.p95 was never measured" in struck(slow_until=21).judged("finish.p95=11s").reason
+
+
+def test_a_cluster_that_takes_nothing_more_after_the_fault_does_not_pass():
+    story = Loaded().stage(1, "before").stage(11, "during").stage(21, "after").stage(41).jobs(1, 11)
+    assert "had not recovered" in story.judged("submit.p95=1s").reason
 
 
 def test_a_cluster_that_stays_slow_has_not_recovered():

@@ -126,6 +126,7 @@ def test_a_plain_locust_with_two_workers_gives_one_history_and_one_verdict(tmp_p
         ("--fault=kill-deamon", "did you mean 'kill-daemon'"),
         ("--fault=kill-daemon --on=nowhere", "unknown host or role"),
         ("--ramp --fault=kill-daemon", "not both"),
+        ("--ramp --threshold=submits=5/s", "finds the rate"),
         ("--replay=nothing.swf", "No such file"),
         ("--hosts=51", "from 1 to 50"),
         ("--threshold=recovery=5s", "needs --fault"),

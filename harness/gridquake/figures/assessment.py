@@ -1,8 +1,12 @@
 """From a load run's samples to its stages, its recovery, and what its thresholds say of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from gridquake.figures.meter import Meter, between
 from gridquake.figures.model import Figures, Stage
@@ -21,6 +25,14 @@ _WINDOW_S, _WINDOW_STEP_S, _NOISE_S = 3.0, 0.25, 0.05
 _LEAST_SUBMITS = 4
 # In a stage of a ramp, waits may grow by this share of its length.
 _MOST_WAIT_GROWTH = 0.1
+
+
+class _Flaw(NamedTuple):
+    what: str
+    # If not, it only keeps the stage from passing.
+    is_breach: bool = True
+    # Why it may not be the scheduler's doing.
+    excuse: str = ""
 
 
 @dataclass
@@ -43,20 +55,20 @@ class Assessor:
         for mark, following in pairwise(self.meter.marks):
             if mark.name:
                 figures.stages += self._stages(mark, following, figures)
-        judged = [stage for stage in figures.stages if stage.name not in (DURING, RECOVERING)]
-        for stage in judged:
-            stage.broken = self._breaches(stage)
+        judged = [(it, [*self._flaws(it, figures)]) for it in figures.stages if it.name not in (DURING, RECOVERING)]
+        for stage, flaws in judged:
+            stage.broken = [flaw.what for flaw in flaws]
         if self._aims.is_ramp and judged:
-            figures.highest_rate = max((stage.rate or 0 for stage in judged if not stage.broken), default=None)
+            figures.highest_rate = max((stage.rate or 0 for stage, flaws in judged if not flaws), default=None)
             # The others were meant to be too much.
-            judged = [stage for stage in judged if not stage.broken] or [min(judged, key=lambda it: it.rate or 0)]
-        for stage in judged:
-            self._conclude(assessment, stage, stage.broken)
-        if after := next((stage for stage in figures.stages if stage.name == AFTER), None):
-            self._conclude(assessment, after, self._late_recovery(figures, after, assessment.doubts))
-        for threshold in self.thresholds:
-            if threshold.figure != RECOVERY and all(threshold.measured_in(stage) is None for stage in judged):
-                assessment.doubts.append(f"{threshold.figure} has a threshold, and was never measured")
+            judged = [] if figures.highest_rate else [min(judged, key=lambda each: each[0].rate or 0)]
+        for stage, flaws in judged:
+            mark = next(mark for mark in reversed(self.meter.marks) if mark.latest <= stage.since)
+            for what, is_breach, excuse in flaws:
+                if is_breach and not (excuse := stage.limited_by or excuse):
+                    assessment.violations.append(Violation(THRESHOLD, _PROMISE, f"in `{stage.name}`,", what, [mark]))
+                else:
+                    assessment.doubts.append(f"in `{stage.name}`, {what}" + f", but {excuse}" * bool(excuse))
         return assessment
 
     def _stages(self, mark: LoadStage, following: LoadStage, figures: Figures) -> list[Stage]:
@@ -64,10 +76,10 @@ class Assessor:
         if mark.name == AFTER and figures.stages:
             figures.recovery_s = self._recovery_s(figures.stages[0], since, until)
             if figures.recovery_s:
-                recovering = [self.meter.stage(RECOVERING, since, since := since + figures.recovery_s, mark.rate, 0)]
+                recovering = [self.meter.stage(RECOVERING, since, since := since + figures.recovery_s, mark.rate)]
         # The fault is no reason to find fault with what came before it.
         horizon = until if following.name == DURING else inf
-        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate, following.missed, horizon)]
+        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate, horizon)]
 
     def _recovery_s(self, before: Stage, healed_at: float, until: float) -> float | None:
         usual = {key: before.times[key].p95 for key in ("command", "start") if key in before.times}
@@ -83,29 +95,32 @@ class Assessor:
                 return recovered_at - healed_at if recovered_at < until else None
         return None
 
-    def _breaches(self, stage: Stage) -> list[str]:
-        measured = ((it, it.measured_in(stage)) for it in self.thresholds if it.figure != RECOVERY)
-        breaches = [threshold.breach(value, self._promised) for threshold, value in measured if value is not None]
+    def _flaws(self, stage: Stage, figures: Figures) -> Iterator[_Flaw]:
+        at_the_cap = "submits were held at the cap on outstanding jobs" * stage.is_capped
+        for threshold in (it for it in self.thresholds if it.figure != RECOVERY):
+            if (measured := threshold.measured_in(self._fair_to(threshold, stage))) is None:
+                yield _Flaw(f"{threshold.figure} was never measured", is_breach=False)
+            elif breach := threshold.breach(measured, self._promised):
+                # Users who set their own pace start the clock only once the cap lets them go.
+                feels_the_cap = threshold.figure == "submits" or not (threshold.is_about_jobs or stage.rate is None)
+                yield _Flaw(breach, excuse=at_the_cap * feels_the_cap)
+        if self.thresholds and stage.fell_short:
+            yield _Flaw(f"the rate was not reached: {stage.missed} turns were missed", is_breach=False)
         if self._aims.is_ramp and stage.wait_growth > _MOST_WAIT_GROWTH * (stage.until - stage.since):
-            breaches.append(f"the queue did not keep up: waits grew by {show_time(stage.wait_growth)}")
-        if self._aims.is_ramp and stage.missed > 1 + 0.01 * (stage.rate or 0) * (stage.until - stage.since):
-            breaches.append(f"the rate was not reached: {stage.missed} turns were missed")
-        return list(filter(None, breaches))
+            yield _Flaw(f"the queue did not keep up: waits grew by {show_time(stage.wait_growth)}")
+        if stage.name == AFTER and self.thresholds:
+            yield from self._late_recovery(figures.recovery_s, stage.until - stage.since)
 
-    def _late_recovery(self, figures: Figures, after: Stage, doubts: list[str]) -> list[str]:
-        watched_s = after.until - after.since
-        for threshold in (it for it in self.thresholds if it.figure == RECOVERY):
-            if figures.recovery_s is not None:
-                return list(filter(None, [threshold.breach(figures.recovery_s, self._promised)]))
-            if watched_s - _WINDOW_S > threshold.limit(self._promised):
-                return [f"the cluster had not recovered {show_time(watched_s)} after the healing"]
-            doubts.append("the load ended before the cluster had recovered, or had run out of time to")
-        return []
+    def _fair_to(self, threshold: Threshold, stage: Stage) -> Stage:
+        """Before a fault, only what had the whole of its bound to finish in can be judged."""
+        if stage.name != BEFORE or not threshold.is_a_time:
+            return stage
+        return replace(stage, times=self.meter.times(stage.since, stage.until - threshold.limit(self._promised)))
 
-    def _conclude(self, assessment: Assessment, stage: Stage, breaches: list[str]) -> None:
-        mark = next(mark for mark in reversed(self.meter.marks) if mark.latest <= stage.since)
-        for breach in breaches:
-            if stage.limited_by:
-                assessment.doubts.append(f"{breach}, but {stage.limited_by}")
-            else:
-                assessment.violations.append(Violation(THRESHOLD, _PROMISE, f"in `{stage.name}`,", breach, [mark]))
+    def _late_recovery(self, recovery_s: float | None, watched_s: float) -> Iterator[_Flaw]:
+        bounds = [threshold for threshold in self.thresholds if threshold.figure == RECOVERY]
+        if recovery_s is None:
+            is_overdue = any(watched_s - _WINDOW_S > bound.limit(self._promised) for bound in bounds)
+            yield _Flaw(f"the cluster had not recovered {show_time(watched_s)} after the healing", is_overdue)
+        else:
+            yield from map(_Flaw, filter(None, (bound.breach(recovery_s, self._promised) for bound in bounds)))

@@ -60,10 +60,12 @@ class Meter:
         self._resources: dict[tuple[str, str], list[events.ResourcesSeen]] = defaultdict(list)
         self._service_times: list[float] = []
         self._now = 0.0
+        self._given_up_after: events.LoadStage | None = None
 
     def subscriptions(self) -> Subscriptions:
         return {
             events.LoadStage: self.marks.append,
+            events.GivingUp: self._giving_up,
             events.Submission: self._submission,
             events.JobCommand: self._job_command,
             events.Answer: self._answered,
@@ -81,12 +83,10 @@ class Meter:
         self.requests.sort()
         self.lives.sort(key=_when)
 
-    def stage(
-        self, name: str, since: float, until: float, rate: float | None, missed: int, horizon: float = inf
-    ) -> Stage:
+    def stage(self, name: str, since: float, until: float, rate: float | None, horizon: float = inf) -> Stage:
         """What is still under way at the horizon counts for as long as it had taken by then, and has not failed."""
         requests, length_s = self._requests(since, until, horizon), max(until - since, 1e-3)
-        stage = Stage(name=name, since=since, until=until, rate=rate, missed=missed)
+        stage = Stage(name=name, since=since, until=until, rate=rate, missed=(missed := self._missed(since, until)))
         stage.times = self.times(since, until, horizon)
         stage.submits = sum(it.verb == "submit" and it.is_acknowledged for it in requests) / length_s
         stage.finished = sum(since <= (life.ended_at or -1) < until for life in self.lives) / length_s
@@ -97,7 +97,8 @@ class Meter:
         stage.wait_growth = median(it for it, _ in last) - median(it for it, _ in first) if first and last else 0
         stage.daemons = self._usage(since, until)
         if seen := between(self._generator, since, until):
-            stage.capped_share, stage.limited_by = fmean(it.capped for it in seen), self._limit(seen, rate)
+            stage.capped_share = fmean(it.held_at > 0 for it in seen)
+            stage.limited_by = self._limit(seen, stage)
         return stage
 
     def times(self, since: float, until: float, horizon: float = inf) -> dict[str, Spread]:
@@ -109,6 +110,13 @@ class Meter:
             self._waits(since, until, it, horizon) for it in ("started_at", "ended_at")
         )
         return {key: Spread.of(its) for key, its in samples.items() if its}
+
+    def _missed(self, since: float, until: float) -> int:
+        rest = next(mark for mark in [*self.marks, events.LoadStage()] if not mark.name and not 0 < mark.latest < until)
+        overlap_s = until - max(since, rest.missed_since)
+        return (
+            round(rest.missed * overlap_s / (rest.latest - rest.missed_since)) if rest.missed and overlap_s > 0 else 0
+        )
 
     def _requests(self, since: float, until: float, horizon: float) -> list[Request]:
         return [
@@ -137,7 +145,10 @@ class Meter:
                 total.most_memory_bytes += max(it.memory_bytes for it in seen)
         return usage
 
-    def _limit(self, seen: list[events.GeneratorSeen], rate: float | None) -> str:
+    def _limit(self, seen: list[events.GeneratorSeen], stage: Stage) -> str:
+        rate, held_at = stage.rate, max(it.held_at for it in seen)
+        if stage.is_capped and stage.mean_queue < held_at / 4:
+            return f"submits were held at {held_at} outstanding jobs, though few of those were queued"
         if (busiest := fmean(it.busiest for it in seen)) >= _BUSY_PROCESS:
             return f"one of the load generator's processes used {busiest:.0%} of a core"
         own_share = fmean(it.own_share for it in seen)
@@ -152,11 +163,14 @@ class Meter:
         for name in event.jobs:
             self._by_name[name] = Life(event.earliest, is_timed=not event.after)
 
+    def _giving_up(self, _: events.GivingUp) -> None:
+        self._given_up_after = self.marks[-1]
+
     def _job_command(self, event: events.JobCommand) -> None:
-        is_resting = not (self.marks and self.marks[-1].name)
+        is_giving_up = bool(self.marks) and self.marks[-1] is self._given_up_after
         for life in filter(None, map(self._by_name.get, event.jobs)):
             life.given_up_at = life.given_up_at or event.latest
-            life.is_timed &= is_resting and event.verb == "cancel"
+            life.is_timed &= is_giving_up
 
     def _answered(self, event: events.Answer) -> None:
         if not (command := self._world.answered):

@@ -54,6 +54,15 @@ class Stage(Struct, kw_only=True):
     # The thresholds that it broke.
     broken: list[str] = []
 
+    @property
+    def is_capped(self) -> bool:
+        return self.capped_share > 0.05
+
+    @property
+    def fell_short(self) -> bool:
+        """Whether more than one in a hundred of its turns were missed."""
+        return self.missed > 1 + 0.01 * (self.rate or 0) * (self.until - self.since)
+
 
 class Figures(Struct, kw_only=True):
     stages: list[Stage]

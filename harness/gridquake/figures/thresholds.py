@@ -45,6 +45,15 @@ class Threshold:
         except ValueError as error:
             raise InputError(f"the threshold {text!r}: {error}") from None
 
+    @property
+    def is_a_time(self) -> bool:
+        return self.figure in _TIMES
+
+    @property
+    def is_about_jobs(self) -> bool:
+        """As against commands."""
+        return self.figure.partition(".")[0] in ("start", "finish", "finished", "queue")
+
     def limit(self, promised: Mapping[str, float]) -> float:
         if not isinstance(self.bound, Duration):
             return self.bound

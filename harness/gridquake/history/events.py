@@ -383,11 +383,19 @@ class LoadStage(Event):
     name: str = ""
     # Of turns a second, unless the users set their own pace.
     rate: float | None = None
-    # The turns that fell due in the stage before, and were never taken.
+    # For a rest: the turns that fell due and were never taken, and when the first of them did.
     missed: int = 0
+    missed_since: float = 0.0
 
     def __str__(self) -> str:
         return f"the stage `{self.name}` begins" if self.name else "the load stops"
+
+
+class GivingUp(Event):
+    """The cancels from now until the next stage are the harness's, and no user's."""
+
+    def __str__(self) -> str:
+        return "the jobs that are left are given up"
 
 
 class Polled(Event):
@@ -408,8 +416,8 @@ class GeneratorSeen(Event):
     # The shares of the test machine's processor time that it used, and that was used at all.
     own_share: float
     machine_share: float
-    # Whether submits were waiting at the cap on outstanding jobs.
-    capped: bool = False
+    # If submits were waiting at the cap on outstanding jobs: how many jobs that was.
+    held_at: int = 0
 
     def __str__(self) -> str:
         return f"the load generator has {self.users} users, and uses {self.own_share:.0%} of the machine"
@@ -469,6 +477,7 @@ AnyEvent = (
     | FaultHealed
     | ExpectationBroken
     | LoadStage
+    | GivingUp
     | Polled
     | GeneratorSeen
     | Oddity

@@ -7,7 +7,7 @@ from itertools import count
 from math import inf
 
 from gridquake.figures.assessment import AFTER, BEFORE, DURING
-from gridquake.history.events import LoadStage
+from gridquake.history.events import GivingUp, LoadStage
 from gridquake.load.gateway import Gateway
 from gridquake.load.options import Load, order
 from gridquake.load.strain import Strain
@@ -82,6 +82,9 @@ class Conductor:
             narrowings += failed < inf
             if narrowings > _NARROWINGS or self._journal.referee.count_unaccepted():
                 return
+            if (site := self._plan.setup.site) and self._now() + self._load.time_s > site.wall_time.seconds / 2:
+                self._progress("another stage would take the ramp past half of the site's wall_time")
+                return
             rate = 2 * rate if failed == inf else float(f"{(held + failed) / 2:.3g}")
 
     @asynccontextmanager
@@ -94,11 +97,15 @@ class Conductor:
         finally:
             for task in tasks:
                 task.cancel()
-            self._journal.record(LoadStage(missed=self._gateway.close()))
+            missed = self._gateway.close()
+            self._journal.record(LoadStage(missed=len(missed), missed_since=min(missed, default=0)))
         await self._clear_the_queue()
 
     def _begin(self, stage: str, rate: float | None) -> None:
-        self._journal.record(LoadStage(stage, rate))
+        trace, time_s = self._load.trace, self._load.time_s or inf
+        self._journal.record(
+            LoadStage(stage, sum(it.submitted_at < time_s for it in trace) / time_s if trace else rate)
+        )
 
     def _turns(self, rate: float | None) -> Iterator[Turn]:
         start = self._now()
@@ -114,11 +121,11 @@ class Conductor:
 
     async def _watch(self) -> None:
         gateway, strain, told_at = self._gateway, Strain(), self._now()
-        strain.read(gateway.users, 0, False)
+        strain.read(gateway.users, 0, 0)
         while True:
             since = self._now()
             await asyncio.sleep(_STRAIN_EVERY_S)
-            seen = strain.read(gateway.users, gateway.users.total(), gateway.outstanding.is_holding_back)
+            seen = strain.read(gateway.users, gateway.users.total(), gateway.outstanding.held_at)
             self._journal.record(seen, since)
             if since - told_at > _PROGRESS_EVERY_S:
                 told_at, stage, submitted = since, self._assessor.meter.marks[-1].name, self._journal.world.submitted
@@ -139,7 +146,7 @@ class Conductor:
         await journal.until(lambda: gateway.is_idle, inf)
         for host in sorted(gateway.drained):
             await gateway.perform(order(steps.ControlHost(host=host, may_fail=True), "undrain"))
-        thresholds = [it for it in self._assessor.thresholds if it.figure.startswith(("start.", "finish."))]
+        thresholds = [it for it in self._assessor.thresholds if it.is_a_time and it.is_about_jobs]
         limits = [it.limit(journal.world.limits) for it in thresholds]
         longest_s = max([journal.limit("start_time"), *(limit for limit in limits if limit < inf)])
         if not await journal.until(lambda: not gateway.outstanding.jobs, 1.1 * longest_s):
@@ -148,6 +155,7 @@ class Conductor:
         await self._parts.observers.catch_up()
 
     async def _cancel_the_rest(self) -> None:
+        self._journal.record(GivingUp())
         plan, jobs = self._plan, list(self._gateway.outstanding.jobs)
         if plan.can("cancel by user") and plan.has_own_users:
             one_of_each = {plan.requests[job.partition(".")[0]].user: job for job in jobs}

@@ -48,7 +48,8 @@ class Gateway:
         self._names = (f"j{number}" for number in count(1))
         self._open = asyncio.Event()
         self._under_way = 0
-        self._dropped = 0
+        # The turns of the submits that are waiting at the cap, by their jobs' name.
+        self._held: dict[str, Turn] = {}
         self._connections: set[asyncio.Task[None]] = set()
         parts.journal.judge.subscribe(self.outstanding.subscriptions())
 
@@ -69,11 +70,11 @@ class Gateway:
     def open(self) -> None:
         self._open.set()
 
-    def close(self) -> int:
-        """Returns the number of turns that were never taken."""
+    def close(self) -> list[float]:
+        """Returns when the turns that were never taken fell due."""
         self._open.clear()
-        missed, self._dropped, now = self._dropped, 0, self._journal.recorder.now()
-        missed += sum(now - turn.due_at > _MOMENT_S for turn in self.turns.untaken)
+        overdue_before = self._journal.recorder.now() - _MOMENT_S
+        missed = [it.due_at for it in (*self._held.values(), *self.turns.untaken) if it.due_at < overdue_before]
         self.turns.untaken.clear()
         self.outstanding.turn_away()
         return missed
@@ -118,7 +119,9 @@ class Gateway:
     async def _answer(self, request: messages.Request, turn: Turn | None, owner: int) -> Outcome:
         if turn and not self._open.is_set():
             return Outcome("dropped")
-        await self._open.wait()
+        # A cancel that waited for the next stage would leave its job in the way, and then find it gone.
+        if not isinstance(request, messages.Cancel):
+            await self._open.wait()
         self._under_way += 1
         try:
             if isinstance(request, messages.Submit):
@@ -136,11 +139,11 @@ class Gateway:
         step = steps.Submit(as_=name, payload="succeed", lasts=Duration(lasts_s), user=user, may_fail=True)
         step.count, step.after, step.options = Count(request.count), request.after, request.options
         jobs = [name] if request.count == 1 else [f"{name}.{index}" for index in range(request.count)]
-        # Counted as missed unless it is let in.
-        self._dropped += bool(turn)
-        if not await self.outstanding.add(jobs):
+        self._held |= {name: turn} if turn else {}
+        is_let_in = await self.outstanding.add(jobs)
+        self._held.pop(name, None)
+        if not is_let_in:
             return Outcome("dropped")
-        self._dropped = max(0, self._dropped - bool(turn))
         outcome = await self._timed(step, turn)
         # On a site, one that got no answer may be there all the same.
         if outcome.reply == "refused" or (outcome.reply == "unanswered" and not self._plan.setup.site):

@@ -18,7 +18,7 @@ Order = TypeVar("Order", steps.ControlJob, steps.ControlHost)
 
 # Each kind of user, with its usual share of them all.
 KINDS = {"submitter": 4, "poller": 2, "array": 1, "chain": 1, "canceller": 1, "admin": 1}
-_RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time", "failed=1%"]
+_RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time"]
 _MOST_USERS, _MOST_WORKERS, _MOST_RATE = 1000, 64, 100_000
 
 
@@ -41,12 +41,13 @@ class Load:
     socket: Path | None = None
 
     def __post_init__(self) -> None:
-        figures = [Threshold.parse(text).figure for text in self.thresholds]
+        self._figures = figures = {Threshold.parse(text).figure for text in self.thresholds}
         for kind in self.mix.keys() - KINDS.keys():
             raise InputError(f"--mix: {unknown('kind of user', kind, KINDS)}")
         for is_wrong, why in (
             (self.trace and (self.rate or self.is_ramp or self.mix), "a trace has its own jobs and pace"),
             (self.is_ramp and self.fault, "choose a ramp or a fault, not both"),
+            (self.is_ramp and figures & {"submits", "finished"}, "a ramp finds the rate, so no threshold may set one"),
             (self.on and not self.fault, "--on is for --fault"),
             (RECOVERY in figures and not self.fault, "a threshold for recovery needs --fault"),
             (self.time_s is not None and self.time_s < 1, "give a time of 1s or more"),
@@ -65,7 +66,10 @@ class Load:
 
     def scenario(self) -> Scenario:
         """With one of each kind of step that the run is sure to need."""
-        aims = LoadAims(self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else []), self.is_ramp)
+        thresholds = self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else [])
+        # A refusal is quick, so a scheduler that sheds its load would hold any rate.
+        is_unguarded = self.is_ramp and "failed" not in self._figures
+        aims = LoadAims([*thresholds, *["failed=1%"] * is_unguarded], self.is_ramp)
         case = {"kind": "ramp"} if self.is_ramp else {"fault": Path(self.fault).stem} if self.fault else {}
         needs = Needs(tests=["no-lost-job"], faults=[self.fault] if self.fault else [])
         return Scenario("load", needs, case=case, load=aims)

@@ -15,8 +15,9 @@ class Outstanding:
         self._waiting: deque[tuple[list[str], asyncio.Future[bool]]] = deque()
 
     @property
-    def is_holding_back(self) -> bool:
-        return bool(self._waiting)
+    def held_at(self) -> int:
+        """The number of jobs, if any submit is waiting for fewer."""
+        return len(self.jobs) if self._waiting else 0
 
     def subscriptions(self) -> Subscriptions:
         return {events.JobSeen: self._seen, events.JobUnlisted: lambda event: self.remove([event.job])}

@@ -16,7 +16,7 @@ class Strain:
         self._read_at = time.monotonic()
         psutil.cpu_percent()
 
-    def read(self, pids: Iterable[int], users: int, capped: bool) -> GeneratorSeen:
+    def read(self, pids: Iterable[int], users: int, held_at: int) -> GeneratorSeen:
         """Since the last reading. This process is the gateway, and so a part of the generator."""
         before, self._used_s = self._used_s, {}
         for pid in (os.getpid(), *pids):
@@ -26,4 +26,4 @@ class Strain:
         cores = [(used_s - before.get(pid, used_s)) / length_s for pid, used_s in self._used_s.items()]
         shares = max(cores), sum(cores) / (os.cpu_count() or 1), psutil.cpu_percent() / 100
         busiest, own_share, machine_share = (round(share, 3) for share in shares)
-        return GeneratorSeen(users, busiest, own_share, machine_share, capped)
+        return GeneratorSeen(users, busiest, own_share, machine_share, held_at)

@@ -58,7 +58,12 @@ class Master:
     async def _change(self, caller: str = "") -> AsyncIterator[None]:
         """The change itself, placement, the commit, then orders to the hosts concerned."""
         async with self._turn:
-            yield
+            try:
+                yield
+            except Refused:
+                # Its reason may be another request's change.
+                self._commit()
+                raise
             self._unplaced = True
         # Requests that arrived together make their changes now, and one commit serves them all.
         await asyncio.sleep(0)

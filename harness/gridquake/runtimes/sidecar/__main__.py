@@ -86,8 +86,12 @@ def main(arguments: list[str]) -> None:
     # A watcher that has stopped watching must not look like a quiet host.
     threading.excepthook = die
     signal.signal(signal.SIGTERM, lambda *_: end(1))
-    with suppress(ConnectionResetError):
-        serve(family)
+    try:
+        with suppress(ConnectionResetError):
+            serve(family)
+    except Exception:
+        traceback.print_exc()
+        end(1)
     end(0)
 
 

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from . import processes
@@ -52,10 +51,14 @@ class Family:
         shutil.rmtree(folder, ignore_errors=True)
 
     def _kill_all(self) -> None:
-        while members := self.members():
+        out_of_reach: set[int] = set()
+        while members := set(self.members()) - out_of_reach:
             for pid in members:
-                with suppress(ProcessLookupError):
+                try:
                     os.kill(pid, signal.SIGKILL)
+                except OSError:
+                    # It has gone, or has become another user's.
+                    out_of_reach.add(pid)
 
     def _reap(self) -> None:
         while True:
