@@ -11,6 +11,7 @@ Event = dict[str, Any]
 
 # Witnesses and /proc give times in steps of this size, rounded down.
 STEP_S = 0.01
+_EXEC_S = 1
 _RECORD = re.compile(rb"([0-9.]+) ([\w.-]+) ([0-9]+) (start|beat|exit|fork) ?([0-9]*)(?: ?@([\w.-]*))?")
 
 
@@ -37,6 +38,15 @@ class Daemon:
     pattern: str
     process: Process | None = None
     last_seen_at: float = 0.0
+    # Of the last one: its parent, and when it was found to have gone.
+    parent: int = 0
+    missed_at: float = 0.0
+
+    def is_succeeded_by(self, process: Process, now: float) -> bool:
+        """What it forked has the same command line, until that starts another program."""
+        may_be_its_fork = process.started_at <= self.missed_at and process.parent != self.parent
+        is_new = process.started_at >= self.last_seen_at - STEP_S
+        return is_new and (not may_be_its_fork or now - self.missed_at > _EXEC_S)
 
 
 class Tracker:
@@ -79,9 +89,9 @@ class Tracker:
                 if process and process.started_at == daemon.process.started_at:
                     daemon.last_seen_at = now
                     continue
+                daemon.parent, daemon.missed_at = daemon.process.parent, now
                 yield {"type": "daemon-exited", "earliest": self._previous_look, "daemon": name}
-            # A worker that the daemon forked has the same command line, but began while the daemon lived.
-            successors = (p for p in table.matching(daemon.pattern) if p.started_at >= daemon.last_seen_at - STEP_S)
+            successors = (it for it in table.matching(daemon.pattern) if daemon.is_succeeded_by(it, now))
             daemon.process = found = min(successors, key=lambda p: (p.started_at, p.pid), default=None)
             if found:
                 yield {"type": "daemon-started", "earliest": found.started_at, "daemon": name, "pid": found.pid}
