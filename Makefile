@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/gridquake selftest --seeds 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet)'
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet or alone)'
 	$(BIN)/pytest --numprocesses 2 -m '(chaos or needs_quiet) and not (long or alone)'
 	$(BIN)/pytest -m alone
 
