@@ -1,6 +1,5 @@
-description: A job starts in time after the master's clock has been ahead, and is put right.
+description: An eligible job starts in time once there is room.
 steps:
-  - pause: 10s
-  - fault: {name: clock-forward, on: master, for: 20s}
-  - pause: 2500ms
-  - submit: {as: j1, payload: succeed}
+  - pause: {for: promise.host_timeout}
+  - fault: {name: clock-forward, on: master}
+  - submit: {as: j1, may_fail: true}

@@ -20,7 +20,7 @@ from reference.linux.transport import GrpcTransport
 async def ask():
     start, outcome = time.monotonic(), "answered"
     try:
-        await GrpcTransport().call("master:7000", "GetSettings", b"{}", 1.5)
+        await GrpcTransport({}).call("master:7000", "GetSettings", b"{}", 1.5)
     except OSError as error:
         outcome = type(error).__name__
     print(json.dumps([outcome, time.monotonic() - start]))

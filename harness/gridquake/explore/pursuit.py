@@ -42,10 +42,10 @@ def pursue(lead: Lead, progress: Progress, stop: threading.Event | None) -> Find
 
     def at_the_default_seed(moves: list[Move], seed: int) -> tuple[list[Move], int]:
         """So that the file fails as it is, with no seed given."""
-        ways = [] if is_real else [moves, *aimed_otherwise(moves, lead.agents)]
+        ways = [moves, *aimed_otherwise(moves, lead.agents)] if seed and not is_real else []
         return next(((way, 0) for way in ways if breaks(way, 0)), (moves, seed))
 
-    seed = 0 if not is_real and breaks(moves, 0) else setup.seed
+    moves, seed = at_the_default_seed(moves, setup.seed)
     moves = shrink(moves, violation, lambda simpler: breaks(simpler, seed), lead.shrink_runs)
     moves, seed = at_the_default_seed(moves, seed)
     shown = sum(breaks(moves, seed + number) for number in range(1, _RATE_RUNS + 1))

@@ -35,8 +35,11 @@ def shrink(moves: list[Move], violation: Violation, breaks: Callable[[list[Move]
 
 
 def aimed_otherwise(moves: list[Move], agents: list[str]) -> Iterator[list[Move]]:
-    """Where a job lands may depend on the seed. These follow it, or try the other agents."""
+    """Where a job lands may depend on the seed. These place it, follow it, or try the other agents."""
+    named = [agent for agent in agents if any(agent in move.hosts for move in moves)]
     for index, (verb, arguments) in enumerate(moves):
+        if verb == "submit" and "host" not in arguments:
+            yield from (_with(moves, index, arguments | {"host": agent}) for agent in named)
         for job in Draft.of(moves[:index]).jobs if verb == "fault" and arguments.get("on") in agents else ():
             yield _with(moves, index, dict(("host_of", job) if it[0] == "on" else it for it in arguments.items()))
     for order in permutations(agents):

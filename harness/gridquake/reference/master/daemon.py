@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
+from math import inf
 
 from .. import api
 from ..machine import Machine
@@ -12,6 +13,8 @@ from ..rpc import Refused
 from ..settings import MASTER_PORT, Settings
 from .hosts import Host
 from .parts import Parts
+
+_BATCH_S = 0.005
 
 
 class Master:
@@ -21,7 +24,7 @@ class Master:
         self._policies = policies = parts.policies
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
-        self._unplaced = False
+        self._unplaced, self._batch_ends_at = False, -inf
         self._store = store = parts.store(machine.open_database(), settings.release)
         self._commit = policies.committer(store)
         start_count, now = store.count_start(), self._now()
@@ -55,7 +58,7 @@ class Master:
         return asyncio.get_running_loop().time()
 
     @asynccontextmanager
-    async def _change(self, caller: str = "") -> AsyncIterator[None]:
+    async def _change(self, caller: str = "", *, gathers: bool = False) -> AsyncIterator[None]:
         """The change itself, placement, the commit, then orders to the hosts concerned."""
         async with self._turn:
             try:
@@ -66,7 +69,7 @@ class Master:
                 raise
             self._unplaced = True
         # Requests that arrived together make their changes now, and one commit serves them all.
-        await asyncio.sleep(0)
+        await asyncio.sleep(self._gathering_s() if gathers else 0)
         async with self._turn:
             if (fetching := self._pool.hosts.get(caller)) or self._unplaced:
                 self._placement.place(self._now(), fetching)
@@ -99,8 +102,15 @@ class Master:
             host = self._pool.hear(beat, self._now())
         return host.orders(next(self._order_revisions))
 
+    def _gathering_s(self) -> float:
+        """A lone submit waits for nothing. In a stream of them, each waits for the end of its batch."""
+        now = asyncio.get_running_loop().time()
+        if now > self._batch_ends_at:
+            self._batch_ends_at = now + (_BATCH_S if now < self._batch_ends_at + _BATCH_S else 0)
+        return self._batch_ends_at - now
+
     async def _submit(self, spec: api.Submit) -> api.Submitted:
-        async with self._change():
+        async with self._change(gathers=True):
             if spec.host:
                 spec.host = self._pool.address_of(spec.host, local=spec.local)
             elif spec.local:
