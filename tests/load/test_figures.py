@@ -109,6 +109,12 @@ def test_the_scheduler_is_not_blamed_for_the_generator(strain, verdict):
     assert (result.verdict, bool(result.load.stages[0].limited_by)) == (verdict, verdict == "inconclusive")
 
 
+def test_the_scheduler_is_not_blamed_for_a_machine_that_starves_it():
+    story = steady().jobs(1, 11, takes=0.5).generator(2, 10).stall(3, 3.9)
+    assert story.judged("submit.p50=100ms").verdict == "violated"
+    assert story.stall(5, 5.2).judged("submit.p50=100ms").verdict == "inconclusive"
+
+
 def struck(slow_until):
     story = Loaded().stage(1, "before", 10).stage(11, "during", 10).stage(21, "after", 10).stage(41)
     return story.fault(11, 21, ["master"]).jobs(1, 11).jobs(11, slow_until, takes=1.5).jobs(slow_until, 41)

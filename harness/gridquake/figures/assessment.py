@@ -75,7 +75,7 @@ class Assessor:
         since, until, recovering = mark.latest, following.latest, []
         if mark.name == AFTER and figures.stages:
             figures.recovery_s = self._recovery_s(figures.stages[0], since, until)
-            if figures.recovery_s:
+            if figures.recovery_s and figures.recovery_s >= _WINDOW_STEP_S:
                 recovering = [self.meter.stage(RECOVERING, since, since := since + figures.recovery_s, mark.rate)]
         # The fault is no reason to find fault with what came before it.
         horizon = until if following.name == DURING else inf

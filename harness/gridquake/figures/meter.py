@@ -17,6 +17,7 @@ from gridquake.invariants.world import World
 
 # Python runs one thread at a time, so a process that uses this much of a core has little more to give.
 _BUSY_PROCESS, _BUSY_MACHINE, _LARGE_SHARE = 0.85, 0.95, 0.25
+_STALLED_SHARE = 0.1
 
 
 class Request(NamedTuple):
@@ -154,6 +155,9 @@ class Meter:
         own_share = fmean(it.own_share for it in seen)
         if fmean(it.machine_share for it in seen) >= _BUSY_MACHINE and own_share >= _LARGE_SHARE:
             return f"the test machine had no core to spare, and the load generator used {own_share:.0%} of it"
+        coverage = self._world.coverage
+        if (stalled := coverage.stalled_s(stage.since, stage.until) / (stage.until - stage.since)) >= _STALLED_SHARE:
+            return f"for {stalled:.0%} of the time, {coverage.stall_cause}"
         quickest_s = sorted(self._service_times)[len(self._service_times) // 100] if self._service_times else 0
         if rate and rate * quickest_s > (users := max(it.users for it in seen)):
             return f"{users} users are too few for that rate, even at the scheduler's quickest"

@@ -65,6 +65,9 @@ class Conductor:
             raise Abandoned("locust stopped before the fault was due")
         self._begin(DURING, self._load.rate)
         await self._parts.faults.inject(self._load.fault_step())
+        if self._journal.world.faults:
+            await self._pass(third_s)
+            await self._parts.faults.heal(steps.Heal())
         self._begin(AFTER, self._load.rate)
         await self._pass(max(third_s, end - self._now()))
 

@@ -75,13 +75,13 @@ class Load:
         return Scenario("load", needs, case=case, load=aims)
 
     def fault_step(self) -> steps.Inject:
-        """It lasts a third of the run, unless it ends by itself."""
-        assert self.fault and self.time_s
+        """It ends with the step only if it is of a kind that ends by itself."""
+        assert self.fault
         step = steps.Inject(name=self.fault)
         parts = parts_of(named := find_fault(step, "name", self.fault))
         step.on = [self.on or ("agent-1" if parts[0].nature.is_between_hosts else "queue")]
         is_brief = all(how.nature.is_momentary and not how.every for how in parts)
-        step.for_ = None if named.lasts else Duration(0 if is_brief else self.time_s / 3)
+        step.for_ = Duration(0) if is_brief and not named.lasts else None
         return step
 
     def max_jobs(self, plan: Plan, slots: int) -> int:

@@ -17,8 +17,9 @@ from gridquake.logs.reader import DAMAGE
 from gridquake.logs.slurm_records import JobCompletions, SacctTable
 
 MAX_JOBS = 1_000_000
+_LEAST_UNIX_TIME = 10**8
 _FORMATS = (
-    "SWF, Slurm's job completion log, `sacct` with JobID, User, Submit, Start and End, "
+    "SWF, Slurm's job completion log, `sacct` with JobID, User, Submit, Start and End as it prints them, "
     "Grid Engine's accounting file, or HTCondor's history file"
 )
 _SWF = re.compile(r"\s*\d+(?:[\s,;]+-?[\d.]+(?:[eE][+-]?\d+)?){17}[\s,;]*$")
@@ -67,7 +68,9 @@ def _swf(line: str) -> Iterator[_Row]:
 
 def _slurm(job: str, user: str, *stamps: str) -> _Row:
     # Only differences matter, so any zone will do.
-    submit, start, end = (Clock(UTC, 0).read(stamp) for stamp in stamps)
+    submit, start, end = (Clock(UTC, 0).read(stamp.strip()) for stamp in stamps)
+    if submit < _LEAST_UNIX_TIME:
+        raise ValueError("a spreadsheet's count of days")
     return _Row(job, submit, end - start, user)
 
 

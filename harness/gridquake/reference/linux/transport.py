@@ -11,6 +11,8 @@ import grpc
 from ..machine import Handler
 
 SERVICE = "gridquake.reference.Scheduler"
+# A master would otherwise keep one open to each of thousands of hosts.
+_MOST_CHANNELS = 64
 _MESSAGE_SIZES = [("grpc.max_send_message_length", 2**27), ("grpc.max_receive_message_length", 2**27)]
 # By default, calls are turned away when a thousand wait to be taken.
 _SERVER_OPTIONS = [
@@ -59,7 +61,8 @@ class GrpcTransport:
             name, _, port = address.rpartition(":")
             target = f"{self._directory.get(name, name)}:{port}"
             self._channels[address] = grpc.aio.insecure_channel(target, options=_CHANNEL_OPTIONS)
-        channel = self._channels[address]
+        # Put last, so that the first is the one that was used longest ago.
+        channel = self._channels[address] = self._channels.pop(address)
         self._users[channel] += 1
         try:
             send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/{self._service}/{method}")
@@ -73,9 +76,15 @@ class GrpcTransport:
             raise TimeoutError(f"no answer from {address} in {timeout_s:g} s") from None
         finally:
             self._users[channel] -= 1
-            if not self._users[channel] and self._channels.get(address) is not channel:
-                del self._users[channel]
-                await channel.close()
+            if self._channels.get(address) is not channel:
+                await self._close_if_unused(channel)
+            while len(self._channels) > _MOST_CHANNELS:
+                await self._close_if_unused(self._channels.pop(next(iter(self._channels))))
+
+    async def _close_if_unused(self, channel: grpc.aio.Channel) -> None:
+        if not self._users[channel]:
+            del self._users[channel]
+            await channel.close()
 
     async def look_up(self, name: str) -> None:
         await asyncio.get_running_loop().getaddrinfo(self._directory.get(name, name), None, family=socket.AF_INET)
