@@ -113,11 +113,11 @@ class Meter:
         return {key: Spread.of(its) for key, its in samples.items() if its}
 
     def _missed(self, since: float, until: float) -> int:
-        rest = next(mark for mark in [*self.marks, events.LoadStage()] if not mark.name and not 0 < mark.latest < until)
-        overlap_s = until - max(since, rest.missed_since)
-        return (
-            round(rest.missed * overlap_s / (rest.latest - rest.missed_since)) if rest.missed and overlap_s > 0 else 0
-        )
+        """Its share of those that the next rest tells of."""
+        rest = next((mark for mark in self.marks if not mark.name and mark.latest >= until), None)
+        if not (rest and rest.missed and rest.missed_since < until):
+            return 0
+        return round(rest.missed * (until - max(since, rest.missed_since)) / (rest.latest - rest.missed_since))
 
     def _requests(self, since: float, until: float, horizon: float) -> list[Request]:
         return [
@@ -183,9 +183,8 @@ class Meter:
         self._requested(verb, event, command.earliest)
         if event.reply == "acknowledged":
             self._service_times.append(event.latest - command.latest)
-            self.lives += (
-                [self._by_name[name] for name in command.jobs] if isinstance(command, events.Submission) else []
-            )
+            if isinstance(command, events.Submission):
+                self.lives += map(self._by_name.__getitem__, command.jobs)
 
     def _requested(self, verb: str, answer: events.Answer | events.Polled, due_at: float | None = None) -> None:
         due_at = answer.earliest if due_at is None else due_at

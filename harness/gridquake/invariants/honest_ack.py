@@ -76,8 +76,8 @@ class HonestAck(Invariant):
             duties = {verb: duty for verb, duty in duties.items() if event.verb not in OVERTAKEN_BY[verb]}
             contested = self.world.may_yet_happen(OVERTAKEN_BY[event.verb], job.name)
             if applies_to(event.verb, job) and not contested:
-                # A job that is not running may yet be sent to any host.
-                host = job.host if job.processes else None
+                # A job that is not running may yet be sent to any host, and one that spans hosts needs them all.
+                host = job.host if job.processes and job.spans == 1 else None
                 duty = _Duty(event, job, host, tuple(job.processes), job.starts + job.attempts)
                 if event.verb not in duties or not duties[event.verb].ack:
                     duties[event.verb] = duty

@@ -106,9 +106,8 @@ class Conductor:
 
     def _begin(self, stage: str, rate: float | None) -> None:
         trace, time_s = self._load.trace, self._load.time_s or inf
-        self._journal.record(
-            LoadStage(stage, sum(it.submitted_at < time_s for it in trace) / time_s if trace else rate)
-        )
+        mean_rate = sum(job.submitted_at < time_s for job in trace) / time_s if trace else rate
+        self._journal.record(LoadStage(stage, mean_rate))
 
     def _turns(self, rate: float | None) -> Iterator[Turn]:
         start = self._now()
@@ -151,7 +150,8 @@ class Conductor:
             await gateway.perform(order(steps.ControlHost(host=host, may_fail=True), "undrain"))
         thresholds = [it for it in self._assessor.thresholds if it.is_a_time and it.is_about_jobs]
         limits = [it.limit(journal.world.limits) for it in thresholds]
-        longest_s = max([journal.limit("start_time"), *(limit for limit in limits if limit < inf)])
+        usual_s = min(journal.limit("start_time"), self._load.time_s or inf)
+        longest_s = max([usual_s, *(limit for limit in limits if limit < inf)])
         if not await journal.until(lambda: not gateway.outstanding.jobs, 1.1 * longest_s):
             await self._cancel_the_rest()
             await journal.until(lambda: not gateway.outstanding.jobs, journal.limit("effect_time"))

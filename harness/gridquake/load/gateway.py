@@ -117,7 +117,8 @@ class Gateway:
             writer.close()
 
     async def _answer(self, request: messages.Request, turn: Turn | None, owner: int) -> Outcome:
-        if turn and not self._open.is_set():
+        # What a chain waits for may have been given up by the next stage.
+        if not self._open.is_set() and (turn or getattr(request, "after", None)):
             return Outcome("dropped")
         # A cancel that waited for the next stage would leave its job in the way, and then find it gone.
         if not isinstance(request, messages.Cancel):
