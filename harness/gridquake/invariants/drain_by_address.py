@@ -165,7 +165,7 @@ class DrainByAddress(Invariant):
         if self.world.shared or not any(up == host for up, _ in self.world.daemons_up):
             return False
         return not any(
-            (job.host == host and job.state in ("running", "suspended"))
+            ((job.host == host or job.spans > 1) and job.state in ("running", "suspended"))
             or any(process.host == host for process in job.processes.values())
             for job in self.world.jobs.values()
         )
