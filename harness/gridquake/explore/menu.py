@@ -37,7 +37,7 @@ class Menu:
 
 def menu_for(setup: Setup) -> Menu:
     file = setup.folder.file
-    users = file.users or ["alice", "bob", "carol"]
+    users = file.owners
     first = Move("submit", {"as": "a", "user": users[0]})
     plan = check_scenario(setup, Draft([first]).scenario())
     if plan.lacking:

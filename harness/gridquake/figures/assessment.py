@@ -91,7 +91,7 @@ class Assessor:
             if usual and is_quick and times["command"].failed <= before.failed_share * times["command"].count:
                 # Users who are still waiting for an answer send nothing, and so make a window look good.
                 answered = (it.earliest + it.took_s for it in between(self.meter.requests, before.until, since))
-                recovered_at = max(since, *answered, healed_at)
+                recovered_at = max([since, *answered])
                 return recovered_at - healed_at if recovered_at < until else None
         return None
 

@@ -70,7 +70,8 @@ class DrainByAddress(Invariant):
         orders = self._orders.get(event.host, {})
         orders = {verb: order for verb, order in orders.items() if event.verb not in _LIFTED_BY[verb]}
         self._orders[event.host] = orders
-        self._removals.update({event.host: event.command} if event.verb == "remove" else {})
+        if event.verb == "remove":
+            self._removals[event.host] = event.command
         if event.verb not in _LIFTED_BY or self.world.may_yet_happen(_LIFTED_BY[event.verb], event.host):
             return
         if event.verb not in orders or not orders[event.verb].ack:

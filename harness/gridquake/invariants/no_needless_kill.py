@@ -72,7 +72,8 @@ class NoNeedlessKill(Invariant):
             self._closed_until[event.host] = inf
         elif event.verb in events.UNDONE_BY.values() and event.host in self._closed_until:
             self._closed_until[event.host] = event.latest
-            self._added_at.update({event.host: event.latest} if event.verb == "add" else {})
+            if event.verb == "add":
+                self._added_at[event.host] = event.latest
 
     def _daemon_exited(self, event: events.DaemonExited) -> None:
         # What a crash brings down with it is a matter for `no-daemon-crash`.

@@ -9,7 +9,7 @@ from math import inf
 from gridquake.figures.assessment import AFTER, BEFORE, DURING
 from gridquake.history.events import GivingUp, LoadStage
 from gridquake.load.gateway import Gateway
-from gridquake.load.options import Load, order
+from gridquake.load.options import Load
 from gridquake.load.strain import Strain
 from gridquake.load.turns import Turn
 from gridquake.runner.errors import Abandoned
@@ -147,7 +147,7 @@ class Conductor:
         gateway, journal = self._gateway, self._journal
         await journal.until(lambda: gateway.is_idle, inf)
         for host in sorted(gateway.drained):
-            await gateway.perform(order(steps.ControlHost(host=host, may_fail=True), "undrain"))
+            await gateway.perform(steps.with_verb(steps.ControlHost(host=host, may_fail=True), "undrain"))
         thresholds = [it for it in self._assessor.thresholds if it.is_a_time and it.is_about_jobs]
         limits = [it.limit(journal.world.limits) for it in thresholds]
         usual_s = min(journal.limit("start_time"), self._load.time_s or inf)
@@ -166,4 +166,4 @@ class Conductor:
         else:
             cancels = [steps.ControlJob(job=job, may_fail=True) for job in jobs if plan.can("cancel by job")]
         for step in cancels:
-            await self._gateway.perform(order(step, "cancel"))
+            await self._gateway.perform(steps.with_verb(step, "cancel"))

@@ -16,7 +16,7 @@ from gridquake.history.errors import InputError
 from gridquake.history.events import Reply
 from gridquake.load import messages
 from gridquake.load.messages import Outcome
-from gridquake.load.options import Load, order
+from gridquake.load.options import Load
 from gridquake.load.outstanding import Outstanding
 from gridquake.load.turns import Turn, Turns
 from gridquake.runner.commands import DUE_AT
@@ -38,7 +38,7 @@ class Gateway:
         self.turns = Turns(plan.setup.seed)
         # The number of users in each of locust's processes.
         self.users: Counter[int] = Counter()
-        self.accounts = plan.setup.folder.file.users or ["alice", "bob", "carol"]
+        self.accounts = plan.setup.folder.file.owners
         self.drained: set[str] = set()
         self._load = load
         self._plan = plan
@@ -159,9 +159,11 @@ class Gateway:
             case steps.Submit():
                 reply = await self.perform(request)
             case messages.Cancel():
-                reply = await self.perform(order(steps.ControlJob(job=request.job, may_fail=True), "cancel"))
+                reply = await self.perform(steps.with_verb(steps.ControlJob(job=request.job, may_fail=True), "cancel"))
             case messages.HostOrder():
-                reply = await self.perform(order(steps.ControlHost(host=request.host, may_fail=True), request.verb))
+                reply = await self.perform(
+                    steps.with_verb(steps.ControlHost(host=request.host, may_fail=True), request.verb)
+                )
             case _:
                 if objection := self._load.against_polling(self._plan):
                     raise InputError(objection)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gridquake.load.options import KINDS, Load, order
+from gridquake.load.options import KINDS, Load
 from gridquake.runner.plan import Plan
 from gridquake.runner.run import check_scenario
 from gridquake.scenario import steps
@@ -30,13 +30,15 @@ def _objections(kind: str, load: Load, plan: Plan) -> list[str]:
         return list(filter(None, [load.against_polling(plan)]))
     if kind == "admin" and not load.drainable(plan):
         return ["no host may be drained; see the site's `allow.admin`"]
-    first = steps.Submit(as_="first", payload="succeed", user=(plan.setup.folder.file.users or ["alice"])[0])
+    first = steps.Submit(as_="first", payload="succeed", user=plan.setup.folder.file.owners[0])
     more: dict[str, list[steps.Step]] = {
         "array": [replace(first, as_="array", count=Count(2))],
         "chain": [replace(first, as_="second", after=["first"])],
-        "canceller": [order(steps.ControlJob(job="first"), "cancel")],
+        "canceller": [steps.with_verb(steps.ControlJob(job="first"), "cancel")],
         "admin": [
-            order(steps.ControlHost(host=it), verb) for it in load.drainable(plan)[:1] for verb in ("drain", "undrain")
+            steps.with_verb(steps.ControlHost(host=it), verb)
+            for it in load.drainable(plan)[:1]
+            for verb in ("drain", "undrain")
         ],
     }
     return check_scenario(plan.setup, replace(load.scenario(), steps=[first, *more.get(kind, [])])).lacking

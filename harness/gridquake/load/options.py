@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from gridquake.figures.thresholds import RECOVERY, Threshold
 from gridquake.history.errors import InputError, unknown
@@ -14,8 +13,6 @@ from gridquake.scenario.amounts import Duration
 from gridquake.scenario.faults import find_fault, parts_of
 from gridquake.scenario.model import Needs, Scenario
 
-Order = TypeVar("Order", steps.ControlJob, steps.ControlHost)
-
 # Each kind of user, with its usual share of them all.
 KINDS = {"submitter": 4, "poller": 2, "array": 1, "chain": 1, "canceller": 1, "admin": 1}
 _RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time"]
@@ -25,8 +22,8 @@ _MOST_USERS, _MOST_WORKERS, _MOST_RATE = 1000, 64, 100_000
 @dataclass(kw_only=True)
 class Load:
     # None for as long as the user's own locust runs.
-    time_s: float | None = 60
-    users: int = 10
+    time_s: float | None
+    users: int
     workers: int = 0
     mix: dict[str, int] = field(default_factory=dict)
     rate: float | None = None
@@ -65,7 +62,6 @@ class Load:
         return bool(self.rate or self.is_ramp or self.trace)
 
     def scenario(self) -> Scenario:
-        """With one of each kind of step that the run is sure to need."""
         thresholds = self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else [])
         # A refusal is quick, so a scheduler that sheds its load would hold any rate.
         is_unguarded = self.is_ramp and "failed" not in self._figures
@@ -95,8 +91,3 @@ class Load:
         if plan.shared:
             return "pollers would exceed the site's poll_every, and the site is not `dedicated`"
         return "" if plan.can("status") else f"{plan.setup.scheduler} lacks the capability `status`"
-
-
-def order(step: Order, verb: str) -> Order:
-    step.verb = verb  # type: ignore[assignment]
-    return step

@@ -87,7 +87,7 @@ class Plan:
 
     def daemons(self, host: str) -> dict[str, str]:
         """Each of the host's daemons, with the pattern that finds it."""
-        roles = ["master" if role == "backup" else role for role in self.topology.hosts[host].roles]
+        roles = self.topology.hosts[host].runs_as
         patterns = {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
         packing = self.topology.hosts[host].pack and self.topology.packing
         return dict.fromkeys(patterns, packing.process.replace("{host}", host)) if packing else patterns

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from gridquake.history.errors import unknown
 from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobState, JobVerb
@@ -184,6 +184,7 @@ class Together(Model):
 
 Action = Submit | Finish | ControlJob | ControlHost | Depend | Inject | Heal | Run
 Step = Action | Wait | Expect | Pause | Settle | When | Together
+Order = TypeVar("Order", bound=ControlJob | ControlHost)
 
 _STEPS: dict[str, type[Step]] = {
     "submit": Submit,
@@ -243,6 +244,9 @@ def decode_step(node: Node) -> Step:
         key.fail(unknown("step", key.text(), [*_STEPS, "repeat"]))
     step: Step = decode(arguments, _STEPS[key.text()])
     step.places[""] = key.place
-    if isinstance(step, ControlJob | ControlHost):
-        step.verb = key.text()  # type: ignore[assignment]
+    return with_verb(step, key.text()) if isinstance(step, ControlJob | ControlHost) else step
+
+
+def with_verb(step: Order, verb: str) -> Order:
+    step.verb = verb  # type: ignore[assignment]
     return step

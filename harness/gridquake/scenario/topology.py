@@ -71,6 +71,11 @@ class Host:
     def place(self) -> str:
         return self.pack or self.name
 
+    @property
+    def runs_as(self) -> list[str]:
+        """The roles whose programs it runs."""
+        return ["master" if role == "backup" else role for role in self.roles]
+
 
 @dataclass(frozen=True)
 class Topology:

@@ -128,6 +128,11 @@ class SchedulerFile(Versioned):
         for name, command in self.commands.items():
             _check_selectors(name, command)
 
+    @property
+    def owners(self) -> list[str]:
+        """Whose jobs a made-up workload's are. With no `users`, any names will do."""
+        return self.users or ["alice", "bob", "carol"]
+
     async def resolve_promises(
         self, read_setting: Callable[[str], Awaitable[str]], timers_sped_up: int
     ) -> dict[str, Promise]:

@@ -81,7 +81,7 @@ class LocalRuntime(WatchedRuntime):
         return self._sidecars[-1]
 
     async def revive(self, host: str) -> None:
-        roles = ["master" if role == "backup" else role for role in self._topology.hosts[host].roles]
+        roles = self._topology.hosts[host].runs_as
         commands = self.deployment.local_commands
         if command := next((commands[role] for role in roles if role in commands), None):
             places = {"folder": str(self._home(host)), "log": str(self._log(host))}
