@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
+from importlib import import_module
 from math import inf
 
 from msgspec.structs import asdict
@@ -166,6 +167,10 @@ def _clean(options: Namespace) -> int:
     return 0
 
 
+def _lazily(module: str, function: str) -> Callable[[Namespace], int]:
+    return lambda options: getattr(import_module(f"gridquake.cli.{module}"), function)(options)
+
+
 def _report(coming: Iterable[Result], as_json: bool, known: list[KnownFinding], *, all_must_run: bool) -> int:
     results = []
     for result in coming:
@@ -208,4 +213,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "init": _init,
     "clean": _clean,
     "doctor": _doctor,
+    "report": _lazily("reports", "report"),
+    "compare": _lazily("reports", "compare"),
+    "schema": _lazily("schema", "schema"),
 }

@@ -131,6 +131,16 @@ def _parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "try each of a scheduler folder's commands, and say which fails and why")
 
+    report = command("report", "write the pages, JUnit XML and summary again from what a folder holds")
+    report.add_argument("folder", type=Path, metavar="DIR", help="one run's folder, or an --out folder")
+
+    compare = command("compare", "say what is new, fixed or no longer tested between two builds")
+    compare.add_argument("old", type=Path, metavar="OLD", help="an --out folder")
+    compare.add_argument("new", type=Path, metavar="NEW", help="an --out folder")
+
+    schema = command("schema", "print the JSON Schema of a kind of file, for editors")
+    schema.add_argument("kind", choices=["scenario", "fault", "scheduler", "site", "known-findings"])
+
     command("clean", "remove the containers, networks and volumes that killed runs have left")
 
     for varied in (run, explore, load):

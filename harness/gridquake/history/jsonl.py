@@ -38,6 +38,8 @@ class Header(Struct, kw_only=True):
     # The Unix time of the clock's zero; virtual time has none.
     started_at: float | None = None
     load: LoadAims | None = None
+    # For each host in a container: its image's name and digest, as `NAME@sha256:...`.
+    images: dict[str, str] = {}
 
 
 def encode_line(record: Header | Event) -> bytes:

@@ -62,6 +62,7 @@ class Experiment:
         await runtime.start()
         self._scheduler = scheduler = plan.setup.adapter(file, plan.topology, runtime)
         self._header.promises = await self._await_promises(scheduler)
+        self._header.images = runtime.images
         self._header.started_at = time.time() if runtime.is_real else None
         self.journal = journal = Journal(self._header, self._history, plan)
         self._evidence = Evidence(file.evidence, journal, runtime, self._folder)

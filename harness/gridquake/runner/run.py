@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar
 
+from gridquake import __version__
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
@@ -39,6 +40,7 @@ class Run:
         for step in flattened(scenario.steps):
             self.plan.prepare_for(step)
         self._scenario = scenario
+        self._began = time.monotonic()
         self._progress = progress
         self._told_to_stop = stop
         self.folder: Path | None = None
@@ -102,6 +104,7 @@ class Run:
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
         result.dir = str(self.folder) if self.folder else None
+        result.took_s = round(time.monotonic() - self._began, 3)
         return _stamped(result, self.plan.setup)
 
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
@@ -199,6 +202,9 @@ def unsupported(plan: Plan, scenario: Scenario) -> Result:
 
 def _stamped(result: Result, setup: Setup) -> Result:
     result.scheduler, result.runtime, result.seed = setup.scheduler, setup.runtime, setup.seed
+    choices = {name: getattr(setup, name) for name in ("defect", "variant", "hosts", "rough_network")}
+    result.choices = {name: str(value) for name, value in choices.items() if value}
+    result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
     return result
 
 

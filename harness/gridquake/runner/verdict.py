@@ -47,12 +47,19 @@ class Result(Struct, kw_only=True):
     versions: dict[str, dict[str, str]] = {}
     # For each host, the bounds on how far its clock is ahead of the test machine's, in seconds.
     clock_skew: dict[str, tuple[float, float]] = {}
+    images: dict[str, str] = {}
     load: Figures | None = None
     dir: str | None = None
     # Of a live run.
     scheduler: str | None = None
     runtime: str | None = None
     seed: int | None = None
+    # The choices that change what was tested, such as `defect` and `hosts`.
+    choices: dict[str, str] = {}
+    gridquake_version: str | None = None
+    # When it ended, in Unix time, and how long it took.
+    ended_at: float | None = None
+    took_s: float | None = None
     replay: str | None = None
     # A digest of the files and choices that it was made from.
     inputs: str | None = None
@@ -110,7 +117,7 @@ class Referee:
         )
         result.invariants, result.promises = findings, with_defaults(header.promises)
         result.oddities = list(self._oddities.values())
-        result.versions, result.clock_skew = self._versions, self._skews
+        result.versions, result.clock_skew, result.images = self._versions, self._skews, header.images
         result.completed = bool(self._ended and self._ended.how == "completed")
         for violation in violations:
             violation.accepted, violation.stock = (

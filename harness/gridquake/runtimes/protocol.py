@@ -155,6 +155,8 @@ class Runtime(ABC):
         self.shared = bool(self.site and self.site.is_shared)
         # Where other people can reach the daemons' ports: what a caller must know.
         self.secret = ""
+        # Once it has started: each host's image, by name and digest.
+        self.images: dict[str, str] = {}
 
     @staticmethod
     @abstractmethod

@@ -61,6 +61,8 @@ class DockerRuntime(WatchedRuntime):
         self.containers = await self._create(lambda: self._project.up([*map(sidecar_of, self._places)]))
         await asyncio.gather(*map(self._prepare, self._places))
         self.containers = await self._create(lambda: self._project.up(self._places))
+        attributes = {place: self.containers[place].attrs for place in self._places}
+        self.images = {place: f"{it['Config']['Image']}@{it['Image']}" for place, it in attributes.items()}
 
     async def _prepare(self, place: str) -> None:
         argv, sidecar = ["python3", "-m", "sidecar", "--is-a-container"], self.containers[sidecar_of(place)]
