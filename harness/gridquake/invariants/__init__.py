@@ -1,6 +1,13 @@
-"""One module a promise. Each is a fold over a history, and knows nothing else."""
+"""One module a promise. Each is a fold over a history, and knows nothing else.
 
-from gridquake.invariants.base import Invariant
+All that a project's own invariant needs is imported from here.
+"""
+
+import os
+from pathlib import Path
+
+from gridquake.history import events
+from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.bounded_resources import BoundedResources
 from gridquake.invariants.dependencies_respected import DependenciesRespected
 from gridquake.invariants.drain_by_address import DrainByAddress
@@ -16,6 +23,12 @@ from gridquake.invariants.no_stale_claim import NoStaleClaim
 from gridquake.invariants.queue_makes_progress import QueueMakesProgress
 from gridquake.invariants.selectors_agree import SelectorsAgree
 from gridquake.invariants.view_matches_hosts import ViewMatchesHosts
+from gridquake.invariants.world import World
+
+__all__ = ["INVARIANTS", "Invariant", "Subscriptions", "World", "events"]
+
+# The files of a project's own invariants, one a line. By this a worker process learns of them.
+FILES_VARIABLE = "GRIDQUAKE_INVARIANT_FILES"
 
 INVARIANTS: dict[str, type[Invariant]] = {
     invariant.name: invariant
@@ -37,3 +50,8 @@ INVARIANTS: dict[str, type[Invariant]] = {
         BoundedResources,
     )
 }
+
+if inherited := os.environ.get(FILES_VARIABLE):
+    from gridquake.invariants.own import load
+
+    load(map(Path, inherited.split("\n")))

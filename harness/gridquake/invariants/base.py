@@ -38,6 +38,8 @@ class Invariant(ABC):
     needs_sole_use: ClassVar[bool] = False
     # The situation that puts it to the test.
     trigger: ClassVar[str]
+    # For a project's own: the exception that stopped it.
+    failure = ""
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -73,6 +75,8 @@ class Invariant(ABC):
     ) -> None:
         """Keeps two cases a subject: the first, and the strongest since."""
         ordered = sorted(evidence, key=lambda event: event.latest)
+        if not ordered:
+            raise ValueError("a suspicion needs at least one event as its evidence")
         kept = self.suspicions.setdefault(subject, [])
         weight = (overrun_s or 0) if weight is None else weight
         if len(kept) < 2 or weight >= kept[1].weight:

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 from msgspec import Struct
 
-from gridquake.history.events import AnyEvent, Event
+from gridquake.history.events import AnyEvent, Ended, Event
 from gridquake.history.jsonl import Header
 from gridquake.history.recent import forget_oldest
 from gridquake.invariants import INVARIANTS
@@ -47,6 +47,7 @@ class Judge:
         for invariant in self._invariants.values():
             for subscriptions in (invariant.subscriptions(), *invariant.more_subscriptions()):
                 self.subscribe(subscriptions)
+        self.subscribe({Ended: self._own_up})
 
     def subscribe(self, subscriptions: Subscriptions) -> None:
         for event_type, handler in subscriptions.items():
@@ -94,6 +95,11 @@ class Judge:
     def findings(self) -> list[Finding]:
         return [self._finding(name) for name in INVARIANTS]
 
+    def _own_up(self, end: Ended) -> None:
+        """However the run ended, its judging ends in an error if an invariant has failed."""
+        if failure := next((it.failure for it in self._invariants.values() if it.failure), ""):
+            end.how, end.reason = "error", failure
+
     def _finding(self, name: str) -> Finding:
         if reason := self._ruled_out(INVARIANTS[name]):
             return Finding(name, "untested", reason=reason)
@@ -101,6 +107,8 @@ class Judge:
         triggered, cases = invariant.times_triggered(), list(self._cases(invariant))
         if any(not doubt for _, doubt in cases):
             return Finding(name, "violated", triggered)
+        if invariant.failure:
+            return Finding(name, "untested", reason=invariant.failure)
         if cases:
             case, doubt = cases[0]
             return Finding(name, "doubtful", triggered, f"{case.subject} {case.message}, but {doubt}")

@@ -1,0 +1,133 @@
+"""A project's own invariants, from its Python files. They judge every run beside the built-in ones."""
+
+import os
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib.machinery import SourceFileLoader
+from inspect import isabstract
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, get_args
+
+from gridquake.history.errors import InputError, unknown
+from gridquake.history.events import AnyEvent, Aspect, Ended
+from gridquake.history.promises import LIMITS
+from gridquake.invariants import FILES_VARIABLE, INVARIANTS
+from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.world import World
+
+T = TypeVar("T")
+# What the harness reports its own cases as.
+_RESERVED = ("expectation", "threshold")
+_loaded: list[Path] = []
+
+
+def load(paths: Iterable[Path]) -> None:
+    """Runs each file, once, and registers its invariants here and in the processes that this one starts."""
+    for path in paths:
+        if (whole := path.resolve()) not in _loaded:
+            INVARIANTS.update(_invariants_in(path))
+            _loaded.append(whole)
+            os.environ[FILES_VARIABLE] = "\n".join(map(str, _loaded))
+
+
+def _invariants_in(path: Path) -> dict[str, type[Invariant]]:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file of invariants")
+    module = ModuleType(f"gridquake_own_invariants_{len(_loaded)}")
+    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
+    try:
+        SourceFileLoader(module.__name__, module.__file__).exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise InputError(_describe(error, path)) from None
+    classes = dict.fromkeys(it for it in vars(module).values() if isinstance(it, type) and issubclass(it, Invariant))
+    found: dict[str, type[Invariant]] = {}
+    for its in classes:
+        # One with no name, from which others are made, is only their common part.
+        if its.__module__ != module.__name__ or (its.__subclasses__() and "name" not in vars(its)):
+            continue
+        if mistake := _mistake_in(its, [*INVARIANTS, *_RESERVED, *found]):
+            raise InputError(f"{path}:{_line_of(its, path)}: {its.__name__}: {mistake}")
+        found[its.name] = type(its.__name__, (_Guarded, its), {"_file": path})
+    if not found:
+        raise InputError(f"{path}: it defines no subclass of Invariant")
+    return found
+
+
+def _mistake_in(its: type[Invariant], taken: list[str]) -> str:
+    for text in ("name", "promise", "trigger"):
+        if not isinstance(getattr(its, text, None), str):
+            return f"give it a `{text}`, as a string"
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", its.name):
+        return f"the name {its.name!r} is not lower-case words with hyphens between"
+    if its.name in taken:
+        return f"the name {its.name!r} is taken"
+    if isabstract(its):
+        return "give it a method `subscriptions`"
+    needs = getattr(its, "needs", None)
+    if not (needs and isinstance(needs, tuple | list) and all(isinstance(it, tuple | list) for it in needs)):
+        return 'give it `needs`, as a tuple of tuples such as (("commands", "jobs"),)'
+    if not isinstance(its.limits, tuple | list):
+        return 'give it `limits` as a tuple, such as ("start_time",)'
+    named = (("aspect", [it for some in needs for it in some], get_args(Aspect)), ("limit", its.limits, LIMITS))
+    wrong = (unknown(kind, str(it), known) for kind, names, known in named for it in names if it not in known)
+    return next(wrong, "")
+
+
+def _line_of(its: type, path: Path) -> int:
+    lines = enumerate(path.read_bytes().splitlines(), 1)
+    return next((number for number, line in lines if re.match(rb"\s*class %b\b" % its.__name__.encode(), line)), 1)
+
+
+def _describe(error: BaseException, path: Path) -> str:
+    """With the last line of the file that had a part in it."""
+    file = str(path.resolve())
+    if isinstance(error, SyntaxError) and error.filename == file:
+        return f"{path}:{error.lineno}: SyntaxError: {error.msg}"
+    lines = [f":{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{path}{lines[-1] if lines else ''}: {type(error).__name__}: {error}"
+
+
+class _Guarded(Invariant):
+    """Stands in front of a project's class. Its first exception stops it, and the others go on judging."""
+
+    _file: Path
+
+    def __init__(self, world: World) -> None:
+        Invariant.__init__(self, world)
+        self.__attempt(super().__init__, world)
+
+    def subscriptions(self) -> Subscriptions:
+        return {}
+
+    def more_subscriptions(self) -> Iterable[Subscriptions]:
+        own: Any = super()
+        guarded = self.__attempt(lambda: list(map(self.__guard, (own.subscriptions(), *own.more_subscriptions()))))
+        # After the end it would be too late to fail.
+        return [*(guarded or ()), {Ended: lambda _: self.times_triggered()}]
+
+    def deadlines(self) -> Iterable[float]:
+        deadlines = super().deadlines
+        return self.__attempt(lambda: list(map(float, deadlines()))) or ()
+
+    def forget_old(self) -> None:
+        self.__attempt(super().forget_old)
+
+    def times_triggered(self) -> int:
+        count = super().times_triggered
+        return self.__attempt(lambda: int(count())) or 0
+
+    def __guard(self, subscriptions: Subscriptions) -> Subscriptions:
+        if strange := [kind for kind in subscriptions if kind not in get_args(AnyEvent)]:
+            raise TypeError(f"it subscribes to {strange[0]!r}, which is no type of event")
+        return {kind: partial(self.__attempt, handler) for kind, handler in subscriptions.items()}
+
+    def __attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
+        try:
+            return None if self.failure else work(*arguments)
+        except (Exception, SystemExit) as error:
+            self.failure = f"the invariant {self.name} failed: {_describe(error, self._file)}"
+            return None
