@@ -1,23 +1,24 @@
 """The files that a run leaves beside its history: `result.json` and `report.html`."""
 
-from collections.abc import Iterable
-from html import escape
+import os
+import sys
 from pathlib import Path
 
 import msgspec
 
-from gridquake.history.promises import LIMITS, show_amount
-from gridquake.report import load_table
-from gridquake.report.terminal import moment, notes, versions
-from gridquake.runner.verdict import Result
-from gridquake.scenario.model import label
+from gridquake.history.errors import InputError
+from gridquake.report.text import clean, without_secrets
+from gridquake.runner.verdict import FORMAT_VERSION, Result
 
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-td, th { padding: .2rem 1rem .2rem 0; text-align: left; vertical-align: top }
-td:first-child { white-space: nowrap }
-.passed { color: #176b2c } .violated { color: #b3261e }
-"""
+RESULT_FILE, PAGE_FILE = "result.json", "report.html"
+
+
+class DamagedResult(InputError, msgspec.DecodeError):
+    """Of the ways in which a result cannot be read, the one that running it again will mend."""
+
+
+class _Stamp(msgspec.Struct):
+    gridquake_result: int
 
 
 def as_json(value: object) -> str:
@@ -25,49 +26,56 @@ def as_json(value: object) -> str:
 
 
 def save(result: Result) -> None:
-    if result.dir:
-        Path(result.dir, "result.json").write_text(as_json(result) + "\n", encoding="utf-8")
-        Path(result.dir, "report.html").write_text(_page(result), encoding="utf-8")
+    if not result.dir:
+        return
+    write_result(Path(result.dir, RESULT_FILE), result)
+    try:
+        draw(result)
+    except Exception as error:
+        # The verdict stands without its page.
+        print(clean(f"gridquake: {Path(result.dir, PAGE_FILE)} could not be drawn: {error!r}"), file=sys.stderr)
+
+
+def draw(result: Result) -> None:
+    # Commands that save no run need no templates.
+    from gridquake.report.run_page import run_page
+
+    assert result.dir
+    write_whole(Path(result.dir, PAGE_FILE), run_page(result, Path(result.dir)))
 
 
 def load(folder: Path) -> Result:
-    return msgspec.json.decode((folder / "result.json").read_bytes(), type=Result)
+    """Its `dir` is where it is now, wherever it was made."""
+    result = read_result(folder / RESULT_FILE)
+    result.dir = str(folder)
+    return result
 
 
-def _page(result: Result) -> str:
-    name = escape(label(result.name, result.case))
-    parts = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{name}: {result.verdict}</title>',
-        f'<style>{_STYLE}</style><h1>{name}: <span class="{result.verdict}">{result.verdict}</span></h1>',
-        f"<p>{escape(result.reason)}</p>",
-    ]
-    for violation in result.violations:
-        parts += [
-            f"<h2>{escape(violation.invariant)}</h2><p><em>{escape(violation.promise)}</em></p>",
-            f"<p>But {escape(violation.subject)} {escape(violation.message)}.</p>",
-            *(f"<p>{escape(note)}</p>" for note in notes(violation)),
-            _table(["When", "Source", "Event"], ([moment(e), e.source, str(e)] for e in violation.evidence)),
-        ]
-    if result.load:
-        headings, *rows = load_table.rows(result.load)
-        parts += [
-            "<h2>Load</h2>" + _table(headings, rows),
-            *(f"<p>{escape(it)}</p>" for it in load_table.remarks(result.load)),
-        ]
-    findings = ([f.invariant, f.status, str(f.triggered), f.reason] for f in result.invariants)
-    promises = ([n, show_amount(p.value, LIMITS[n].unit), p.basis] for n, p in result.promises.items())
-    parts += [
-        f"<p>Replay: <code>{escape(result.replay or '')}</code></p>",
-        f"<p>Versions: {escape(versions(result) or 'not recorded')}</p>",
-        *(f"<p>The clock of {escape(h)} is ahead by {a:+} to {b:+} s.</p>" for h, (a, b) in result.clock_skew.items()),
-        "<h2>Invariants</h2>" + _table(["Invariant", "Answer", "Times tested", "Why"], findings),
-        "<h2>Promises</h2>" + _table(["Limit", "Value", "Basis"], promises),
-    ]
-    return "\n".join(parts) + "\n"
+def write_result(path: Path, result: Result) -> None:
+    write_whole(path, as_json(without_secrets(msgspec.to_builtins(result))) + "\n")
 
 
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
-    def row(tag: str, cells: list[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+def read_result(path: Path) -> Result:
+    try:
+        data = path.read_bytes()
+        if (version := msgspec.json.decode(data, type=_Stamp).gridquake_result) > FORMAT_VERSION:
+            raise InputError(f"{path}: result format {version} needs a newer gridquake")
+        return msgspec.json.decode(data, type=Result)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise DamagedResult(f"{path}: damaged result: {error}") from None
 
-    return f"<table>{row('th', headings)}{''.join(row('td', cells) for cells in rows)}</table>"
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader finds the old file or the new one, and never a part, whoever else is writing it."""
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        try:
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

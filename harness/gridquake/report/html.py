@@ -1,0 +1,62 @@
+"""Fills a template from `pages/`. The page holds its styles and scripts, and may run or fetch nothing else."""
+
+from base64 import b64encode
+from datetime import UTC, datetime
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from gridquake.report.text import clean, counted
+
+_PAGES = Path(__file__).with_name("pages")
+# So that no state is told by colour alone.
+SIGNS = {
+    **dict.fromkeys(("passed", "held"), "✓"),
+    **dict.fromkeys(("inconclusive", "doubtful"), "?"),
+    **dict.fromkeys(("unsupported", "untested"), "·"),
+    "violated": "✕",
+    "accepted": "△",
+    "error": "!",
+}
+
+
+def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **values: object) -> str:
+    (style, style_source), (script, script_source) = _inlined(styles), _inlined(scripts)
+    policy = f"default-src 'none'; style-src {style_source}; script-src {script_source}; base-uri 'none'"
+    return _environment().get_template(template).render(values, style=style, script=script, policy=Markup(policy))
+
+
+def embedded(data: object) -> Markup:
+    """As JSON that cannot end the element that it stands in."""
+    return Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
+
+
+def show_date(unix_time: float) -> str:
+    return f"{datetime.fromtimestamp(unix_time, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+@cache
+def _inlined(names: tuple[str, ...]) -> tuple[Markup, str]:
+    """With its name in a content security policy."""
+    text = "\n".join((_PAGES / name).read_text(encoding="utf-8") for name in names)
+    return Markup(text), f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'" if names else "'none'"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_PAGES),
+        autoescape=True,
+        finalize=lambda value: clean(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,
+    )
+    environment.globals |= {"signs": SIGNS, "counted": counted}
+    return environment

@@ -1,0 +1,94 @@
+"""`index.html`: for each build, its promises by its scenarios, and what it was held to."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from gridquake.invariants import INVARIANTS
+from gridquake.report.builds import Build
+from gridquake.report.files import PAGE_FILE
+from gridquake.report.html import SIGNS, render, show_date
+from gridquake.report.standing import badness, in_brief, is_amiss, standing, worst
+from gridquake.report.terminal import tally
+from gridquake.runner.verdict import Result
+
+# Where runs of one scenario disagree, the first of these that any has.
+_ANSWERS = ("violated", "doubtful", "accepted", "held", "untested")
+_CELLS = {answer: Markup('<td class="{0}" title="{0}">{1}').format(answer, SIGNS[answer]) for answer in _ANSWERS}
+
+
+class Row(NamedTuple):
+    label: str
+    standing: str
+    # Of its runs, if there are several.
+    tally: str
+    why: str
+    # To its worst run's page.
+    link: str
+    answers: dict[str, str]
+    cells: Markup
+
+
+class Kept(NamedTuple):
+    """One promise, and in how many scenarios it had each answer."""
+
+    invariant: str
+    promise: str
+    answer: str
+    held: int
+    broken: int
+
+
+class Section(NamedTuple):
+    build: Build
+    rows: list[Row]
+    amiss: list[Row]
+    promises: list[Kept]
+
+
+def index_page(builds: list[Build], out: Path) -> str:
+    results = [result for build in builds for result in build.results]
+    times = sorted(result.ended_at for result in results if result.ended_at)
+    return render(
+        "index.html",
+        ("base.css", "index.css"),
+        sections=[_section(build, out) for build in builds],
+        standing=standing(worst(results)) if results else "unsupported",
+        tally=tally(results) or "nothing was run",
+        period=" to ".join(dict.fromkeys(map(show_date, times[:1] + times[-1:]))),
+    )
+
+
+def _section(build: Build, out: Path) -> Section:
+    recorded = dict.fromkeys(finding.invariant for result in build.results for finding in result.invariants)
+    names, scenarios = [*(recorded or INVARIANTS)], build.scenarios
+    by_badness = sorted(scenarios, key=lambda label: (-badness(worst(scenarios[label])), label))
+    rows = [_row(label, scenarios[label], names, out) for label in by_badness]
+    amiss = [row for row in rows if any(map(is_amiss, scenarios[row.label]))]
+    return Section(build, rows, amiss, [_kept(name, [row.answers[name] for row in rows]) for name in names])
+
+
+def _row(label: str, runs: list[Result], names: list[str], out: Path) -> Row:
+    shown, each = worst(runs), [*map(_answers, runs)]
+    answers = {name: min((its.get(name, "untested") for its in each), key=_ANSWERS.index) for name in names}
+    link = quote(os.fsencode(os.path.relpath(Path(shown.dir, PAGE_FILE), out))) if shown.dir else ""
+    cells = Markup("".join(_CELLS[answer] for answer in answers.values()))
+    return Row(label, standing(shown), tally(runs) * (len(runs) > 1), in_brief(shown), link, answers, cells)
+
+
+def _answers(result: Result) -> dict[str, str]:
+    """A run that settled nothing vouches for no promise."""
+    is_settled = result.verdict == "passed" or (result.verdict == "violated" and result.completed)
+    answers: dict[str, str] = {f.invariant: f.status for f in result.invariants if is_settled or f.status != "held"}
+    for violation in sorted(result.violations, key=lambda violation: not violation.accepted):
+        answers[violation.invariant] = "accepted" if violation.accepted else "violated"
+    return answers
+
+
+def _kept(name: str, answers: list[str]) -> Kept:
+    broken = answers.count("violated") + answers.count("accepted")
+    promise = INVARIANTS[name].promise if name in INVARIANTS else ""
+    return Kept(name, promise, min(answers, key=_ANSWERS.index), answers.count("held"), broken)

@@ -1,0 +1,66 @@
+"""All the results below a folder, with those that have no folder of their own and those of killed runs."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from gridquake.history.errors import InputError
+from gridquake.history.jsonl import is_header, read_history
+from gridquake.logs.files import LogFile
+from gridquake.report import files
+from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.verdict import Referee, Result
+
+FOLDERLESS = "other-results"
+_NO_RESULT = "the run left no result: it was killed, or is still going"
+
+
+def remember(out: Path, result: Result) -> None:
+    """For one with no folder. It replaces an earlier answer to the same question."""
+    question = result.name, result.case, result.scheduler, result.runtime, result.choices, result.seed
+    (out / FOLDERLESS).mkdir(exist_ok=True)
+    files.write_result(out / FOLDERLESS / f"{sha256(ascii(question).encode()).hexdigest()[:16]}.json", result)
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / files.RESULT_FILE).is_file() or (folder / HISTORY_FILE).is_file()
+
+
+def find_results(top: Path) -> list[Result]:
+    """Oldest first. A run that has been copied counts once."""
+    if not top.is_dir():
+        raise InputError(f"{top}: {'not a folder' if top.exists() else 'no such folder'}")
+    folders = {path.parent for name in (files.RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
+    results = [*map(_result_in, sorted(folders)), *map(files.read_result, sorted(top.rglob(f"{FOLDERLESS}/*.json")))]
+    if not results:
+        raise InputError(f"{top}: holds no gridquake run")
+    distinct = {_identity(result): result for result in results}
+    return sorted(distinct.values(), key=lambda result: result.ended_at or 0)
+
+
+def _identity(result: Result) -> str:
+    when = (result.ended_at, result.took_s) if result.ended_at else result.dir
+    return repr((result.name, result.case, result.scheduler, result.runtime, result.choices, result.seed, when))
+
+
+def _result_in(folder: Path) -> Result:
+    if (folder / files.RESULT_FILE).is_file():
+        return files.load(folder)
+    try:
+        result = _judged_again(folder / HISTORY_FILE)
+    except InputError as error:
+        result = Result(name=folder.resolve().name, verdict="error", reason=str(error))
+    # Even a whole history does not tell whether the run was cleanly ended.
+    result.verdict = "inconclusive" if result.verdict == "passed" else result.verdict
+    result.reason, result.completed = "; ".join(filter(None, [_NO_RESULT, result.reason])), False
+    result.dir = str(folder)
+    return result
+
+
+def _judged_again(path: Path) -> Result:
+    file = LogFile(path, str(path))
+    if not is_header(next(file.numbered_lines(), (0, ""))[1]):
+        raise InputError(f"{path}: the history has no header")
+    header, events = read_history(file.name, file.numbered_lines())
+    referee = Referee(header)
+    referee.judge.observe_all(events)
+    return referee.result()
