@@ -3,11 +3,11 @@ import sys
 
 GIVE_UP = """
 import asyncio, contextlib, threading
-from gridquake.runtimes.docker.runtime import _in_daemon_thread
+from gridquake.runtimes.docker.engine import in_daemon_thread
 
 async def main():
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(_in_daemon_thread(threading.Event().wait), 0.01)
+        await asyncio.wait_for(asyncio.wrap_future(in_daemon_thread(threading.Event().wait)), 0.01)
     print(await _in_daemon_thread(lambda: "done"))
 
 asyncio.run(main())

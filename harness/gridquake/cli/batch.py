@@ -3,31 +3,51 @@
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from gridquake.report import files
+from gridquake.report.ending import keep, keeping_the_interrupted
+from gridquake.runner.plan import Plan
 from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import run_scenario
 from gridquake.runner.suite import Work
+from gridquake.runner.turnover import Turnover
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
 
 
+class _Turn(NamedTuple):
+    work: Work
+    # Such as `3 of 78`.
+    place: str
+
+
 def run_batch(
-    works: Sequence[Work], at_once: int | None, progress: Progress, *, resume: bool
+    planned: Sequence[tuple[Work, Plan]], at_once: int | None, progress: Progress, *, resume: bool
 ) -> Generator[Result, None, None]:
     """In the order given."""
-    out = works[0].setup.out
-    saved = dict(_saved(out)) if resume and out else {}
-    earlier = [saved.get(work.inputs) if saved else None for work in works]
-    to_do = [work for work, result in zip(works, earlier, strict=True) if not result]
+    setup = planned[0][0].setup
+    saved = dict(_saved(setup.out)) if resume and setup.out else {}
+    earlier = [saved.get(work.inputs) if saved else None for work, _ in planned]
+    to_do = [each for each, result in zip(planned, earlier, strict=True) if not result]
     if resume:
-        progress(f"{len(works) - len(to_do)} of {len(works)} runs are in {out} already")
-    setup = works[0].setup
-    with Pool(setup, min(at_once or usual_at_once(setup, len(to_do)), len(to_do)), progress) as pool:
-        fresh = pool.map(_run, to_do)
+        progress(f"{len(planned) - len(to_do)} of {len(planned)} runs are in {setup.out} already")
+    runs = sum(not plan.lacking for _, plan in to_do)
+    numbers = accumulate(not plan.lacking for _, plan in to_do)
+    turns = [
+        _Turn(work, "" if plan.lacking else f"{n:d} of {runs}") for (work, plan), n in zip(to_do, numbers, strict=True)
+    ]
+    with (
+        Turnover(progress) as turnover,
+        Pool(setup, min(at_once or usual_at_once(setup, runs), runs), progress) as pool,
+    ):
+        turnover.expect(plan for _, plan in to_do)
+        fresh = pool.map(partial(_run, turnover if setup.runtime_type.starts_early else None), turns)
         yield from (result or next(fresh) for result in earlier)
 
 
@@ -40,10 +60,11 @@ def _saved(out: Path) -> Iterator[tuple[str | None, Result]]:
                 yield result.inputs, result
 
 
-def _run(work: Work, progress: Progress, stop: threading.Event | None) -> Result:
-    if work.setup.runtime_type.is_real:
-        progress(f"running {work.scenario.label}")
-    result = run_scenario(work.setup, work.scenario, progress, stop)
+def _run(turnover: Turnover | None, turn: _Turn, progress: Progress, stop: threading.Event | None) -> Result:
+    work = turn.work
+    if work.setup.runtime_type.is_real and turn.place:
+        progress(f"running {work.scenario.label} ({turn.place})")
+    with keeping_the_interrupted():
+        result = run_scenario(work.setup, work.scenario, progress, stop, turnover=turnover)
     result.replay, result.inputs = work.replay, work.inputs
-    files.save(result)
-    return result
+    return keep(result)

@@ -2,9 +2,13 @@
 
 import json
 import os
+import shlex
+from argparse import Namespace
 from pathlib import Path
 
 from gridquake.history.errors import InputError
+from gridquake.report.files import as_json
+from gridquake.report.terminal import printable
 from gridquake.scenario.findings import KNOWN_FILE, KnownFinding
 from gridquake.schedulers.folder import SCHEDULER_FILE, load_folder, named_folders
 
@@ -19,6 +23,13 @@ _EXTENDING = """extends: {parent}
 _KNOWN = """# Findings that do not fail a run. They stay in reports, and are flagged once they no longer occur.
 accepted:
 """
+
+
+def init(options: Namespace) -> int:
+    notes = write_folder(options.folder, options.extends, accept_stock=options.accept_stock)
+    notes.append(f"Next: {shlex.join(['gridquake', 'doctor', '--scheduler', os.path.join('.', options.folder)])}")  # noqa: PTH118
+    print(as_json({"dir": str(options.folder), "notes": notes}) if options.json else printable(notes))
+    return 0
 
 
 def write_folder(path: Path, extends: str | None, *, accept_stock: bool) -> list[str]:

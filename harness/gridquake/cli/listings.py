@@ -1,9 +1,12 @@
 """What `gridquake list` knows. Every entry has a name and a description."""
 
+from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
 from gridquake.invariants import INVARIANTS
+from gridquake.report.files import as_json
+from gridquake.report.terminal import printable
 from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario import catalogue
 from gridquake.scenario.faults import built_in_faults
@@ -46,3 +49,11 @@ LISTINGS: dict[str, Callable[[], list[Entry]]] = {
     "invariants": lambda: [_entry(name, its.promise, limits=its.limits) for name, its in INVARIANTS.items()],
     "schedulers": lambda: [_entry(name, load_folder(name).file.description) for name in named_folders()],
 }
+
+
+def list_(options: Namespace) -> int:
+    entries = LISTINGS[options.kind]()
+    width = max(len(entry["name"]) for entry in entries)
+    lines = (f"{entry['name']:<{width}}  {entry['description']}" for entry in entries)
+    print(as_json(entries) if options.json else printable(lines))
+    return 0

@@ -7,19 +7,31 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from gridquake.settings.finding import find_settings
+
 if TYPE_CHECKING:
     from gridquake.runner.cluster import Cluster
 
 _SETTINGS = {
     "scheduler": "the scheduler under test: a built-in name or a folder",
-    "runtime": "sim, docker or attach; with `sim,docker` each test runs in both",
+    "runtime": "sim, docker, local or attach; with `sim,docker` each test runs in both",
     "hosts": "the number of agents",
     "seed": "the seed of the sim runtime (default: 0)",
     "out": "where each run leaves its folder (default: gridquake-out)",
     "site": "the site's file, for attach (default: the scheduler folder's site.yaml)",
     "known": "the findings that are accepted (default: the scheduler folder's known-findings.yaml)",
+    "shard": "this machine's share of the chaos tests, as in 2/4",
     "defect": "a defect of the reference scheduler to switch on",
 }
+_SWITCHES = {
+    "builtin": "also collect the built-in scenarios",
+    "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
+}
+NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
+SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
+# A test's result, as JSON.
+RESULT, RESULT_ATTRIBUTE = pytest.StashKey[str](), "gridquake_result"
+_Reporting = Generator[None, pytest.CollectReport, pytest.CollectReport]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,12 +39,33 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, description in _SETTINGS.items():
         group.addoption(f"--gridquake-{name}", metavar=name.upper(), help=description)
         parser.addini(f"gridquake_{name}", description, default=None)
+    for name, description in _SWITCHES.items():
+        group.addoption(f"--gridquake-{name.replace('_', '-')}", action="store_true", help=description)
+        parser.addini(f"gridquake_{name}", description, type="bool")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chaos(tests, agents, config, traits, faults, backup): a test that gridquake judges"
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> _Reporting:
+    report = yield
+    if isinstance(collector, pytest.Session) and _may_be_in_use(collector.config):
+        from gridquake.pytest_plugin.scenario_files import built_in_files
+
+        report.result += built_in_files(collector)
+    return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.getoption("gridquake_shard") or config.getini("gridquake_shard"):
+        from gridquake.pytest_plugin.session import keep_our_share
+
+        keep_our_share(config, items)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -44,13 +77,16 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
-    config = parent.config
-    in_use = config.getoption("gridquake_scheduler") or config.getini("gridquake_scheduler")
     # These are taken whatever they hold, so that a mistake in one is reported and not passed over.
-    if in_use and (path.parent.name == "scenarios" or parent.session.isinitpath(path)):
+    if _may_be_in_use(parent.config) and (path.parent.name == "scenarios" or parent.session.isinitpath(path)):
         return True
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     return bool(re.search(r"^steps:", text, re.MULTILINE) and re.search(r"^\s*- +submit:", text, re.MULTILINE))
+
+
+def _may_be_in_use(config: pytest.Config) -> bool:
+    named = (f"gridquake_{name}" for name in ("scheduler", "builtin"))
+    return any(config.getoption(name) or config.getini(name) for name in named) or bool(find_settings(config.rootpath))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -77,6 +113,11 @@ def cluster(request: pytest.FixtureRequest, gridquake_runtime: str | None) -> "I
     yield from provide_cluster(request.node, gridquake_runtime)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    item.config.stash[NEXT_ITEM] = nextitem
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Judging here, and not in the fixture, makes a violation a failure and not a teardown error."""
@@ -88,17 +129,29 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     _judge(item, None)
 
 
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-    reports = [report for reports in terminalreporter.stats.values() for report in reports]
-    properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))
-    if folders := {str(value) for name, value in properties if name == RESULT_FOLDER}:
-        from gridquake.pytest_plugin.outcomes import flag_gone_findings
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if SESSION in session.config.stash:
+        from gridquake.pytest_plugin.session import finish
 
-        flag_gone_findings(terminalreporter, config, sorted(folders))
+        finish(session)
 
 
-RESULT_FOLDER = "gridquake_dir"
-RUN_IN_PROGRESS = pytest.StashKey[object]()
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, exitstatus: int, config: pytest.Config) -> None:
+    reports = (report for reports in terminalreporter.stats.values() for report in reports)
+    if results := [result for report in reports if (result := getattr(report, RESULT_ATTRIBUTE, None))]:
+        from gridquake.pytest_plugin.outcomes import sum_up
+
+        sum_up(terminalreporter, config, results, was_interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """A report's attributes reach the process that writes the summary, even from a worker."""
+    report = yield
+    if RESULT in item.stash:
+        setattr(report, RESULT_ATTRIBUTE, item.stash[RESULT])
+        del item.stash[RESULT]
+    return report
 
 
 def _judge(item: pytest.Item, error: BaseException | None) -> None:

@@ -1,14 +1,14 @@
 """Verdicts as pytest's outcomes: `unsupported` skips, and all but `passed` fail."""
 
 import os
-from collections.abc import Callable
-from pathlib import Path
 
+import msgspec
 import pytest
 
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.hooks import RESULT_FOLDER
-from gridquake.report import files, terminal
+from gridquake.pytest_plugin.hooks import RESULT
+from gridquake.report import terminal
+from gridquake.report.ending import keep, stopped_by, write_reports
 from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Runtime, Unavailable
@@ -27,11 +27,14 @@ def require(runtime: type[Runtime]) -> None:
     pytest.skip(reason)
 
 
-def conclude(item: pytest.Item, result: Result) -> None:
-    files.save(result)
+def record(item: pytest.Item, result: Result) -> None:
+    item.stash[RESULT] = msgspec.json.encode(keep(result)).decode()
     if result.dir:
-        # Properties reach the process that writes the summary, even from a worker.
-        item.user_properties.append((RESULT_FOLDER, result.dir))
+        item.user_properties.append(("gridquake_dir", result.dir))
+
+
+def conclude(item: pytest.Item, result: Result) -> None:
+    record(item, result)
     if result.accepted:
         pytest.xfail("; ".join(dict.fromkeys(f"{v.invariant}, accepted: {v.accepted}" for v in result.violations)))
     if result.verdict == "unsupported":
@@ -40,21 +43,15 @@ def conclude(item: pytest.Item, result: Result) -> None:
         raise pytest.fail.Exception(terminal.describe(result), pytrace=False) from None
 
 
-def flag_gone_findings(reporter: pytest.TerminalReporter, config: pytest.Config, folders: list[str]) -> None:
-    known = settings.setup_for(config, settings.runtimes(config)[0]).known
-    results = [files.load(Path(folder)) for folder in folders if known and Path(folder).exists()]
-    for finding in no_longer_occurring(known, results):
-        reporter.write_line(f"gridquake: {terminal.describe_gone(finding)}", yellow=True)
+def sum_up(
+    reporter: pytest.TerminalReporter, config: pytest.Config, saved: list[str], *, was_interrupted: bool
+) -> None:
+    def say(message: str, **markup: bool) -> None:
+        reporter.write_line(f"gridquake: {message}", **markup)
 
-
-def progress(config: pytest.Config) -> Callable[[str], None]:
-    """Building an image takes a minute, which must not look like a hang."""
-
-    def show(message: str) -> None:
-        reporter, capture = map(config.pluginmanager.get_plugin, ("terminalreporter", "capturemanager"))
-        if reporter and capture:
-            with capture.global_and_fixture_disabled():
-                reporter.write_line(f"gridquake: {message}")
-                reporter.flush()
-
-    return show
+    results = sorted((msgspec.json.decode(it, type=Result) for it in saved), key=lambda it: (it.name, it.ended_at or 0))
+    for finding in no_longer_occurring(settings.setup_for(config, settings.runtimes(config)[0]).known, results):
+        say(terminal.describe_gone(finding), yellow=True)
+    results += [stopped_by(KeyboardInterrupt())] if was_interrupted else []
+    if index := write_reports(settings.out(config), results, say):
+        say(f"report: {index}")

@@ -8,37 +8,32 @@ import pytest
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import outcomes, settings
 from gridquake.pytest_plugin.hooks import RUN_IN_PROGRESS
-from gridquake.report import files, terminal
+from gridquake.pytest_plugin.lookahead import needs_of, turnover_at
+from gridquake.pytest_plugin.session import progress
+from gridquake.report import terminal
+from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.cluster import Cluster
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.run import Run
 from gridquake.runner.verdict import Result
-from gridquake.scenario.model import Needs, Scenario
-from gridquake.scenario.yaml_file import decode, node_of
+from gridquake.scenario.model import Scenario
 
 
 def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]:
-    mark = item.get_closest_marker("chaos")
     try:
-        if mark and mark.args:
-            raise InputError("the chaos mark takes only keywords, as in chaos(tests='honest-ack')")
-        needs = decode(node_of(mark.kwargs if mark else {}), Needs)
-        run = Run(
-            settings.setup_for(item.config, runtime),
-            Scenario(item.name, needs),
-            outcomes.progress(item.config),
-        )
+        setup, scenario = settings.setup_for(item.config, runtime), Scenario(item.name, needs_of(item))
+        run = Run(setup, scenario, progress(item.config), turnover=turnover_at(item))
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     if run.plan.lacking:
-        pytest.skip(f"unsupported: {run.plan.lacking[0]}")
+        outcomes.conclude(item, run.conclude())
     outcomes.require(run.plan.setup.runtime_type)
     item.stash[RUN_IN_PROGRESS] = run
     yield Cluster(run)
     # Another fixture failed, so the test was never called.
-    if RUN_IN_PROGRESS in item.stash:
+    if RUN_IN_PROGRESS in item.stash and run.has_started:
         run.end("abandoned", "the test was not called")
-        files.save(_conclude(item, run))
+        outcomes.record(item, _conclude(item, run))
 
 
 def judge(item: pytest.Item, error: BaseException | None) -> None:
@@ -47,21 +42,24 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
     assert isinstance(run, Run)
     ours = error is None or isinstance(error, Abandoned | Unsupported)
     if isinstance(error, KeyboardInterrupt):
-        run.end("error", "the run was interrupted")
-    elif not ours:
+        del item.stash[RUN_IN_PROGRESS]
+        with keeping_the_interrupted():
+            run.give_up()
+    if not ours:
         run.end("abandoned", f"the test raised {type(error).__name__}")
     result = _conclude(item, run)
     # Skipping must not hide a violation.
     if ours or (isinstance(error, pytest.skip.Exception) and result.violations):
         outcomes.conclude(item, result)
     else:
-        files.save(result)
+        outcomes.record(item, result)
         item.add_report_section("call", "gridquake", terminal.describe(result))
 
 
 def _conclude(item: pytest.Item, run: Run) -> Result:
     del item.stash[RUN_IN_PROGRESS]
-    result = run.conclude()
+    with keeping_the_interrupted():
+        result = run.conclude()
     # The replay names one runtime, and then no runtime is part of the test's id.
     test, _, parameters = item.nodeid.partition("[")
     if len(settings.runtimes(item.config)) > 1:

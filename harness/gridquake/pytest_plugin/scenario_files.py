@@ -4,12 +4,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import outcomes, settings
-from gridquake.runner.run import check_scenario, run_scenario
-from gridquake.runner.suite import Work, select_file
+from gridquake.pytest_plugin.hooks import RESULT
+from gridquake.pytest_plugin.lookahead import PLAN, turnover_at
+from gridquake.pytest_plugin.session import progress
+from gridquake.report.ending import keeping_the_interrupted
+from gridquake.runner.run import check_scenario, run_scenario, unsupported
+from gridquake.runner.setup import Setup
+from gridquake.runner.suite import Work, select, select_file
+from gridquake.scenario.catalogue import scenario_files
 
 
 class ScenarioFile(pytest.File):
@@ -17,16 +24,41 @@ class ScenarioFile(pytest.File):
         try:
             setups = [settings.setup_for(self.config, runtime) for runtime in settings.runtimes(self.config)]
             for setup in setups:
-                for work in select_file(self.path, setup):
+                for work in self._works(setup):
                     scenario = work.scenario
                     name = f"{scenario.label}[{setup.runtime}]" if len(setups) > 1 else scenario.label
                     item = ScenarioItem.from_parent(self, name=name, work=work)
                     item.add_marker("chaos")
-                    if lacking := check_scenario(setup, scenario).lacking:
-                        item.add_marker(pytest.mark.skip(reason=f"unsupported: {lacking[0]}"))
+                    item.stash[PLAN] = plan = check_scenario(setup, scenario)
+                    if plan.lacking:
+                        item.add_marker(pytest.mark.skip(reason=f"unsupported: {plan.lacking[0]}"))
+                        item.stash[RESULT] = msgspec.json.encode(unsupported(plan, scenario)).decode()
                     yield item
         except InputError as error:
             raise self.CollectError(str(error)) from None
+
+    def _works(self, setup: Setup) -> list[Work]:
+        return select_file(self.path, setup)
+
+
+class _BuiltInFile(ScenarioFile):
+    def _works(self, setup: Setup) -> list[Work]:
+        return select(self.path.stem, setup)
+
+
+def built_in_files(session: pytest.Session) -> list[pytest.Collector]:
+    """The setting does not add them to a run of named files; the option does."""
+    config = session.config
+    try:
+        is_wanted = settings.setting(config, "builtin")
+        if is_wanted:
+            settings.setup_for(config, settings.runtimes(config)[0])
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    if not is_wanted or (config.args_source == config.ArgsSource.ARGS and not config.getoption("gridquake_builtin")):
+        return []
+    files = scenario_files().values()
+    return [_BuiltInFile.from_parent(session, path=path, nodeid=f"built-in/{path.name}") for path in files]
 
 
 class ScenarioItem(pytest.Item):
@@ -36,8 +68,13 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         outcomes.require(self._work.setup.runtime_type)
-        result = run_scenario(self._work.setup, self._work.scenario, outcomes.progress(self.config))
-        result.replay = self._work.replay
+        work = self._work
+        try:
+            with keeping_the_interrupted():
+                result = run_scenario(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
+        except InputError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        result.replay, result.inputs = work.replay, work.inputs
         outcomes.conclude(self, result)
 
     def reportinfo(self) -> tuple[Path, int, str]:

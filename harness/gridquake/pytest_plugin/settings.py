@@ -1,53 +1,65 @@
-"""pytest's options and ini settings, as the harness's own choices."""
+"""pytest's options, then its ini settings, then `[tool.gridquake]`, as the harness's own choices."""
 
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.runner.setup import Setup, choose
 from gridquake.scenario.yaml_file import parse_text
-from gridquake.schedulers.folder import named_folders
+from gridquake.settings.finding import find_settings
+from gridquake.settings.reading import read_settings, scheduler_from
+
+_PROJECT = pytest.StashKey[dict[str, Any]]()
 
 
 def runtimes(config: pytest.Config) -> list[str | None]:
-    names = _setting(config, "runtime")
+    names = setting(config, "runtime")
     return [name.strip() for name in names.split(",")] if names else [None]
 
 
 def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
-    if not (scheduler := _setting(config, "scheduler")):
+    if not (scheduler := setting(config, "scheduler")):
         raise InputError(
-            "name the scheduler under test, with --gridquake-scheduler or the setting gridquake_scheduler; "
+            "name the scheduler under test, with --gridquake-scheduler or as `scheduler` in [tool.gridquake]; "
             "`reference` is gridquake's own"
         )
-    if scheduler not in named_folders() and not config.getoption("gridquake_scheduler"):
-        scheduler = str(config.rootpath / scheduler)
     return choose(
-        scheduler,
+        scheduler_from(_base(config, "scheduler"), scheduler),
         runtime,
-        defect=_setting(config, "defect"),
+        defect=setting(config, "defect"),
         hosts=_number(config, "hosts"),
         seed=_number(config, "seed") or 0,
-        out=_path(config, "out") or config.rootpath / "gridquake-out",
+        out=out(config),
         site_file=_path(config, "site") if runtime == "attach" else None,
         known_file=_path(config, "known"),
+        keep_failed=bool(setting(config, "keep_failed")) and (runtime == "docker" or len(runtimes(config)) == 1),
     )
 
 
-def _path(config: pytest.Config, name: str) -> Path | None:
-    """An option is relative to where pytest was started, and a setting to the project's root."""
-    base = config.invocation_params.dir if config.getoption(f"gridquake_{name}") else config.rootpath
-    return base / given if (given := _setting(config, name)) else None
+def out(config: pytest.Config) -> Path:
+    return _path(config, "out") or config.rootpath / "gridquake-out"
 
 
-def _setting(config: pytest.Config, name: str) -> str | None:
-    value = config.getoption(f"gridquake_{name}") or config.getini(f"gridquake_{name}")
+def setting(config: pytest.Config, name: str) -> str | None:
+    if _PROJECT not in config.stash:
+        config.stash[_PROJECT] = read_settings(path) if (path := find_settings(config.rootpath)) else {}
+    value = config.getoption(key := f"gridquake_{name}") or config.getini(key) or config.stash[_PROJECT].get(name)
     return str(value) if value else None
 
 
+def _base(config: pytest.Config, name: str) -> Path:
+    """An option is relative to where pytest was started, and a setting to the project's root."""
+    return config.invocation_params.dir if config.getoption(f"gridquake_{name}") else config.rootpath
+
+
+def _path(config: pytest.Config, name: str) -> Path | None:
+    return _base(config, name) / given if (given := setting(config, name)) else None
+
+
 def _number(config: pytest.Config, name: str) -> int | None:
-    text = _setting(config, name)
+    text = setting(config, name)
     try:
         return None if text is None else int(parse_text(text, int))
     except ValueError as error:

@@ -9,7 +9,7 @@ from gridquake.history.secrets import mask
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
 from gridquake.report import load_table
-from gridquake.runner.doctor import Check
+from gridquake.runner.machine import Check
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import KnownFinding
@@ -121,6 +121,7 @@ def _lines(result: Result) -> Iterator[str]:
             "reproduced": rate,
             "replay": result.replay,
             "files": result.dir,
+            "kept": result.kept and f"gridquake shell --cluster {result.kept} [HOST]; `gridquake clean` removes it",
         }
         yield from (f"  {key}: {value}" for key, value in facts.items() if value)
 

@@ -1,17 +1,16 @@
 """Tries each thing that a scheduler's folder declares, on a live cluster, and says which fails and why."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
-from typing import Literal, get_args
-
-from msgspec import Struct
+from typing import get_args
 
 from gridquake.history.errors import InputError
 from gridquake.history.events import UNDONE_BY, HostSelector, JobSelector, JobState
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.evidence import Evidence, Trouble
 from gridquake.runner.experiment import Experiment
+from gridquake.runner.machine import Check, examine_machine
 from gridquake.runner.plan import Plan
 from gridquake.runner.run import Run, check_scenario
 from gridquake.runner.setup import Setup
@@ -25,13 +24,10 @@ from gridquake.schedulers.errors import Refusal
 Script = list[dict[str, object]]
 
 
-class Check(Struct):
-    name: str
-    status: Literal["ok", "failed", "skipped"]
-    detail: str = ""
-
-
-def examine(setup: Setup, progress: Progress) -> Iterator[Check]:
+def examine(setup: Setup, progress: Progress) -> Generator[Check, None, None]:
+    yield from (checks := list(examine_machine(setup)))
+    if any(check.status == "failed" for check in checks):
+        return
     try:
         setup.runtime_type.check_available()
     except HarnessError as error:

@@ -39,6 +39,10 @@ class Driver:
         finally:
             task.cancel()
 
+    def begin(self, work: Coroutine[Any, Any, None]) -> None:
+        """Only on a real loop. It does not wait."""
+        asyncio.run_coroutine_threadsafe(work, self._loop)
+
     def close(self) -> None:
         self.call(_cancel_the_rest())
         if self._thread:

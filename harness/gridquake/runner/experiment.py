@@ -1,14 +1,14 @@
-"""One cluster's life under test: started, observed, put through steps, healed, and removed."""
+"""One cluster's life under test: observed, put through steps, and healed."""
 
 import asyncio
+import errno
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from gridquake.history.events import Ended, Reply, ShellCommand, SlotsSeen, VersionSeen
+from gridquake.history.events import Ended, Reply, ShellCommand
 from gridquake.history.jsonl import Header
-from gridquake.history.promises import Promise
 from gridquake.runner.commands import Commands
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.evidence import Evidence
@@ -17,14 +17,12 @@ from gridquake.runner.journal import Journal
 from gridquake.runner.lanes import Lanes
 from gridquake.runner.observers import Observers
 from gridquake.runner.plan import Plan
+from gridquake.runner.rig import Rig
 from gridquake.runner.waits import Waits
-from gridquake.runtimes.protocol import Call, HarnessError, Output, Progress
+from gridquake.runtimes.protocol import Call, HarnessError, Output
 from gridquake.scenario import steps
-from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.protocol import Scheduler
 
-_READY_TIMEOUT_S = 120
-_READY_POLL_S = 0.1
 _RUN_TIMEOUT_S = 300
 
 
@@ -38,14 +36,12 @@ class Parts(NamedTuple):
 
 
 class Experiment:
-    def __init__(
-        self, plan: Plan, header: Header, history: BinaryIO | None, folder: Path | None, progress: Progress
-    ) -> None:
+    def __init__(self, plan: Plan, rig: Rig, header: Header, history: BinaryIO | None, folder: Path | None) -> None:
         self._folder = folder
         self._plan = plan
         self._header = header
         self._history = history
-        self._runtime = plan.setup.runtime_type(plan.deployment(), progress)
+        self.rig = rig
         self._scheduler: Scheduler | None = None
         self._observers: Observers | None = None
         self._evidence: Evidence | None = None
@@ -58,10 +54,11 @@ class Experiment:
         return Parts(self._scheduler, self._observers, self._evidence, self._faults, self.journal, self._commands)
 
     async def start(self) -> None:
-        plan, runtime, file = self._plan, self._runtime, self._plan.setup.folder.file
-        await runtime.start()
-        self._scheduler = scheduler = plan.setup.adapter(file, plan.topology, runtime)
-        self._header.promises = await self._await_promises(scheduler)
+        ready = await self.rig.ready()
+        plan, file = self._plan, self._plan.setup.folder.file
+        self._runtime = runtime = self.rig.runtime
+        self._scheduler = scheduler = ready.scheduler
+        self._header.promises = ready.promises
         self._header.images = runtime.images
         self._header.started_at = time.time() if runtime.is_real else None
         self.journal = journal = Journal(self._header, self._history, plan)
@@ -77,56 +74,10 @@ class Experiment:
             # A daemon that is not being watched could crash unseen, and the run would pass.
             if (host, daemon) not in journal.world.daemons_up:
                 raise HarnessError(f"no process on {host} matches the pattern of the {daemon} daemon")
-        await asyncio.gather(self._note_versions(), self._note_slots())
-
-    async def _note_versions(self) -> None:
-        plan, known = self._plan, self._plan.setup.folder.file.daemons
-        daemons = [(daemon, it.name) for it in plan.topology.places.values() for daemon in plan.daemons(it.name)]
-        await asyncio.gather(*(self._note_version(daemon, host) for daemon, host in daemons if known[daemon].version))
-
-    async def _note_slots(self) -> None:
-        assert self.journal
-        scheduler, observers, *_ = self.parts
-        for host in self._plan.topology.with_role("agent") if "slots" in self._plan.seen else ():
-            try:
-                async with asyncio.timeout(observers.timeout_s):
-                    self.journal.record(SlotsSeen(host, await scheduler.slots(host)))
-            except (OSError, Refusal) as error:
-                raise HarnessError(f"the slots of {host} could not be read: {error}") from None
-        if self.journal.world.slots:
-            self.journal.recorder.vouch("slots", ("slots",), 0, self.journal.recorder.now())
-
-    async def _await_promises(self, scheduler: Scheduler) -> dict[str, Promise]:
-        """Waits for the cluster to be ready, and reads its settings."""
-        site = self._runtime.site
-        # A site runs on its own timers, not on the folder's.
-        timers_sped_up = 1 if site else scheduler.file.timers_sped_up
-        last_word = "it does not answer"
-        try:
-            async with asyncio.timeout(_READY_TIMEOUT_S):
-                while True:
-                    try:
-                        await scheduler.check_ready()
-                        break
-                    except (OSError, Refusal) as error:
-                        if site:
-                            raise HarnessError(f"the site's scheduler gives no status: {error}") from None
-                        last_word = str(error)
-                        await self._runtime.check_hosts()
-                        await asyncio.sleep(_READY_POLL_S)
-                return await scheduler.file.resolve_promises(scheduler.setting, timers_sped_up)
-        except TimeoutError:
-            raise HarnessError(f"the cluster was not ready after {_READY_TIMEOUT_S} s: {last_word}") from None
-
-    async def _note_version(self, daemon: str, host: str) -> None:
-        assert self.journal
-        scheduler, observers, *_ = self.parts
-        try:
-            async with asyncio.timeout(observers.timeout_s):
-                version = await scheduler.version(daemon, host)
-        except (OSError, Refusal, HarnessError) as error:
-            version = f"unknown ({error})"
-        self.journal.record(VersionSeen(daemon, host, version or "unknown"))
+        for event in (*ready.versions, *ready.slots):
+            journal.record(event)
+        if ready.slots:
+            journal.recorder.vouch("slots", ("slots",), 0, journal.recorder.now())
 
     async def perform(self, step: steps.Step) -> Reply | Output | None:
         self._lanes.raise_failure()
@@ -197,20 +148,18 @@ class Experiment:
         # Stalls are reported a moment late, and one may excuse what was seen last.
         await self._observers.catch_up()
         await self.parts.evidence.finish()
-        if self._runtime.deployment.older:
-            await self._note_versions()
+        for version in await self.rig.read_versions() if self._runtime.deployment.older else ():
+            self.journal.record(version)
 
-    async def stop(self, ended: Ended) -> None:
-        try:
-            if self._observers:
-                await self._observers.stop()
-            self.journal = journal = self.journal or Journal(self._header, self._history, self._plan)
-            journal.record(Ended("error", describe(journal.failure)) if journal.failure else ended)
-            if self._scheduler:
-                await self._scheduler.close()
-        finally:
-            await self._runtime.stop(self._folder)
+    async def end(self, ended: Ended) -> None:
+        """Closes the history."""
+        if self._observers:
+            await self._observers.stop()
+        self.journal = journal = self.journal or Journal(self._header, self._history, self._plan)
+        journal.record(Ended("error", describe(journal.failure)) if journal.failure else ended)
 
 
 def describe(failure: BaseException) -> str:
+    if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"there is no room left for the run's files: {failure.strerror}"
     return str(failure) if isinstance(failure, HarnessError) else f"{type(failure).__name__}: {failure}"

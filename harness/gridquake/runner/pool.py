@@ -1,13 +1,15 @@
 """Runs side by side: simulations in processes, and real clusters, which mostly wait, in threads."""
 
+import multiprocessing
 import os
+import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from typing import Self, TypeVar
 
+from gridquake.runner.interrupts import interruptible, uninterrupted
 from gridquake.runner.setup import Setup
 from gridquake.runtimes.protocol import Progress
 
@@ -15,16 +17,21 @@ Item = TypeVar("Item")
 Made = TypeVar("Made")
 
 _CLUSTERS_A_CORE, _MOST_CLUSTERS = 3, 8
+# The reference's limits are tight, so it gets more of the machine.
+_REFERENCES_A_CORE = 2
 # Fewer simulations than this are over before a pool of processes has started.
 _WORTH_A_POOL = 40
+_FEW_HOSTS = 5
 
 
 def usual_at_once(setup: Setup, runs: float) -> int:
     cores = os.cpu_count() or 1
     if not setup.runtime_type.is_real:
         return cores if runs >= _WORTH_A_POOL else 1
-    # The reference's limits are too tight for it to share the machine.
-    return 1 if setup.site or setup.adapter.boot else min(_CLUSTERS_A_CORE * cores, _MOST_CLUSTERS)
+    # Large clusters fill the machine by themselves.
+    if setup.site or setup.folder.topology.packing or (setup.hosts or 0) > _FEW_HOSTS:
+        return 1
+    return int(min(cores * (_REFERENCES_A_CORE if setup.adapter.boot else _CLUSTERS_A_CORE), _MOST_CLUSTERS, runs))
 
 
 def silently(message: str) -> None:
@@ -37,24 +44,29 @@ class Pool:
         self._progress = progress
         self._stop: threading.Event | None = None
         self._executor: Executor | None = None
+        self._others = set(multiprocessing.active_children())
         if at_once > 1 and setup.runtime_type.is_real:
             self._executor, self._stop = ThreadPoolExecutor(at_once), threading.Event()
         elif at_once > 1:
-            self._executor, self._progress = ProcessPoolExecutor(at_once, get_context("spawn")), silently
+            self._executor = ProcessPoolExecutor(at_once, multiprocessing.get_context("spawn"), _become_a_worker)
+            self._progress = silently
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
         """Runs that are under way are interrupted, and remove their clusters."""
-        if self._stop:
-            self._stop.set()
-        if self._executor:
-            self._executor.shutdown(cancel_futures=True)
+        with uninterrupted():
+            if self._stop:
+                self._stop.set()
+            for worker in set(multiprocessing.active_children()) - self._others if failure else ():
+                worker.terminate()
+            if self._executor:
+                self._executor.shutdown(cancel_futures=True)
 
     def submit(self, work: Callable[[Item, Progress, threading.Event | None], Made], item: Item) -> Future[Made]:
         if self._executor:
-            return self._executor.submit(work, item, self._progress, self._stop)
+            return self._executor.submit(_call, work, self._progress, self._stop, item)
         done: Future[Made] = Future()
         done.set_result(work(item, self._progress, self._stop))
         return done
@@ -75,4 +87,24 @@ def _call(
     stop: threading.Event | None,
     item: Item,
 ) -> Made:
-    return work(item, progress, stop)
+    if not multiprocessing.parent_process():
+        return work(item, progress, stop)
+    try:
+        with interruptible():
+            return work(item, progress, stop)
+    except KeyboardInterrupt:
+        # Its run is saved, and it would go on to the next.
+        os._exit(1)
+
+
+def _become_a_worker() -> None:
+    """It ends with the harness, however that ends."""
+
+    def outlive_nobody() -> None:
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    parent = multiprocessing.parent_process()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=outlive_nobody, daemon=True).start()

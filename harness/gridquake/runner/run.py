@@ -4,11 +4,11 @@ import re
 import threading
 import time
 import traceback
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeVar
+from typing import Any, BinaryIO, Literal, NoReturn, TypeVar
 
 from gridquake import __version__
 from gridquake.history.errors import InputError
@@ -16,11 +16,13 @@ from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
 from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
-from gridquake.runner.driver import Driver
 from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
 from gridquake.runner.experiment import Experiment, describe
+from gridquake.runner.interrupts import uninterrupted
 from gridquake.runner.plan import Plan
+from gridquake.runner.rig import Rig
 from gridquake.runner.setup import Setup
+from gridquake.runner.turnover import Turnover
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import HarnessError, Output, Progress
 from gridquake.scenario.model import Scenario
@@ -28,24 +30,42 @@ from gridquake.scenario.steps import Step, flattened
 
 T = TypeVar("T")
 HISTORY_FILE = "history.jsonl"
+_INTERRUPTED = "the run was interrupted"
+
+
+class Interrupted(KeyboardInterrupt):
+    """It carries what had been seen until then."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
 
 
 class Run:
     """The cluster starts at the first step. Whoever makes a run must `conclude` it."""
 
     def __init__(
-        self, setup: Setup, scenario: Scenario, progress: Progress, stop: threading.Event | None = None
+        self,
+        setup: Setup,
+        scenario: Scenario,
+        progress: Progress,
+        stop: threading.Event | None = None,
+        turnover: Turnover | None = None,
     ) -> None:
+        self._turnover = turnover
         self.plan = Plan(setup, scenario.needs)
         for step in flattened(scenario.steps):
             self.plan.prepare_for(step)
+        if not self.plan.lacking:
+            setup.runtime_type.check_topology(self.plan.topology)
         self._scenario = scenario
         self._began = time.monotonic()
         self._progress = progress
         self._told_to_stop = stop
         self.folder: Path | None = None
         self._history: BinaryIO | None = None
-        self._live: tuple[Driver, Experiment] | None = None
+        self._live: Experiment | None = None
+        self._result: Result | None = None
         self._ended: Ended | None = None
         # In Python, those that were asked for outside a `with`, and so were never made.
         self.faults_unentered = 0
@@ -89,18 +109,62 @@ class Run:
             self.end("abandoned", self.plan.lacking[0])
         if self.faults_unentered:
             self.end("abandoned", "a fault was never made: use it in a `with` statement")
-        driver, experiment = self._live or self._start()
         try:
+            experiment = self._live or self._start()
             if not self._ended or self._ended.how != "error":
                 with suppress(Abandoned):
-                    self._guarded(driver, experiment.wind_down(abandoned=self.is_over))
-        finally:
-            leftovers = self._stop(driver, experiment)
-        assert experiment.journal
-        result = experiment.journal.referee.result()
-        if leftovers:
-            result.verdict = "violated" if result.violations else "error"
-            result.reason, result.accepted = leftovers, False
+                    self._guarded(experiment, experiment.wind_down(abandoned=self.is_over))
+        except KeyboardInterrupt:
+            self.give_up()
+        return self._finish()
+
+    def give_up(self) -> NoReturn:
+        """After Ctrl-C: removes the cluster, and raises it again."""
+        self.end("error", _INTERRUPTED)
+        if self._live:
+            raise Interrupted(self._finish()) from None
+        raise KeyboardInterrupt
+
+    def _finish(self) -> Result:
+        try:
+            with uninterrupted():
+                self._result = self._result or self._stop()
+        except KeyboardInterrupt:
+            if self._result:
+                raise Interrupted(self._result) from None
+            raise
+        return self._result
+
+    def _stop(self) -> Result:
+        assert self._live
+        experiment, rig, troubles = self._live, self._live.rig, []
+
+        @contextmanager
+        def going_on_regardless() -> Iterator[None]:
+            try:
+                yield
+            except Exception as error:
+                troubles.append(describe(error))
+
+        result = Result(name=self._scenario.name, case=self._scenario.case, verdict="error")
+        with going_on_regardless(), self._history or nullcontext():
+            rig.driver.call(experiment.end(self._ended or Ended("completed")))
+            assert experiment.journal
+            result = experiment.journal.referee.result()
+            if experiment.journal.failure:
+                raise experiment.journal.failure
+        with going_on_regardless():
+            has_failed = not (result.verdict == "passed" or result.accepted or self.plan.lacking)
+            if self.plan.setup.keep_failed and has_failed and result.reason != _INTERRUPTED:
+                result.kept = rig.driver.call(rig.runtime.keep())
+        with going_on_regardless():
+            rig.driver.call(rig.stop(self.folder))
+        with going_on_regardless():
+            self._turnover.give_back(rig) if self._turnover else rig.remove()
+        if troubles:
+            # What went wrong first is likely the cause of the rest.
+            first = [self._ended.reason] if self._ended and self._ended.how == "error" else []
+            result.fail_for("\n".join([*first, *troubles]))
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
         result.dir = str(self.folder) if self.folder else None
@@ -110,53 +174,42 @@ class Run:
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
         if self.plan.lacking:
             raise Unsupported(self.plan.lacking[0])
-        driver, experiment = self._live or self._start()
+        experiment = self._live or self._start()
         if self._ended:
             raise Abandoned(self._ended.reason)
-        return self._guarded(driver, work(experiment), place)
+        return self._guarded(experiment, work(experiment), place)
 
-    def _start(self) -> tuple[Driver, Experiment]:
+    def _start(self) -> Experiment:
         plan, scenario = self.plan, self._scenario
-        if plan.setup.out:
-            self.folder = _new_folder(plan.setup.out, scenario.label)
-            self._history = (self.folder / HISTORY_FILE).open("wb")
         roles = {name: host.roles for name, host in plan.topology.hosts.items()}
         header = Header(name=scenario.name, case=scenario.case, tests=plan.tests, roles=roles, shared=plan.shared)
         header.load = scenario.load
-        experiment = Experiment(plan, header, self._history, self.folder, self._progress)
-        self._live = Driver(plan.setup.runtime_type), experiment
+        with uninterrupted():
+            if plan.setup.out:
+                self.folder = _new_folder(plan.setup.out, scenario.label)
+                self._history = (self.folder / HISTORY_FILE).open("wb")
+            rig = self._turnover.take(plan) if self._turnover else Rig(plan, self._progress)
+            self._live = experiment = Experiment(plan, rig, header, self._history, self.folder)
         with suppress(Abandoned):
-            self._guarded(self._live[0], experiment.start())
-        return self._live
+            self._guarded(experiment, experiment.start())
+        return experiment
 
-    def _guarded(self, driver: Driver, work: Coroutine[Any, Any, T], place: str | None = None) -> T:
+    def _guarded(self, experiment: Experiment, work: Coroutine[Any, Any, T], place: str | None = None) -> T:
         try:
-            return driver.call(work, self._told_to_stop)
+            return experiment.rig.driver.call(work, self._told_to_stop)
         except Abandoned as reason:
             # Only the file's name: a history must not depend on where the file is kept.
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
         except Exception as error:
             self.end("error", describe(error))
             if self.folder and not isinstance(error, HarnessError):
-                (self.folder / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
+                with suppress(OSError):
+                    (self.folder / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
         except BaseException:
-            self.end("error", "the run was interrupted")
+            self.end("error", _INTERRUPTED)
             raise
         assert self._ended
         raise Abandoned(self._ended.reason)
-
-    def _stop(self, driver: Driver, experiment: Experiment) -> str:
-        """Returns what went wrong, if anything did."""
-        try:
-            driver.call(experiment.stop(self._ended or Ended("completed")))
-        except Exception as error:
-            return f"the run was not cleanly ended: {describe(error)}"
-        finally:
-            driver.close()
-            if self._history:
-                with suppress(OSError):
-                    self._history.close()
-        return ""
 
 
 def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
@@ -178,10 +231,11 @@ def run_scenario(
     progress: Progress = lambda message: None,
     stop: threading.Event | None = None,
     listen: Callable[[Judge], None] | None = None,
+    turnover: Turnover | None = None,
 ) -> Result:
     if (plan := check_scenario(setup, scenario)).lacking:
         return unsupported(plan, scenario)
-    run = Run(setup, scenario, progress, stop)
+    run = Run(setup, scenario, progress, stop, turnover)
     try:
         with suppress(Abandoned):
             if listen:
@@ -189,9 +243,7 @@ def run_scenario(
             for step in scenario.steps:
                 run.perform(step)
     except KeyboardInterrupt:
-        run.end("error", "the run was interrupted")
-        run.conclude()
-        raise
+        run.give_up()
     return run.conclude()
 
 

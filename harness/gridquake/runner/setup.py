@@ -34,6 +34,7 @@ class Setup:
     site_file: Path | None = None
     known_file: Path | None = None
     under_load: bool = False
+    keep_failed: bool = False
 
     def __post_init__(self) -> None:
         for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):
@@ -45,6 +46,8 @@ class Setup:
             raise InputError("choose a defect or a variant, not both")
         if self.rough_network and self.runtime_type.is_real:
             raise InputError("only the sim runtime has a rough network")
+        if self.keep_failed and self.runtime != "docker":
+            raise InputError("only a cluster in containers can be kept; choose the docker runtime")
         if self.site_file and self.runtime != "attach":
             raise InputError("a site is for the attach runtime")
         if self.site and (self.hosts or self.folder.file.adapter == "reference"):

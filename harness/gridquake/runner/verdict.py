@@ -61,6 +61,8 @@ class Result(Struct, kw_only=True):
     ended_at: float | None = None
     took_s: float | None = None
     replay: str | None = None
+    # The name of its cluster, if that was kept.
+    kept: str | None = None
     # A digest of the files and choices that it was made from.
     inputs: str | None = None
     # Of a finding of `explore`: its shrunk scenario, and in how many of how many more runs that showed it.
@@ -72,6 +74,12 @@ class Result(Struct, kw_only=True):
     oddities: list[events.Oddity] = []
     # For each invariant with more violations than are listed: how many more.
     more_violations: dict[str, int] = {}
+
+    def fail_for(self, trouble: str) -> None:
+        """The harness has failed. A violation still stands."""
+        reasons = self.reason.splitlines() if self.verdict == "error" or self.violations else []
+        self.reason, self.accepted = "\n".join(dict.fromkeys([*reasons, *trouble.splitlines()])), False
+        self.verdict = "violated" if self.violations else "error"
 
 
 class Referee:

@@ -148,6 +148,8 @@ class Runtime(ABC):
     is_confined: ClassVar[bool] = True
     # Whether time passes by itself, and commands can be run on hosts.
     is_real: ClassVar[bool] = True
+    # Whether a cluster is slow to make, and may be made while another is under test.
+    starts_early: ClassVar[bool] = False
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         self.deployment = deployment
@@ -174,6 +176,10 @@ class Runtime(ABC):
     def check_available() -> None:
         """Raises Unavailable."""
 
+    @staticmethod  # noqa: B027
+    def check_topology(topology: Topology) -> None:
+        """Raises InputError for one that it must not start."""
+
     @abstractmethod
     async def start(self) -> None: ...
 
@@ -184,9 +190,23 @@ class Runtime(ABC):
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
         """Records what it sees until it is cancelled, and vouches for that at each tick."""
 
+    async def is_current(self) -> bool:
+        """Of one that was started early: whether it is what a start would make now."""
+        return False
+
+    async def watch_closely(self, closely: bool) -> None:  # noqa: B027
+        """While a step waits for its moment."""
+
+    async def keep(self) -> str | None:
+        """Makes the cluster outlive the run, if it can, and returns its name."""
+        return None
+
     @abstractmethod
     async def stop(self, logs: Path | None) -> None:
-        """Saves the hosts' logs and removes everything, even after a failed start."""
+        """Saves the hosts' logs and ends them, even after a failed start."""
+
+    async def remove(self) -> None:  # noqa: B027
+        """After `stop`, even one that failed: the slow rest, which the next run need not wait for."""
 
     @abstractmethod
     def ip(self, host: str) -> str: ...

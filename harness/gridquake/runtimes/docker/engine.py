@@ -1,50 +1,151 @@
 """Reaching the Docker engine, through its SDK and its command line."""
 
+import atexit
 import os
+import shutil
+import socket
 import subprocess
-from collections.abc import Mapping
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from pathlib import Path
+from typing import TypeVar
 
 import docker
 from docker.errors import DockerException
+from requests import RequestException
 
+from gridquake.runtimes import scratch
+from gridquake.runtimes.docker.relay import relay
 from gridquake.runtimes.protocol import HarnessError, Unavailable
 
+T = TypeVar("T")
 # Each host keeps a connection open, and hung commands keep more.
-MAX_CONNECTIONS = 128
+_MAX_CONNECTIONS = 128
+_CALL_TIMEOUT_S = 60
+_INSTALL = "see https://docs.docker.com/engine/install/"
+_connecting = threading.Lock()
 
 
-def docker_command(*arguments: str, environment: Mapping[str, str] | None = None) -> str:
+def docker_command(
+    *arguments: str,
+    environment: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+    timeout_s: float = _CALL_TIMEOUT_S,
+) -> str:
     try:
+        # In a session of its own: after Ctrl-C, the engine would go on with what the command had half ordered.
         done = subprocess.run(
             ["docker", *arguments],
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=120,
+            errors="replace",
+            timeout=timeout_s,
+            cwd=folder,
             env={**os.environ, **(environment or {})},
+            start_new_session=True,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except subprocess.TimeoutExpired:
+        raise HarnessError(f"`docker {arguments[0]}` did not end in {timeout_s:g} s") from None
+    except OSError as error:
         raise HarnessError(f"cannot run `docker {arguments[0]}`: {error}") from None
     if done.returncode:
-        raise HarnessError(f"`docker {arguments[0]}` failed: {done.stderr.strip()}")
+        said = "\n".join(done.stderr.strip().splitlines()[-3:])
+        raise HarnessError(f"`docker {arguments[0]}` failed: {said}")
     return done.stdout
 
 
-@cache
-def connect() -> docker.DockerClient:
-    environment = dict(os.environ)
-    if "DOCKER_HOST" not in environment:
-        # The SDK knows nothing of contexts, and must reach the same engine as Compose does.
-        with suppress(HarnessError):
-            host = docker_command("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
-            environment["DOCKER_HOST"] = host
+@contextmanager
+def engine_errors() -> Iterator[None]:
+    """Some of the SDK's are OSErrors, which would be taken for the scheduler's silence."""
     try:
-        client = docker.from_env(max_pool_size=MAX_CONNECTIONS, environment=environment)
-    except DockerException as error:
-        raise Unavailable(f"no Docker engine answers: {error}") from None
+        yield
+    except (DockerException, RequestException) as error:
+        raise HarnessError(f"the Docker engine failed: {error}") from None
+
+
+def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
+    """The engine may never end the stream of a command that hung, and a pool's thread would keep us from exiting."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            with engine_errors():
+                outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
+
+
+def connect() -> docker.DockerClient:
+    with _connecting:
+        return _connect()
+
+
+@cache
+def address() -> str:
+    """The SDK knows nothing of contexts, and must reach the same engine as Compose does."""
+    return docker_command("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
+
+
+@cache
+def is_on_this_machine() -> bool:
+    """Its socket may be forwarded, or mounted into the container that we run in. Its loopback is then not ours."""
+    return address().startswith("unix://") and connect().info()["Name"] == socket.gethostname()
+
+
+@cache
+def is_podman() -> bool:
+    return any("Podman" in part["Name"] for part in connect().version().get("Components", ()))
+
+
+def describe() -> str:
+    with engine_errors():
+        info = connect().info()
+    compose = docker_command("compose", "version", "--short").strip()
+    lines = [f"{'Podman' if is_podman() else 'engine'} {info['ServerVersion']} at {address()}, with Compose {compose}"]
+    if not (info.get("MemoryLimit") and info.get("PidsLimit")):
+        lines.append("it cannot cap a container's memory and processes; rootless engines need cgroup v2 for that")
+    return "\n".join(lines)
+
+
+@cache
+def _connect() -> docker.DockerClient:
+    if not shutil.which("docker"):
+        raise Unavailable(f"no Docker engine answers: there is no `docker` on the path; {_INSTALL}")
+    try:
+        client = docker.DockerClient(_socket_of(address()), timeout=_CALL_TIMEOUT_S, max_pool_size=_MAX_CONNECTIONS)
+    except (DockerException, HarnessError) as error:
+        raise Unavailable(f"no Docker engine answers: {_why_not(error)}") from None
     try:
         docker_command("compose", "version")
-    except HarnessError as error:
-        raise Unavailable(f"Docker Compose, version 2 or later, is needed: {error}") from None
+    except HarnessError:
+        raise Unavailable("Docker Compose 2 is missing; see https://docs.docker.com/compose/install/") from None
     return client
+
+
+def _socket_of(engine: str) -> str:
+    if engine.startswith("unix://"):
+        return engine
+    # The command line already knows the user's keys, certificates and ssh settings.
+    atexit.register((held := ExitStack()).close)
+    path = held.enter_context(scratch.live_folder(scratch.new_name())) / "engine"
+    held.enter_context(relay(path, ["docker", "system", "dial-stdio"]))
+    return f"unix://{path}"
+
+
+def _why_not(error: Exception) -> str:
+    """The command line says it more plainly than the SDK does."""
+    try:
+        docker_command("version")
+    except HarnessError as plainer:
+        error = plainer
+    if "permission denied" in str(error).lower():
+        return f"{error}; join the group `docker`, and log in again"
+    return f"{error}; start it, or point DOCKER_HOST or `docker context use` at one"

@@ -5,16 +5,20 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
+import threading
+import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from string import Template
+from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
 from docker.errors import APIError
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from gridquake.runtimes import scratch
 from gridquake.runtimes.docker.engine import connect
 from gridquake.runtimes.protocol import HarnessError, ImageChanges, Progress
 from gridquake.scenario.findings import KNOWN_FILE
@@ -26,50 +30,103 @@ _IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE
 # These describe a cluster and are no part of its image.
 _NOT_CONTENT = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE, "gridquake-out", ".git", "__pycache__"}
 _PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
+_BUILD_TIMEOUT_S, _POLL_S = 2 * 3600, 0.2
 
 
-def host_image(name: str, source: str | dict[str, Any], changes: ImageChanges, progress: Progress) -> str:
-    """Takes a Compose service's `image` or `build`."""
-    base = changes.base
-    if isinstance(base, Path):
-        base = ensure_image(f"{name}-base", base, base / "Dockerfile", {}, progress)
-    if isinstance(source, str):
-        image = base or source
-    else:
-        context = Path(source["context"])
-        dockerfile = (context / source.get("dockerfile", "Dockerfile")).resolve()
-        if base and _BASE not in dockerfile.read_text(encoding="utf-8-sig"):
-            # The verdict would be about another build than the one asked for.
-            raise HarnessError(f"{dockerfile} has no `ARG {_BASE}`, so its image cannot be changed")
-        arguments = source.get("args", {}) | ({_BASE: base} if base else {})
-        image = ensure_image(name, context, dockerfile, arguments, progress)
-    if not changes.packages:
-        return image
-    with tempfile.TemporaryDirectory(prefix="gridquake-") as folder:
-        for package in changes.packages:
-            shutil.copy(package, folder)
-        return ensure_image(name, Path(folder), _PACKAGES_RECIPE, {_BASE: image}, progress)
+class Images:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._given_up = threading.Event()
+
+    def give_up(self) -> None:
+        """From any thread: ends the build that is under way, and begins no other."""
+        self._given_up.set()
+
+    def for_host(self, name: str, source: str | dict[str, Any], changes: ImageChanges) -> str:
+        """Takes a Compose service's `image` or `build`."""
+        base = changes.base
+        if isinstance(base, Path):
+            base = self.ensure(f"{name}-base", base, base / "Dockerfile", {})
+        if isinstance(source, str):
+            image = base or source
+        else:
+            context = Path(source["context"])
+            dockerfile = (context / source.get("dockerfile", "Dockerfile")).resolve()
+            if base and _BASE not in dockerfile.read_text(encoding="utf-8-sig"):
+                # The verdict would be about another build than the one asked for.
+                raise HarnessError(f"{dockerfile} has no `ARG {_BASE}`, so its image cannot be changed")
+            if unknown_keys := sorted(source.keys() - {"context", "dockerfile", "args", "target", "network"}):
+                raise HarnessError(f"gridquake cannot build with `{unknown_keys[0]}`; build first, and give `image`")
+            arguments = source.get("args", {}) | ({_BASE: base} if base else {})
+            options = [f"--{key}={source[key]}" for key in ("target", "network") if key in source]
+            image = self.ensure(name, context, dockerfile, arguments, options)
+        if not changes.packages:
+            return image
+        with scratch.live_folder(scratch.new_name()) as folder:
+            for package in changes.packages:
+                shutil.copy(package, folder)
+            return self.ensure(name, folder, _PACKAGES_RECIPE, {_BASE: image})
+
+    def ensure(
+        self, name: str, context: Path, dockerfile: Path, arguments: Mapping[str, str], options: Sequence[str] = ()
+    ) -> str:
+        recipe = dockerfile.read_text(encoding="utf-8-sig")
+        overrides = {
+            argument: os.environ[variable]
+            for argument, variable in _IMAGE_VARIABLES.items()
+            if variable in os.environ and argument in recipe
+        }
+        arguments = {**overrides, **arguments}
+        digest = _digest(context, "\n".join([recipe, *options]), arguments)
+        if image_id(tag := f"gridquake/{name}:{digest}"):
+            return tag
+        # Runs side by side would otherwise each build it.
+        lock, give_up_at = FileLock(scratch.home() / f"build-{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
+        while not lock.is_locked:
+            self._check_patience(tag, give_up_at)
+            with suppress(Timeout):
+                lock.acquire(_POLL_S)
+        try:
+            if not image_id(tag):
+                self._progress(f"building {tag} (only on first use)")
+                given = [f"--build-arg={key}={value}" for key, value in arguments.items()]
+                self._build(tag, [f"--file={dockerfile}", *given, *options, str(context)], give_up_at)
+        finally:
+            lock.release()
+        return tag
+
+    def _check_patience(self, tag: str, give_up_at: float) -> None:
+        if self._given_up.is_set():
+            raise HarnessError(f"the build of {tag} was called off")
+        if time.monotonic() > give_up_at:
+            raise HarnessError(f"{tag} was not built in {_BUILD_TIMEOUT_S // 3600} hours; build it first yourself")
+
+    def _build(self, tag: str, arguments: list[str], give_up_at: float) -> None:
+        network = [f"--network={it}"] if (it := os.environ.get("GRIDQUAKE_BUILD_NETWORK")) else []
+        # The command line rather than the SDK, which cannot use BuildKit.
+        argv = ["docker", "build", "--force-rm", f"--tag={tag}", *network, *arguments]
+        build = subprocess.Popen(argv, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True, errors="replace")
+        tail: deque[str] = deque(maxlen=20)
+        (reader := threading.Thread(target=self._follow, args=(build, tail), daemon=True)).start()
+        try:
+            while reader.is_alive():
+                self._check_patience(tag, give_up_at)
+                reader.join(_POLL_S)
+        finally:
+            build.terminate()
+        if build.returncode:
+            raise HarnessError(f"building {tag} failed:\n{''.join(tail)}")
+
+    def _follow(self, build: "subprocess.Popen[str]", tail: deque[str]) -> None:
+        with build:
+            for line in build.stdout or ():
+                tail.append(line)
+                # A new step, as the classic builder and BuildKit print it.
+                if line.startswith("Step ") or (line.startswith("#") and " [" in line[:6]):
+                    self._progress(f"  {line.strip()[:100]}")
 
 
-def ensure_image(name: str, context: Path, dockerfile: Path, arguments: Mapping[str, str], progress: Progress) -> str:
-    recipe = dockerfile.read_text(encoding="utf-8-sig")
-    overrides = {
-        argument: os.environ[variable]
-        for argument, variable in _IMAGE_VARIABLES.items()
-        if variable in os.environ and argument in recipe
-    }
-    arguments = {**overrides, **arguments}
-    digest = _digest(context, recipe, arguments)
-    tag = f"gridquake/{name}:{digest}"
-    # Runs side by side would otherwise each build it.
-    with FileLock(Path(tempfile.gettempdir(), f"gridquake-{digest}.lock"), mode=0o666):
-        if not _image_id(tag):
-            progress(f"building {tag} (only on first use)")
-            _build(tag, context, dockerfile, arguments, progress)
-    return tag
-
-
-def _image_id(name: str) -> str | None:
+def image_id(name: str) -> str | None:
     try:
         return connect().images.get(name).id
     except APIError:
@@ -84,7 +141,7 @@ def _parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
 
 def _digest(context: Path, recipe: str, arguments: Mapping[str, str]) -> str:
     # A tag such as `nightly` names another image each day.
-    parents = [_image_id(name) for name in _parents(recipe, arguments)]
+    parents = [image_id(name) for name in _parents(recipe, arguments)]
     digest = hashlib.sha256(repr((recipe, sorted(arguments.items()), parents)).encode())
     for path in sorted(context.rglob("*")):
         relative = path.relative_to(context)
@@ -92,27 +149,3 @@ def _digest(context: Path, recipe: str, arguments: Mapping[str, str]) -> str:
             with path.open("rb") as file:
                 digest.update(repr((str(relative), hashlib.file_digest(file, "sha256").digest())).encode())
     return digest.hexdigest()[:16]
-
-
-def _build(tag: str, context: Path, dockerfile: Path, arguments: Mapping[str, str], progress: Progress) -> None:
-    # The command line rather than the SDK, which cannot use BuildKit.
-    command = ["docker", "build", "--force-rm", "--tag", tag, "--file", str(dockerfile)]
-    command += [f"--build-arg={name}={value}" for name, value in arguments.items()]
-    if network := os.environ.get("GRIDQUAKE_BUILD_NETWORK"):
-        command.append(f"--network={network}")
-    tail: deque[str] = deque(maxlen=20)
-    with subprocess.Popen(
-        [*command, str(context)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    ) as build:
-        assert build.stdout
-        for line in build.stdout:
-            tail.append(line)
-            # A new step, as the classic builder and BuildKit print it.
-            if line.startswith("Step ") or (line.startswith("#") and " [" in line[:6]):
-                progress(f"  {line.strip()[:100]}")
-    if build.returncode:
-        raise HarnessError(f"building {dockerfile} failed:\n{''.join(tail)}")

@@ -1,69 +1,94 @@
-"""Finds and removes what a killed run has left in the engine. A live run holds a lock, which its death frees."""
+"""Removes a run's things from the engine: when it ends, or later if it was killed."""
 
-import os
-import re
-import shutil
 import socket
-import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from docker.errors import APIError
-from filelock import FileLock, Timeout
+import psutil
+from docker.errors import APIError, NotFound
 
-from gridquake.runtimes.docker.engine import connect
+from gridquake.runtimes import scratch
+from gridquake.runtimes.docker.engine import connect, engine_errors
+from gridquake.runtimes.protocol import HarnessError
 
+PROJECT, SERVICE = "com.docker.compose.project", "com.docker.compose.service"
 _OWNER = "gridquake.owner"
-_PROJECT = "com.docker.compose.project"
-_NAME = re.compile(r"gridquake-[0-9a-f]{8}")
+_REMOVAL_S, _COMPOSE_S = 30, 60
+
+
+class _Thing(NamedTuple):
+    project: str
+    name: str
+    is_container: bool
+    remove: Callable[[], object]
 
 
 def labels() -> dict[str, str]:
     """Several machines may share an engine, and each can see only its own runs' locks."""
-    return {_OWNER: f"{socket.gethostname()}:{_home()}"}
+    return {_OWNER: f"{socket.gethostname()}:{scratch.home()}"}
 
 
-@contextmanager
-def live_folder(project: str) -> Iterator[Path]:
-    """A folder for the project's files, which marks it as live."""
-    # Any thread may end it.
-    with FileLock(_home() / f"{project}.lock", timeout=0, thread_local=False):
-        (folder := _home() / project).mkdir(exist_ok=True)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder)
-            (_home() / f"{project}.lock").unlink(missing_ok=True)
-
-
-def remove_leftovers() -> list[str]:
+def remove_leftovers(*, kept_too: bool = False) -> list[str]:
     """Returns the names of what it has removed."""
-    api: Any = connect().api
     removed = []
-    ours: dict[str, Any] = {"label": f"{_OWNER}={labels()[_OWNER]}"}
-    # Each as its labels, its name, and what removes it. Containers go first, as they hold the rest.
-    things: list[tuple[dict[str, str], str, Callable[[], object]]] = []
-    for it in api.containers(all=True, filters=ours):
-        things.append((it["Labels"], it["Names"][0][1:], partial(api.remove_container, it["Id"], v=True, force=True)))
-    for it in api.networks(filters=ours):
-        things.append((it["Labels"], it["Name"], partial(api.remove_network, it["Id"])))
-    for it in api.volumes(ours)["Volumes"] or ():
-        things.append((it["Labels"], it["Name"], partial(api.remove_volume, it["Name"])))
-    projects = {its_labels.get(_PROJECT, "") for its_labels, _, _ in things} | {path.stem for path in _home().iterdir()}
-    for project in sorted(filter(_NAME.fullmatch, projects)):
-        with suppress(Timeout), live_folder(project):
-            for its_labels, name, remove in things:
-                # Its run may have ended by itself since the list was made.
-                with suppress(APIError):
-                    if its_labels.get(_PROJECT) == project:
-                        remove()
-                        removed.append(name)
+    with engine_errors():
+        projects = {thing.project for thing in _things() if scratch.NAME.fullmatch(thing.project)} | scratch.names()
+    for folder in scratch.of_the_dead(projects):
+        if kept_too:
+            (folder / scratch.KEPT).unlink(missing_ok=True)
+        if not (folder / scratch.KEPT).exists():
+            _await_compose(folder)
+            removed += remove_project(folder.name)
     return removed
 
 
-def _home() -> Path:
-    (home := Path(tempfile.gettempdir(), f"gridquake-{os.getuid()}")).mkdir(mode=0o700, exist_ok=True)
-    return home
+def remove_project(project: str) -> list[str]:
+    """Until the engine lists none of it: a network may still count a removed container among its endpoints."""
+    give_up_at, removed, refusals = time.monotonic() + _REMOVAL_S, [], [""]
+
+    def remove(thing: _Thing) -> None:
+        try:
+            with suppress(NotFound):
+                thing.remove()
+                removed.append(thing.name)
+        except APIError as error:
+            refusals.append(f"{thing.name}: {error.explanation}")
+            time.sleep(0.1)
+
+    with engine_errors(), ThreadPoolExecutor(8) as threads:
+        while things := list(_things(f"{PROJECT}={project}")):
+            if time.monotonic() > give_up_at:
+                raise HarnessError(f"the engine would not remove {refusals[-1]}")
+            # Containers go first, as they hold the rest.
+            list(threads.map(remove, [thing for thing in things if thing.is_container] or things))
+    return removed
+
+
+def _things(*more_labels: str) -> Iterator[_Thing]:
+    api: Any = connect().api
+    ours = {"label": [f"{_OWNER}={labels()[_OWNER]}", *more_labels]}
+    for it in api.containers(all=True, filters=ours):
+        removal = partial(api.remove_container, it["Id"], v=True, force=True)
+        yield _Thing(it["Labels"].get(PROJECT, ""), (it["Names"] or [it["Id"]])[0].lstrip("/"), True, removal)
+    for it in api.networks(filters=ours):
+        yield _Thing(it["Labels"].get(PROJECT, ""), it["Name"], False, partial(api.remove_network, it["Id"]))
+    for it in api.volumes(ours)["Volumes"] or ():
+        yield _Thing(it["Labels"].get(PROJECT, ""), it["Name"], False, partial(api.remove_volume, it["Name"]))
+
+
+def _await_compose(folder: Path) -> None:
+    """A killed run's Compose goes on making containers."""
+    file = str(folder / "compose.json")
+    composing = [it for it in psutil.process_iter(["cmdline"]) if _is_composing(it.info["cmdline"] or [], file)]
+    for process in psutil.wait_procs(composing, _COMPOSE_S)[1]:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _is_composing(argv: list[str], file: str) -> bool:
+    return file in argv and {"compose", "up"} <= set(argv)

@@ -2,67 +2,98 @@
 
 import asyncio
 import shutil
-import tarfile
-import tempfile
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from docker.errors import APIError, NotFound
+from docker.errors import APIError
 from docker.models.containers import Container
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
-from gridquake.runtimes.docker.engine import MAX_CONNECTIONS, connect
+from gridquake.runtimes import scratch
+from gridquake.runtimes.docker.composition import compose, resolved, sidecar_of
+from gridquake.runtimes.docker.engine import connect, in_daemon_thread, is_on_this_machine
 from gridquake.runtimes.docker.faults import MAKERS
 from gridquake.runtimes.docker.faults.links import CutOff
-from gridquake.runtimes.docker.project import Project, sidecar_of
-from gridquake.runtimes.protocol import Call, Deployment, Fault, HarnessError, Output, Progress
+from gridquake.runtimes.docker.files import copy_out, save_logs
+from gridquake.runtimes.docker.images import Images
+from gridquake.runtimes.docker.leftovers import remove_leftovers
+from gridquake.runtimes.docker.project import Project
+from gridquake.runtimes.docker.relay import relay
+from gridquake.runtimes.protocol import Call, Deployment, Fault, HarnessError, Output, Progress, Unavailable
 from gridquake.runtimes.shell import ShellEnded, Shells, Way
 from gridquake.runtimes.watched.channel import Channel
 from gridquake.runtimes.watched.maker import Maker
 from gridquake.runtimes.watched.runtime import Destination, WatchedRuntime
 from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
+from gridquake.scenario.topology import Topology
 
 T = TypeVar("T")
+# Each holds a network, of which an engine has some thirty.
+_MOST_KEPT = 4
+_COPY_TIMEOUT_S = 90
 
 
 class DockerRuntime(WatchedRuntime):
     max_hosts: ClassVar[int] = 50
     can_pack: ClassVar[bool] = True
+    starts_early: ClassVar[bool] = True
     makers = MAKERS
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         super().__init__(deployment, progress)
         self._topology = deployment.topology
         self._places = list(deployment.topology.places)
-        self._project = Project(deployment, progress)
-        self._threads = ThreadPoolExecutor(MAX_CONNECTIONS)
+        self._progress = progress
+        self._images = Images(progress)
+        self._project: Project | None = None
         self._creating: list[Future[Any]] = []
         self.containers: dict[str, Container] = {}
         self._shells: dict[str | None, Shells] = {}
         self._streams = ExitStack()
         self.clocks_ahead_s: Counter[str] = Counter()
-        # An upgrade replaces a host's container, and its logs would go with it.
-        self._older_logs = tempfile.TemporaryDirectory(prefix="gridquake-")
 
     @staticmethod
     def check_available() -> None:
         connect()
 
+    @staticmethod
+    def check_topology(topology: Topology) -> None:
+        # Without an engine, the start will say so.
+        with suppress(Unavailable):
+            connect()
+            resolved(topology)
+
+    @property
+    def project(self) -> Project:
+        assert self._project
+        return self._project
+
     async def start(self) -> None:
-        await self._create(self._project.write)
+        await self._create(self._plan_project)
         # Sidecars first: every name must resolve, and every proxy listen, before a daemon dials.
-        self.containers = await self._create(lambda: self._project.up([*map(sidecar_of, self._places)]))
+        self.containers = await self._create(lambda: self.project.up([*map(sidecar_of, self._places)]))
         await asyncio.gather(*map(self._prepare, self._places))
-        self.containers = await self._create(lambda: self._project.up(self._places))
+        self.containers = await self._create(lambda: self.project.up(self._places))
         attributes = {place: self.containers[place].attrs for place in self._places}
         self.images = {place: f"{it['Config']['Image']}@{it['Image']}" for place, it in attributes.items()}
+
+    def _plan_project(self) -> None:
+        composition = compose(self.deployment, self._images)
+        # Another run's leftovers are no reason to fail this one.
+        with suppress(HarnessError):
+            if removed := remove_leftovers():
+                self._progress(f"removed {len(removed)} containers, networks and volumes that killed runs had left")
+        self._project = Project(composition)
+
+    async def is_current(self) -> bool:
+        now = await self._create(lambda: compose(self.deployment, self._images))
+        return bool(self._project) and self.project.composition == now
 
     async def _prepare(self, place: str) -> None:
         argv, sidecar = ["python3", "-m", "sidecar", "--is-a-container"], self.containers[sidecar_of(place)]
@@ -82,24 +113,33 @@ class DockerRuntime(WatchedRuntime):
             await self._divert_links(place)
 
     async def check_hosts(self) -> None:
-        await self.in_thread(self._project.check_running)
+        await self.in_thread(self.project.check_running)
+
+    async def keep(self) -> str | None:
+        if not self.images:
+            return None
+        if len(scratch.kept()) >= _MOST_KEPT:
+            self._progress(f"{_MOST_KEPT} clusters are kept already, so this one is not; run `gridquake clean`")
+            return None
+        await asyncio.gather(*(channel.ask("stay") for channel in self.channels.values()))
+        self.project.keep()
+        return self.project.name
 
     async def stop(self, logs: Path | None) -> None:
+        self._images.give_up()
         # An interrupted start may still be making containers.
         await self.in_thread(lambda: wait(self._creating))
-        try:
-            if logs:
-                started = [host for host in self._places if host in self.containers]
-                await asyncio.gather(*(self.in_thread(self._save_logs, host, logs) for host in started))
-                for path in Path(self._older_logs.name).iterdir():
-                    shutil.move(path, logs / f"older.{path.name}")
-        finally:
-            self._older_logs.cleanup()
-            await asyncio.gather(*(shells.close() for shells in self._shells.values()))
-            await asyncio.gather(*(self.in_thread(channel.close) for channel in self.channels.values()))
-            self._streams.close()
-            await self.in_thread(self._project.down)
-            self._threads.shutdown(wait=False)
+        if logs and (started := [host for host in self._places if host in self.containers]):
+            await asyncio.gather(*(self._save_logs(host, logs) for host in started))
+            for path in self.project.folder.glob("older/*"):
+                shutil.move(path, logs / f"older.{path.name}")
+
+    async def remove(self) -> None:
+        await asyncio.gather(*(shells.close() for shells in self._shells.values()))
+        await asyncio.gather(*(self.in_thread(channel.close) for channel in self.channels.values()))
+        self._streams.close()
+        if self._project:
+            await self.in_thread(self._project.close)
 
     def ip(self, host: str) -> str:
         sidecar = self.containers[sidecar_of(self._topology.place_of(host))]
@@ -107,7 +147,13 @@ class DockerRuntime(WatchedRuntime):
         return str(network["IPAddress"])
 
     def endpoint(self, host: str, port: int) -> str:
-        published = self.containers[sidecar_of(host)].ports.get(f"{port}/tcp")
+        sidecar = self.containers[sidecar_of(host)]
+        if not is_on_this_machine():
+            if not (path := self.project.folder / f"{self._places.index(host)}.{port}").exists():
+                argv = ["docker", "exec", "-i", str(sidecar.id), "python3", "-m", "sidecar.dial", str(port)]
+                self._streams.enter_context(relay(path, argv))
+            return f"unix:{path}"
+        published = sidecar.ports.get(f"{port}/tcp")
         if not published:
             raise HarnessError(f"the Compose file does not publish port {port} of {host}")
         return f"127.0.0.1:{published[0]['HostPort']}"
@@ -136,13 +182,13 @@ class DockerRuntime(WatchedRuntime):
             stdout, stderr = ((stream or b"").decode(errors="replace") for stream in result.output)
             return Output(result.exit_code, stdout, stderr)
 
-        return await _in_daemon_thread(run)
+        return await self.in_thread(run)
 
     def _way_to(self, user: str | None, place: str) -> Way:
         return Way(place, ("docker", "exec", "-i", f"--user={user or ''}", str(self.containers[place].id), "sh"))
 
     async def fetch(self, host: str, path: str, into: Path) -> None:
-        await self.in_thread(_copy_out, self.containers[self._topology.place_of(host)], path, into.joinpath)
+        await self._copy(copy_out, self.containers[self._topology.place_of(host)], path, into.joinpath)
 
     async def boot(self, host: str) -> None:
         await self.in_thread(self.containers[host].wait)
@@ -171,54 +217,31 @@ class DockerRuntime(WatchedRuntime):
         return super()._new_maker(replace(fault, peers=list(dict.fromkeys(map(self._topology.place_of, fault.peers)))))
 
     async def upgrade(self, hosts: list[str]) -> None:
-        for host in hosts:
-            await self.in_thread(self._save_logs, host, Path(self._older_logs.name))
-        replaced = await self._create(lambda: self._project.upgrade(hosts))
+        # An upgrade replaces a host's container, and its logs would go with it.
+        (older := self.project.folder / "older").mkdir(exist_ok=True)
+        await asyncio.gather(*(self._save_logs(host, older) for host in hosts))
+        replaced = await self._create(lambda: self.project.upgrade(hosts))
         self.containers |= {host: replaced[host] for host in hosts}
 
-    def _save_logs(self, host: str, logs: Path) -> None:
-        container = self.containers[host]
-        (logs / f"{host}.log").write_bytes(container.logs())
-        for path in self.deployment.log_paths:
-            _copy_out(container, path, lambda name: logs / f"{host}.{name}")
+    async def _save_logs(self, host: str, folder: Path) -> None:
+        await self._copy(save_logs, self.containers[host], host, self.deployment.log_paths, folder)
+
+    async def _copy(self, work: Callable[..., None], *arguments: Any) -> None:
+        """The SDK's streams have no time-out."""
+        try:
+            await asyncio.wait_for(self.in_thread(work, *arguments), _COPY_TIMEOUT_S)
+        except TimeoutError:
+            raise HarnessError(f"the Docker engine did not hand over a host's files in {_COPY_TIMEOUT_S} s") from None
 
     async def _create(self, work: Callable[[], T]) -> T:
-        self._creating.append(future := self._threads.submit(work))
+        self._creating.append(future := in_daemon_thread(work))
         return await asyncio.wrap_future(future)
 
     async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+        return await asyncio.wrap_future(in_daemon_thread(partial(work, *arguments)))
 
 
 def _output_of(stream: Any) -> Iterator[tuple[bytes, bytes]]:
     with suppress(SocketError):
         for number, data in frames_iter(stream, tty=False):  # type: ignore[no-untyped-call]
             yield (data, b"") if number == STDOUT else (b"", data)
-
-
-async def _in_daemon_thread(work: Callable[[], T]) -> T:
-    """The engine may never end the stream of a command that hung, and a pool's thread would keep us from exiting."""
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(outcome)
-
-
-def _copy_out(container: Container, path: str, destination: Callable[[str], Path]) -> None:
-    """Only plain files, and only by their last names: what a container sends cannot choose where it lands."""
-    # A core can be as large as its container's memory.
-    with suppress(NotFound), tempfile.TemporaryFile() as archive:
-        archive.writelines(container.get_archive(path)[0])
-        archive.seek(0)
-        with tarfile.open(fileobj=archive) as tar:
-            for member in tar:
-                if member.isfile() and (file := tar.extractfile(member)):
-                    with destination(Path(member.name).name).open("wb") as copy:
-                        shutil.copyfileobj(file, copy)

@@ -8,11 +8,12 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import ClassVar
 
+from gridquake.runtimes import scratch
 from gridquake.runtimes.local.addresses import Addresses
 from gridquake.runtimes.protocol import Call, CannotMake, Deployment, HarnessError, Output, Progress, Unavailable
 from gridquake.runtimes.shell import Shells, Way
@@ -23,7 +24,7 @@ from gridquake.scenario.catalogue import WITNESS_SCRIPT, Payload
 from gridquake.scenario.faults import NamedFault
 
 _TOXIPROXY = "toxiproxy-server"
-_POLL_S = 0.05
+_POLL_S, _END_TIMEOUT_S = 0.05, 30
 
 
 class LocalRuntime(WatchedRuntime):
@@ -36,6 +37,7 @@ class LocalRuntime(WatchedRuntime):
         self.secret = secrets.token_hex(16)
         self._topology = deployment.topology
         self._folder: Path | None = None
+        self._held = ExitStack()
         self._sidecars: list[tuple[subprocess.Popen[bytes], Channel]] = []
         self._links: Channel | None = None
         self._shells = Shells(self._way_to)
@@ -52,7 +54,8 @@ class LocalRuntime(WatchedRuntime):
     async def start(self) -> None:
         self.check_available()
         self._addresses = Addresses(self._topology)
-        self._folder = Path(tempfile.mkdtemp(prefix="gridquake-"))
+        self._held.callback(self._addresses.release)
+        self._folder = self._held.enter_context(scratch.live_folder(scratch.new_name()))
         self._witnesses = self._folder / "witnesses"
         for folder in (self._witnesses, *(self._home(host) / "tmp" for host in self._topology.hosts)):
             folder.mkdir(parents=True, exist_ok=True)
@@ -100,16 +103,13 @@ class LocalRuntime(WatchedRuntime):
                 raise HarnessError("\n".join([f"{host} exited with status {status}:", *said]))
 
     async def stop(self, logs: Path | None) -> None:
-        if not self._folder:
-            return
-        try:
-            for log in self._folder.glob("*.log") if logs else ():
-                shutil.copy(log, str(logs))
-        finally:
-            await self._shells.close()
-            await asyncio.gather(*(asyncio.to_thread(_hang_up, *sidecar) for sidecar in self._sidecars))
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self._addresses.release()
+        with self._held:
+            try:
+                for log in self._folder.glob("*.log") if self._folder and logs else ():
+                    shutil.copy(log, str(logs))
+            finally:
+                await self._shells.close()
+                await asyncio.gather(*(asyncio.to_thread(_hang_up, *sidecar) for sidecar in self._sidecars))
 
     def ip(self, host: str) -> str:
         return self._addresses.of(host)
@@ -172,4 +172,7 @@ def _output_of(sidecar: "subprocess.Popen[bytes]", connection: socket.socket) ->
 
 def _hang_up(sidecar: "subprocess.Popen[bytes]", channel: Channel) -> None:
     channel.close()
-    sidecar.wait()
+    try:
+        sidecar.wait(_END_TIMEOUT_S)
+    except subprocess.TimeoutExpired:
+        raise HarnessError(f"the processes under {sidecar.pid} would not end") from None

@@ -17,6 +17,7 @@ from .proxies import DivertingProxies, LoopbackProxies
 from .watcher import Watcher, clock
 
 _writing = threading.Lock()
+_staying = threading.Event()
 
 
 def send(message: dict[str, Any]) -> None:
@@ -34,6 +35,8 @@ def serve(family: Family | None) -> None:
         "install": watcher.install,
         "watch": watcher.start,
         "tell": watcher.tell,
+        "watch_closely": watcher.watch_closely,
+        "stay": _staying.set,
         "drop": packets.drop,
         "drop_ports": packets.drop_ports,
         "gather_ports": packets.gather_ports,
@@ -58,7 +61,11 @@ def serve(family: Family | None) -> None:
         "install_clock": wall_clock.install,
         "step_clock": wall_clock.step,
     }
-    requests |= {"start": family.start, "status": family.status} if family else {}
+    if family:
+        requests |= {"start": family.start, "status": family.status}
+    else:
+        # Now, and not when the first fault is due.
+        packets.library()
     for line in sys.stdin:
         request = json.loads(line)
         try:
@@ -74,13 +81,13 @@ def main(arguments: list[str]) -> None:
         """Without a harness the host has no purpose."""
         if family:
             family.end(*arguments)
-        elif not status:
+        elif not (status or _staying.is_set()):
             # Ending our container's init ends all that shares its namespace.
             os.kill(1, signal.SIGTERM)
         os._exit(status)
 
     def die(failure: threading.ExceptHookArgs) -> None:
-        traceback.print_exception(failure.exc_value)
+        traceback.print_exception(failure.exc_value, limit=0 if failure.exc_type is OSError else None)
         end(1)
 
     # A watcher that has stopped watching must not look like a quiet host.

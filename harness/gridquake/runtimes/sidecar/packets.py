@@ -2,18 +2,27 @@
 
 import select
 import socket
-import subprocess
 import time
 from contextlib import ExitStack
+from functools import cache
+from typing import Any
 
 _SILENCE_S = 0.1
 
 
+@cache
+def library() -> Any:
+    """The `nft` command takes ten times as long to start and end as its rule takes to apply."""
+    from nftables import Nftables
+
+    return Nftables()
+
+
 def nft(script: str) -> str:
-    done = subprocess.run(["nft", "-f", "-"], input=script, capture_output=True, text=True)
-    if done.returncode:
-        raise OSError(f"nft: {done.stderr.strip()}")
-    return done.stdout
+    status, output, complaint = library().cmd(script)
+    if status:
+        raise OSError(f"nft: {complaint.strip()}")
+    return str(output)
 
 
 def drop(fault: int, called: list[str], callers: list[str], percent: int) -> None:

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import threading
 import time
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -115,7 +116,8 @@ class LoopbackProxies(Proxies):
 
 def _start(program: str, address: str) -> Any:
     argv = [program, f"-host={address}", f"-port={_API_PORT}"]
-    subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    threading.Thread(target=_die_with, args=(process,), daemon=True).start()
     from toxiproxy import Toxiproxy
 
     server, deadline = Toxiproxy(), time.monotonic() + 20
@@ -125,6 +127,12 @@ def _start(program: str, address: str) -> Any:
             raise TimeoutError("Toxiproxy did not start")
         time.sleep(0.02)
     return server
+
+
+def _die_with(process: "subprocess.Popen[bytes]") -> None:
+    """Its links are cut by no fault, and the scheduler must not take the blame."""
+    process.wait()
+    raise OSError("Toxiproxy has died")
 
 
 def _reset(end: str, address: str) -> None:

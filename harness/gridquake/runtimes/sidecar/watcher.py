@@ -8,7 +8,7 @@ from pathlib import Path
 from . import processes
 from .tracker import Event, Tracker
 
-_ROUND_S = 0.05
+_ROUND_S, _CLOSE_ROUND_S = 0.05, 0.01
 _MOST_STARVED = 0.9
 
 
@@ -23,6 +23,7 @@ class Watcher:
         self._members = members
         self.tracker = Tracker({})
         self._unfinished_line = b""
+        self._round_s = _ROUND_S
         self._waits: dict[str, float] = {}
 
     def install(self, folder: str, script: str, log_name: str = "witness.log", host_variable: str = "") -> None:
@@ -40,6 +41,9 @@ class Watcher:
     def start(self, daemons: dict[str, str], sample_s: float, stall_s: float) -> None:
         self.tracker = Tracker(daemons)
         threading.Thread(target=self._watch, args=(sample_s, stall_s), daemon=True).start()
+
+    def watch_closely(self, closely: bool) -> None:
+        self._round_s = _CLOSE_ROUND_S if closely else _ROUND_S
 
     def tell(self, jobs: list[str]) -> None:
         for job in jobs:
@@ -62,7 +66,7 @@ class Watcher:
                 self._send({"events": events, "until": now})
                 sent_at = now
             previous = now
-            time.sleep(_ROUND_S)
+            time.sleep(self._round_s)
 
     def _read_log(self) -> Iterator[Event]:
         *lines, self._unfinished_line = (self._unfinished_line + self._log.read()).split(b"\n")

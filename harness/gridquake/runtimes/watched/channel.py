@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
+from queue import SimpleQueue
 from typing import Any
 
 from gridquake.runtimes.protocol import HarnessError
@@ -29,13 +30,14 @@ class Channel:
         self.lost: asyncio.Future[str] = loop.create_future()
         self._reader = threading.Thread(target=self._read, name=f"sidecar-{host}", daemon=True)
         self._reader.start()
+        # An engine that hangs would otherwise block the loop, once the socket is full.
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._write, daemon=True).start()
 
     async def ask(self, request: str, **arguments: Any) -> Any:
         number = next(self._ids)
         answer = self._waiting[number] = self._loop.create_future()
-        # If the sidecar has gone, the reader knows why.
-        with suppress(OSError):
-            self._socket.sendall(json.dumps({"id": number, "do": request, "with": arguments}).encode() + b"\n")
+        self._outbox.put(json.dumps({"id": number, "do": request, "with": arguments}).encode() + b"\n")
         either: list[asyncio.Future[Any]] = [answer, self.lost]
         await asyncio.wait(either, timeout=_REQUEST_TIMEOUT_S, return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
@@ -45,10 +47,17 @@ class Channel:
         return answer.result()["result"]
 
     def close(self) -> None:
+        self._outbox.put(b"")
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._reader.join(_REQUEST_TIMEOUT_S)
         self._socket.close()
+
+    def _write(self) -> None:
+        # If the sidecar has gone, the reader knows why.
+        with suppress(OSError):
+            while line := self._outbox.get():
+                self._socket.sendall(line)
 
     def _read(self) -> None:
         unfinished, errors = b"", b""
@@ -58,7 +67,8 @@ class Channel:
                 *lines, unfinished = (unfinished + stdout).split(b"\n")
                 for line in lines:
                     self._loop.call_soon_threadsafe(self._received, json.loads(line))
-        cause = f"{self._host}'s sidecar has ended. {errors.decode(errors='replace')}".strip()
+        said = errors.decode(errors="replace").strip() or "it was killed, or the engine has gone"
+        cause = f"{self._host}'s sidecar has ended: {said}"
         self._loop.call_soon_threadsafe(self.lost.set_result, cause)
 
     def _received(self, message: Message) -> None:

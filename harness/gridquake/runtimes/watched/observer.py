@@ -3,11 +3,15 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 
+from gridquake.history.events import MachineStalled
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.protocol import Deployment, HarnessError
 from gridquake.runtimes.reports import STALL_S, pulse, record_report
 from gridquake.runtimes.watched.channel import Channel, Message
+
+_WAY_IN_S, _SILENCE_S = 0.5, 30
 
 
 class Observer:
@@ -16,6 +20,8 @@ class Observer:
         self._recorder = recorder
         self._offsets: dict[str, float] = {}
         self._reported_until: dict[str, float] = {}
+        self._heard_at: dict[str, float] = {}
+        self._checked_at = 0.0
         self._failure: Exception | None = None
         self._topology = deployment.topology
         # For each place and pattern: the daemon, and the hosts that it serves. A pack may have one for them all.
@@ -41,24 +47,37 @@ class Observer:
         # The sidecar read its clock after we asked, so this offset never puts an event too late.
         asked_at = self._recorder.now()
         self._offsets[host] = asked_at - await channel.ask("clock")
+        self._heard_at[host] = self._recorder.now()
         channel.on_report = partial(self._report, host)
         await channel.ask("watch", daemons=daemons, sample_s=tick_s, stall_s=STALL_S)
 
     async def _pulse(self, tick_s: float) -> None:
-        recorder, vouched_at = self._recorder, 0.0
+        recorder, vouched_at = self._recorder, -inf
         while not self._failure:
             await pulse(recorder)
             for channel in self._channels.values():
                 if channel.lost.done():
                     raise HarnessError(channel.lost.result())
+            self._check_the_way_in(tick_s)
             if len(self._reported_until) == len(self._channels) and recorder.now() - vouched_at >= tick_s:
                 vouched_at, until = recorder.now(), min(self._reported_until.values())
                 recorder.vouch("witness", ("witnesses",), 0, until)
                 recorder.vouch("watcher", ("processes", "daemons", "resources"), 0, until)
         raise self._failure
 
+    def _check_the_way_in(self, tick_s: float) -> None:
+        """Probes go the way that reports come. While none comes, a daemon's silence is not its own."""
+        now, every_s = self._recorder.now(), tick_s / 4 + _WAY_IN_S
+        if now > (due := max(self._heard_at.values()) + every_s):
+            self._recorder.record("control probe", MachineStalled("no host could be heard from"), earliest=due)
+        for host, heard_at in self._heard_at.items():
+            # One late round is our own pause, as when a laptop sleeps. The reports that waited come next.
+            if min(now, self._checked_at) > heard_at + every_s + _SILENCE_S:
+                raise HarnessError(f"nothing has come from {host} for {_SILENCE_S} s; its engine or sidecar hangs")
+        self._checked_at = now
+
     def _report(self, host: str, report: Message) -> None:
-        offset = self._offsets[host]
+        offset, self._heard_at[host] = self._offsets[host], self._recorder.now()
         try:
             record_report(self._recorder, host, self._placed(host, report["events"]), offset)
         except Exception as error:

@@ -39,6 +39,9 @@ class WatchedRuntime(Runtime):
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
         await Observer(self.channels, self.deployment, recorder).run(tick_s)
 
+    async def watch_closely(self, closely: bool) -> None:
+        await asyncio.gather(*(channel.ask("watch_closely", closely=closely) for channel in self.channels.values()))
+
     async def tell(self, jobs: Iterable[str]) -> None:
         names = list(jobs)
         await asyncio.gather(*(channel.ask("tell", jobs=names) for channel in self.channels.values()))

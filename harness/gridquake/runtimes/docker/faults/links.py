@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
+from gridquake.runtimes.docker.composition import sidecar_of
 from gridquake.runtimes.docker.faults.maker import ContainerMaker
-from gridquake.runtimes.docker.project import sidecar_of
 
 # Nothing listens here, so a reachable peer refuses at once.
 _CLOSED_PORT = 9

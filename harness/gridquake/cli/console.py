@@ -1,0 +1,57 @@
+"""What the commands print. Progress goes to stderr, and only a terminal gets colour."""
+
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gridquake.report.terminal import printable
+
+_GREEN, _RED, _YELLOW, _DIM = 32, 31, 33, 2
+_COLOURS = {
+    **dict.fromkeys(("passed", "caught", "ok"), _GREEN),
+    **dict.fromkeys(("violated", "error", "FAILED", "MISSED", "NOT PASSED"), _RED),
+    **dict.fromkeys(("inconclusive", "missing"), _YELLOW),
+    **dict.fromkeys(("unsupported", "skipped"), _DIM),
+}
+_HEADING = re.compile(f"({'|'.join(_COLOURS)}) ")
+_LONGEST_SILENCE_S = 20
+_said = threading.Event()
+
+
+def show(text: str, as_json: bool) -> None:
+    """With JSON to come, stdout is kept for that."""
+    stream = sys.stderr if as_json else sys.stdout
+    is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if is_coloured and (heading := _HEADING.match(text)):
+        text = f"\x1b[{_COLOURS[heading[1]]}m{heading[1]}\x1b[0m{text[heading.end(1) :]}"
+    _said.set()
+    # In one piece, as runs side by side each say how they are getting on.
+    print(f"{text}\n", end="", file=stream, flush=True)
+
+
+def progress(message: str) -> None:
+    # With nobody to read it, a run must still end in good order.
+    with suppress(OSError):
+        show(printable([message]), as_json=True)
+
+
+@contextmanager
+def signs_of_life() -> Iterator[None]:
+    """A long wait must not look like a hang, to a person or to CI."""
+    began, over = time.monotonic(), threading.Event()
+
+    def break_silences() -> None:
+        while not over.wait(_LONGEST_SILENCE_S):
+            if not _said.is_set():
+                progress("still at work, after {} min {} s".format(*divmod(round(time.monotonic() - began), 60)))
+            _said.clear()
+
+    threading.Thread(target=break_silences, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

@@ -1,0 +1,30 @@
+"""What an option is when it is not given: the project's setting, or else gridquake's own default."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from gridquake.cli.console import progress
+from gridquake.settings.finding import find_settings
+from gridquake.settings.reading import read_settings
+
+_DEFAULTS = {"scheduler": "reference", "out": Path("gridquake-out"), "seed": 0}
+_USE_NO_SETTINGS = ("init", "completion", "shell", "clean")
+
+
+def fill_in_defaults(options: Namespace) -> None:
+    given = vars(options)
+    # It tests gridquake itself, whatever project it is run in.
+    if options.command == "selftest":
+        options.seed = options.seed or 0
+        return
+    if options.command not in _USE_NO_SETTINGS and (path := find_settings(Path.cwd())):
+        settings = read_settings(path)
+        if "," in settings.get("runtime", ""):
+            settings["runtime"] = settings["runtime"].split(",")[0].strip()
+        is_on_a_site = (given.get("runtime") or settings.get("runtime")) == "attach"
+        unfit = {"hosts", "jobs"} if is_on_a_site else {"site"}
+        taken = {key: value for key, value in settings.items() if given.get(key, "") is None and key not in unfit}
+        given |= taken
+        if taken:
+            progress(f"from {path}: {', '.join(f'{key} = {value}' for key, value in taken.items())}")
+    given |= {key: value for key, value in _DEFAULTS.items() if given.get(key, "") is None}

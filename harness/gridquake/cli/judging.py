@@ -1,0 +1,173 @@
+"""The commands that give verdicts. Each returns its exit status."""
+
+import shlex
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from math import inf
+
+from msgspec.structs import asdict
+
+from gridquake.cli.batch import run_batch
+from gridquake.cli.console import progress, show
+from gridquake.history.errors import InputError
+from gridquake.logs.options import read_options
+from gridquake.report import files, terminal
+from gridquake.report.dry_run import describe_plans
+from gridquake.report.ending import keep, keeping_the_interrupted, stopped_by, write_reports
+from gridquake.runner.known import no_longer_occurring
+from gridquake.runner.pool import Pool, usual_at_once
+from gridquake.runner.run import check_scenario
+from gridquake.runner.selftest import selftest as try_the_reference
+from gridquake.runner.setup import Setup, choose
+from gridquake.runner.shards import share_of
+from gridquake.runner.site_promises import site_promises
+from gridquake.runner.suite import select
+from gridquake.runner.verdict import Result, Verdict
+from gridquake.scenario.amounts import parse_option
+from gridquake.scenario.catalogue import scenario_files
+from gridquake.scenario.findings import KnownFinding, load_known
+
+
+def _chosen(options: Namespace, *, under_load: bool = False) -> Setup:
+    choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
+    choices["keep_failed"] = options.keep_failed
+    paths = {"site_file": options.site, "known_file": options.known}
+    setup = choose(options.scheduler, options.runtime, seed=options.seed, under_load=under_load, **paths, **choices)
+    if setup.site and (options.jobs or 1) > 1:
+        raise InputError("runs on one site would disturb each other, so --jobs must be 1")
+    return setup
+
+
+def run(options: Namespace) -> int:
+    setup = _chosen(options)
+    seeded = [replace(setup, seed=seed) for seed in range(options.seed, options.seed + options.repeat)]
+    names = options.scenarios or list(scenario_files())
+    rounds = [[work for name in names for work in select(name, each, whole=options.whole)] for each in seeded]
+    plans = {id(work): check_scenario(work.setup, work.scenario) for works in rounds for work in works}
+    if options.dry_run:
+        if not setup.site:
+            raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
+        described = describe_plans([(work.scenario, plans[id(work)]) for work in rounds[0]])
+        text = terminal.printable("\n".join(described).splitlines())
+        print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
+        return 0
+    works = everything = [work for works in rounds for work in works]
+    if options.shard and not (works := share_of(everything, options.shard, lambda it: not plans[id(it)].lacking)):
+        raise InputError(f"there are only {len(everything)} runs, so the shard {options.shard} has none")
+    ours = set(map(id, works))
+    elsewhere = {it.scenario.name for it in everything if id(it) not in ours and not plans[id(it)].lacking}
+    results = run_batch([(work, plans[id(work)]) for work in works], options.jobs, progress, resume=options.resume)
+    with closing(results):
+        return _report(results, options, setup.known, lambda name: bool(options.scenarios) and name not in elsewhere)
+
+
+def explore(options: Namespace) -> int:
+    from gridquake.explore.hunt import Hunt
+
+    setup = _chosen(options)
+    setup.runtime_type.check_available()
+    time_s = parse_option("--time", options.time, "seconds") or (inf if options.runs else 60)
+    runs, results = options.runs or inf, []
+    with Pool(setup, options.jobs or usual_at_once(setup, runs), progress) as pool:
+        hunt = Hunt(setup, pool, progress, options.shrink_runs)
+        for result in hunt.findings(runs, time_s, options.findings or inf):
+            results.append(keep(result))
+            show(terminal.describe(result), options.json)
+    tally = hunt.tally
+    if not results:
+        verdict: Verdict = (
+            "error" if tally.verdicts["error"] else "passed" if tally.verdicts["passed"] else "inconclusive"
+        )
+        results.append(
+            Result(
+                name="explore",
+                verdict=verdict,
+                reason=str(tally),
+                scheduler=setup.scheduler,
+                runtime=setup.runtime,
+                seed=setup.seed,
+            )
+        )
+    write_reports(options.out, results, progress)
+    print(files.as_json({"results": results, **asdict(tally)}) if options.json else f"\n{tally}")
+    return _exit_status(results, _always)
+
+
+def load(options: Namespace) -> int:
+    from gridquake.cli.load import load_of
+    from gridquake.load.run import run_load
+
+    setup = _chosen(options, under_load=True)
+    with keeping_the_interrupted():
+        result = run_load(setup, load_of(options), progress)
+    result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
+    return _report([keep(result)], options, setup.known, _always)
+
+
+def check(options: Namespace) -> int:
+    # The readers' patterns take a tenth of a second to compile.
+    from gridquake.runner.postmortem import check_files
+
+    known = load_known(options.known) if options.known else []
+    promises = site_promises(options.config, options.promise)
+    period = read_options(options.timezone, options.since, options.until)
+    results = check_files(options.files, period, promises, known, progress)
+    return _report(results, options, known, _always)
+
+
+def selftest(options: Namespace) -> int:
+    setup = choose("reference", options.runtime, seed=options.seed, out=options.out)
+    setup.runtime_type.check_available()
+    seeds = options.seeds or (1 if setup.runtime_type.is_real else 10)
+    trials = []
+    for trial in try_the_reference(setup, seeds, progress, sweeps=options.sweeps):
+        trials.append(trial)
+        show(terminal.describe_trial(trial), options.json)
+    clean_runs = sum(trial.runs for trial in trials if not trial.defect)
+    holds = not any(trial.failures for trial in trials)
+    print(
+        files.as_json({"holds": holds, "trials": trials})
+        if options.json
+        else f"\nselftest {'holds' if holds else 'FAILS'}, with {clean_runs} runs of correct builds"
+    )
+    return 0 if holds else 1
+
+
+def _report(
+    coming: Iterable[Result], options: Namespace, known: list[KnownFinding], must_run: Callable[[str], bool]
+) -> int:
+    results: list[Result] = []
+    try:
+        for result in coming:
+            results.append(result)
+            show(terminal.describe(result), options.json)
+    except BaseException as error:
+        # Or CI would show the runs so far as a green suite.
+        if "out" in options and (results or not isinstance(error, InputError)):
+            write_reports(options.out, [*results, stopped_by(error)], progress)
+        raise
+    gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
+    index = write_reports(options.out, results, progress) if "out" in options else None
+    summary = "\n".join(
+        ["", *gone, *([terminal.printable([f"report: {index}"])] if index else []), terminal.tally(results)]
+    )
+    print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
+    return _exit_status(results, must_run) or (3 if "out" in options and not index else 0)
+
+
+def _always(name: str) -> bool:
+    return True
+
+
+def _exit_status(results: list[Result], must_run: Callable[[str], bool]) -> int:
+    if any(not violation.accepted for result in results for violation in result.violations):
+        return 1
+    good = {result.name for result in results if result.verdict == "passed" or result.accepted}
+    for result in results:
+        # A matrix is supported if any of its cases is.
+        excused = result.verdict == "unsupported" and (result.name in good or not must_run(result.name))
+        if not (result.verdict == "passed" or result.accepted or excused):
+            return 3
+    return 0 if good else 3

@@ -1,0 +1,40 @@
+"""The cluster that the next test will ask for, so that it can start during this one."""
+
+from contextlib import suppress
+
+import pytest
+
+from gridquake.history.errors import InputError
+from gridquake.pytest_plugin import settings
+from gridquake.pytest_plugin.hooks import NEXT_ITEM
+from gridquake.pytest_plugin.session import turnover_for
+from gridquake.runner.plan import Plan
+from gridquake.runner.turnover import Turnover
+from gridquake.scenario.model import Needs
+from gridquake.scenario.yaml_file import decode, node_of
+
+PLAN = pytest.StashKey[Plan]()
+
+
+def needs_of(item: pytest.Item) -> Needs:
+    mark = item.get_closest_marker("chaos")
+    if mark and mark.args:
+        raise InputError("the chaos mark takes only keywords, as in chaos(tests='honest-ack')")
+    return decode(node_of(mark.kwargs if mark else {}), Needs)
+
+
+def turnover_at(item: pytest.Item) -> Turnover:
+    return turnover_for(item.config, _plan_of(item), _plan_of(item.config.stash.get(NEXT_ITEM, None)))
+
+
+def _plan_of(item: pytest.Item | None) -> Plan | None:
+    """A Python test's first step may yet ask for another cluster. It then gets that."""
+    if not item or item.get_closest_marker("skip"):
+        return None
+    if PLAN not in item.stash and "gridquake_runtime" in getattr(item, "fixturenames", ()):
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        # The test itself will report its mistakes.
+        with suppress(InputError):
+            runtime = parameters.get("gridquake_runtime") or settings.runtimes(item.config)[0]
+            item.stash[PLAN] = Plan(settings.setup_for(item.config, runtime), needs_of(item))
+    return item.stash.get(PLAN, None)

@@ -1,0 +1,68 @@
+"""What outlasts one test: the clusters that start early or are being removed, and this machine's share."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import pytest
+
+from gridquake.history.errors import InputError
+from gridquake.pytest_plugin import settings
+from gridquake.pytest_plugin.hooks import SESSION
+from gridquake.runner.interrupts import interruptible
+from gridquake.runner.plan import Plan
+from gridquake.runner.shards import share_of
+from gridquake.runner.turnover import Turnover
+from gridquake.runtimes.protocol import HarnessError
+
+
+class _Session(NamedTuple):
+    turnover: Turnover
+    held: ExitStack
+
+
+def turnover_for(config: pytest.Config, *coming: Plan | None) -> Turnover:
+    """Takes the plans of this test and the next."""
+    if SESSION not in config.stash:
+        # Left alone, SIGTERM would end pytest with no teardown.
+        (held := ExitStack()).enter_context(interruptible())
+        config.stash[SESSION] = _Session(held.enter_context(Turnover(progress(config))), held)
+    ours = config.stash[SESSION]
+    assert isinstance(ours, _Session)
+    ours.turnover.expect(filter(None, coming))
+    return ours.turnover
+
+
+def finish(session: pytest.Session) -> None:
+    ours = session.config.stash[SESSION]
+    assert isinstance(ours, _Session)
+    try:
+        ours.held.close()
+    except HarnessError as error:
+        progress(session.config)(f"{error}; run `gridquake clean`")
+        session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
+
+
+def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Other tests are left alone."""
+    chaos = [it for it in items if it.get_closest_marker("chaos") or "cluster" in getattr(it, "fixturenames", ())]
+    try:
+        ours = share_of(chaos, str(settings.setting(config, "shard")), lambda it: not it.get_closest_marker("skip"))
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    others = set(chaos) - set(ours)
+    config.hook.pytest_deselected(items=[item for item in items if item in others])
+    items[:] = [item for item in items if item not in others]
+
+
+def progress(config: pytest.Config) -> Callable[[str], None]:
+    """Building an image takes a minute, which must not look like a hang."""
+
+    def show(message: str) -> None:
+        reporter, capture = map(config.pluginmanager.get_plugin, ("terminalreporter", "capturemanager"))
+        if reporter and capture:
+            with capture.global_and_fixture_disabled():
+                reporter.write_line(f"gridquake: {message}")
+                reporter.flush()
+
+    return show

@@ -1,0 +1,90 @@
+"""Between runs in containers: the next cluster starts while this run goes on, and the last is removed meanwhile.
+
+No cluster serves twice, so each is as clean as a new one.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self
+
+from gridquake.runner.interrupts import uninterrupted
+from gridquake.runner.plan import Plan
+from gridquake.runner.rig import Rig
+from gridquake.runtimes.protocol import Progress
+
+# Clusters that all start at once only starve each other, and the runs that are under way.
+_CORES_A_LAUNCH = 2
+
+
+class Turnover:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._coming: list[tuple[object, Plan]] = []
+        self._spare: tuple[object, Rig] | None = None
+        self._launches: deque[Future[None]] = deque(maxlen=max(1, (os.cpu_count() or 1) // _CORES_A_LAUNCH))
+        self._remover = ThreadPoolExecutor(8)
+        self._removals: list[Future[None]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Raises HarnessError if something could not be removed."""
+        with uninterrupted():
+            self.expect([])
+            self._remover.shutdown()
+        for removal in self._removals:
+            removal.result()
+
+    def expect(self, plans: Iterable[Plan]) -> None:
+        """Those of the runs to come, in order."""
+        coming = [(_kind_of(plan), plan) for plan in plans if plan.setup.runtime_type.starts_early and not plan.lacking]
+        with self._lock:
+            self._coming = coming
+            if self._spare and self._spare[0] not in (kind for kind, _ in coming):
+                self._removals.append(self._remover.submit(_discard, self._spare[1]))
+                self._spare = None
+
+    def take(self, plan: Plan) -> Rig:
+        if not plan.setup.runtime_type.starts_early:
+            return Rig(plan, self._progress)
+        kind = _kind_of(plan)
+        with self._lock:
+            if expected := next((entry for entry in self._coming if entry[0] == kind), None):
+                self._coming.remove(expected)
+            if self._spare and self._spare[0] == kind:
+                rig, self._spare = self._spare[1], None
+            else:
+                rig = self._new_rig(plan)
+            if self._coming and not self._spare:
+                self._spare = self._coming[0][0], self._new_rig(self._coming[0][1])
+                self._spare[1].start_early()
+        return rig
+
+    def give_back(self, rig: Rig) -> None:
+        """One that has been stopped."""
+        if rig.runtime.starts_early:
+            self._removals.append(self._remover.submit(rig.remove))
+        else:
+            rig.remove()
+
+    def _new_rig(self, plan: Plan) -> Rig:
+        rig = Rig(plan, self._progress, self._launches[0] if len(self._launches) == self._launches.maxlen else None)
+        self._launches.append(rig.launched)
+        return rig
+
+
+def _kind_of(plan: Plan) -> object:
+    """Equal for runs that either's cluster would do for."""
+    return plan.setup.runtime, plan.setup.folder.file, plan.deployment()
+
+
+def _discard(rig: Rig) -> None:
+    try:
+        rig.driver.call(rig.stop(None))
+    finally:
+        rig.remove()

@@ -1,0 +1,58 @@
+"""What keeps a service from harming the test machine: no privileges, no way to the engine, and caps."""
+
+from pathlib import Path, PurePosixPath
+
+from gridquake.history.errors import InputError
+from gridquake.runtimes.docker.provisions import Service
+
+_CAPS = {"mem_limit": "1g", "pids_limit": 2048}
+_DEPLOY_KEYS = {"mem_limit": "memory", "pids_limit": "pids"}
+# An engine's default driver may keep all, or nothing that can be read back.
+_LOGGING = {"driver": "json-file", "options": {"max-size": "128m"}}
+
+
+def confined(service: Service) -> Service:
+    """Its own caps stand, but not a wish for none."""
+    limits = service.get("deploy", {}).get("resources", {}).get("limits", {})
+    caps = {}
+    for key, usual in _CAPS.items():
+        own = limits.pop(_DEPLOY_KEYS[key], None) or service.get(key)
+        caps[key] = own if own and not str(own).startswith(("-", "0")) else usual
+    swap = service.get("memswap_limit")
+    caps["memswap_limit"] = swap if swap and not str(swap).startswith("-") else caps["mem_limit"]
+    return service | caps | {"logging": _LOGGING}
+
+
+def refuse_dangers(file: Path, plain: Service) -> None:
+    """Takes the file as Compose has resolved it."""
+    for name, service in plain["services"].items():
+        if danger := _danger_in(service, plain.get("volumes", {})):
+            key, why = danger
+            lines = file.read_text(encoding="utf-8-sig").splitlines()
+            line = next((f":{number}" for number, text in enumerate(lines, 1) if key in text.partition("#")[0]), "")
+            raise InputError(f"{file}{line}: the service {name} {why}")
+
+
+def _danger_in(service: Service, volumes: dict[str, Service]) -> tuple[str, str] | None:
+    """The word to look for in the file, and what is wrong."""
+    if service.get("privileged"):
+        return "privileged", "is privileged, so a fault could reach this machine; name what it needs under `cap_add`"
+    if service.get("use_api_socket"):
+        return "use_api_socket", "has the engine's socket, which is root on its machine; take that out"
+    for key in ("network_mode", "pid", "ipc", "uts", "cgroup", "userns_mode"):
+        if service.get(key) == "host":
+            return f"{key}:", f"shares this machine's namespace through `{key}`; take that out"
+    for volume in service.get("volumes", ()):
+        named = volumes.get(volume.get("source", ""), {}) if volume["type"] == "volume" else None
+        source = PurePosixPath(
+            volume.get("source", "") if named is None else named.get("driver_opts", {}).get("device", "")
+        )
+        if _may_hold_the_engine(source):
+            return f"{source}", f"mounts {source}, where an engine's socket may be; copy what it needs into its image"
+    return None
+
+
+def _may_hold_the_engine(source: PurePosixPath) -> bool:
+    sockets = (PurePosixPath(f"{run}/docker.sock") for run in ("/run", "/var/run"))
+    holds_one = source.is_absolute() and any(socket.is_relative_to(source) for socket in sockets)
+    return holds_one or source.name in ("docker.sock", "podman.sock", "containerd.sock") or Path(source).is_socket()

@@ -1,0 +1,1 @@
+"""A project's own defaults, in its `pyproject.toml`."""
