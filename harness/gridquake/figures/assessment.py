@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from gridquake.figures.course import noise_of, windows_of
 from gridquake.figures.meter import Meter, between
 from gridquake.figures.model import Figures, Stage
 from gridquake.figures.thresholds import RECOVERY, Threshold, show_time
@@ -55,6 +56,9 @@ class Assessor:
         for mark, following in pairwise(self.meter.marks):
             if mark.name:
                 figures.stages += self._stages(mark, following, figures)
+        for stage in figures.stages:
+            stage.noise = noise_of(stage, self.meter)
+        figures.windows = windows_of(figures.stages, self.meter)
         judged = [(it, [*self._flaws(it, figures)]) for it in figures.stages if it.name not in (DURING, RECOVERING)]
         for stage, flaws in judged:
             stage.broken = [flaw.what for flaw in flaws]

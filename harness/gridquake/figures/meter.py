@@ -60,6 +60,7 @@ class Meter:
         self._generator: list[events.GeneratorSeen] = []
         self._resources: dict[tuple[str, str], list[events.ResourcesSeen]] = defaultdict(list)
         self._service_times: list[float] = []
+        self._endings: list[float] = []
         self._now = 0.0
         self._given_up_after: events.LoadStage | None = None
 
@@ -83,6 +84,8 @@ class Meter:
         """Before any period is asked for."""
         self.requests.sort()
         self.lives.sort(key=_when)
+        self._service_times.sort()
+        self._endings = sorted(life.ended_at for life in self.lives if life.ended_at)
 
     def stage(self, name: str, since: float, until: float, rate: float | None, horizon: float = inf) -> Stage:
         """What is still under way at the horizon counts for as long as it had taken by then, and has not failed."""
@@ -90,7 +93,7 @@ class Meter:
         stage = Stage(name=name, since=since, until=until, rate=rate, missed=(missed := self._missed(since, until)))
         stage.times = self.times(since, until, horizon)
         stage.submits = sum(it.verb == "submit" and it.is_acknowledged for it in requests) / length_s
-        stage.finished = sum(since <= (life.ended_at or -1) < until for life in self.lives) / length_s
+        stage.finished = (bisect_left(self._endings, until) - bisect_left(self._endings, since)) / length_s
         stage.failed_share = (missed + sum(not it.is_acknowledged for it in requests)) / (missed + len(requests) or 1)
         if depths := [it.queued for it in between(self.depths, since, until)]:
             stage.mean_queue, stage.longest_queue = fmean(depths), max(depths)
@@ -158,7 +161,7 @@ class Meter:
         coverage = self._world.coverage
         if (stalled := coverage.stalled_s(stage.since, stage.until) / (stage.until - stage.since)) >= _STALLED_SHARE:
             return f"for {stalled:.0%} of the time, {coverage.stall_cause}"
-        quickest_s = sorted(self._service_times)[len(self._service_times) // 100] if self._service_times else 0
+        quickest_s = self._service_times[len(self._service_times) // 100] if self._service_times else 0
         if rate and rate * quickest_s > (users := max(it.users for it in seen)):
             return f"{users} users are too few for that rate, even at the scheduler's quickest"
         return ""

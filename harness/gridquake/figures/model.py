@@ -53,6 +53,8 @@ class Stage(Struct, kw_only=True):
     limited_by: str = ""
     # The thresholds that it broke.
     broken: list[str] = []
+    # For each of the chief figures, by how much it differed between the quarters of the stage.
+    noise: dict[str, float] = {}
 
     @property
     def is_capped(self) -> bool:
@@ -64,8 +66,18 @@ class Stage(Struct, kw_only=True):
         return self.missed > 1 + 0.01 * (self.rate or 0) * (self.until - self.since)
 
 
+class Window(Struct):
+    """A short part of the run, for plots."""
+
+    since: float
+    until: float
+    # The chief figures, by the names and in the units that thresholds use.
+    figures: dict[str, float]
+
+
 class Figures(Struct, kw_only=True):
     stages: list[Stage]
+    windows: list[Window] = []
     thresholds: list[str] = []
     # From a fault's healing until the cluster worked as before. None if it never did, or there was no fault.
     recovery_s: float | None = None

@@ -60,19 +60,31 @@ class Threshold:
         return self.bound.times * promised[self.bound.promise] if self.bound.promise else self.bound.seconds
 
     def measured_in(self, stage: Stage) -> float | None:
-        if self.figure in _AMOUNTS:
-            field, unit = _AMOUNTS[self.figure]
-            return float(getattr(stage, field)) * (100 if unit == "%" else 1)
-        what, _, rank = self.figure.partition(".")
-        return float(getattr(stage.times[what], rank)) if what in stage.times else None
+        return measure(self.figure, stage)
 
     def breach(self, measured: float, promised: Mapping[str, float]) -> str:
         """In words, if there is one."""
-        limit, unit = self.limit(promised), _AMOUNTS[self.figure][1] if self.figure in _AMOUNTS else None
-        if measured >= limit if unit == "/s" else measured <= limit:
+        limit, is_floor = self.limit(promised), is_a_rate(self.figure)
+        if measured >= limit if is_floor else measured <= limit:
             return ""
-        was, bound = (show_time(it) if unit is None else f"{round(it, 2):g}{unit}" for it in (measured, limit))
-        return f"{self.figure} was {was}, and must be at {'least' if unit == '/s' else 'most'} {bound}"
+        was, bound = (show_figure(self.figure, it) for it in (measured, limit))
+        return f"{self.figure} was {was}, and must be at {'least' if is_floor else 'most'} {bound}"
+
+
+def measure(figure: str, stage: Stage) -> float | None:
+    if figure in _AMOUNTS:
+        field, unit = _AMOUNTS[figure]
+        return float(getattr(stage, field)) * (100 if unit == "%" else 1)
+    what, _, rank = figure.partition(".")
+    return float(getattr(stage.times[what], rank)) if what in stage.times else None
+
+
+def is_a_rate(figure: str) -> bool:
+    return figure in _AMOUNTS and _AMOUNTS[figure][1] == "/s"
+
+
+def show_figure(figure: str, value: float) -> str:
+    return f"{round(value, 2):g}{_AMOUNTS[figure][1]}" if figure in _AMOUNTS else show_time(value)
 
 
 def show_time(seconds: float) -> str:

@@ -1,57 +1,69 @@
-"""One run as a page."""
+"""`report.html`: the verdict in words, which needs no script, and then what scripts draw."""
 
-from collections.abc import Iterable
-from html import escape
+from collections import Counter
 from pathlib import Path
 
-from gridquake.history.promises import LIMITS, show_amount
+from gridquake.invariants import INVARIANTS
+from gridquake.invariants.judge import Violation
 from gridquake.report import load_table
-from gridquake.report.terminal import moment, notes, versions
+from gridquake.report.builds import Build, label_of, show_limit, title_of
+from gridquake.report.html import embedded, render, show_date
+from gridquake.report.page_data import page_data
+from gridquake.report.standing import standing
+from gridquake.report.terminal import notes
 from gridquake.runner.verdict import Result
-from gridquake.scenario.model import label
 
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-td, th { padding: .2rem 1rem .2rem 0; text-align: left; vertical-align: top }
-td:first-child { white-space: nowrap }
-.passed { color: #176b2c } .violated { color: #b3261e }
-"""
+_MOST_OF_A_KIND = 10
+_SCRIPTS = "drawing.js", "lanes.js", "timeline.js", "logs.js", "plots.js", "start.js"
 
 
 def run_page(result: Result, folder: Path) -> str:
-    name = escape(label(result.name, result.case))
-    parts = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{name}: {result.verdict}</title>',
-        f'<style>{_STYLE}</style><h1>{name}: <span class="{result.verdict}">{result.verdict}</span></h1>',
-        f"<p>{escape(result.reason)}</p>",
+    broken, shown = _broken_promises(result)
+    data, missing = page_data(result, shown, folder)
+    table = [*load_table.rows(result.load)] if result.load and result.load.stages else []
+    when = [show_date(result.ended_at)] if result.ended_at else []
+    return render(
+        "run.html",
+        ("base.css", "run.css"),
+        _SCRIPTS,
+        result=result,
+        label=label_of(result),
+        standing=standing(result),
+        subtitle=" · ".join([title_of(result), *[f"seed {result.seed}"] * (result.seed is not None), *when]),
+        broken=broken,
+        held=[finding.invariant for finding in result.invariants if finding.status == "held"],
+        data=data and embedded(data),
+        missing=missing,
+        load_table=table,
+        remarks=[*load_table.remarks(result.load)] if result.load else [],
+        facts=_facts(result),
+        invariants=[
+            (it, INVARIANTS[it.invariant].promise if it.invariant in INVARIANTS else "") for it in result.invariants
+        ],
+        limits=[(name, show_limit(name, promise), promise.basis) for name, promise in result.promises.items()],
+        notes=notes,
+    )
+
+
+def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violation]], int]], list[Violation]]:
+    """For each promise, the violations that are shown, each with its place among all those, and how many are not."""
+    by_invariant: dict[str, list[Violation]] = {}
+    for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
+        by_invariant.setdefault(violation.invariant, []).append(violation)
+    broken, shown, more = [], list[Violation](), Counter(result.more_violations)
+    for name, violations in by_invariant.items():
+        some = violations[:_MOST_OF_A_KIND]
+        broken.append(([*enumerate(some, len(shown))], len(violations) - len(some) + more[name]))
+        shown += some
+    return broken, shown
+
+
+def _facts(result: Result) -> list[tuple[str, str]]:
+    facts = [
+        ("replay", result.replay or ""),
+        ("scenario", result.scenario_file or ""),
+        ("reproduced", "in {} of {} more runs".format(*result.reproduced) if result.reproduced else ""),
+        *Build([result]).described,
+        *(("clock", f"{host} is ahead by {a:+} to {b:+} s") for host, (a, b) in result.clock_skew.items()),
     ]
-    for violation in result.violations:
-        parts += [
-            f"<h2>{escape(violation.invariant)}</h2><p><em>{escape(violation.promise)}</em></p>",
-            f"<p>But {escape(violation.subject)} {escape(violation.message)}.</p>",
-            *(f"<p>{escape(note)}</p>" for note in notes(violation)),
-            _table(["When", "Source", "Event"], ([moment(e), e.source, str(e)] for e in violation.evidence)),
-        ]
-    if result.load:
-        headings, *rows = load_table.rows(result.load)
-        parts += [
-            "<h2>Load</h2>" + _table(headings, rows),
-            *(f"<p>{escape(it)}</p>" for it in load_table.remarks(result.load)),
-        ]
-    findings = ([f.invariant, f.status, str(f.triggered), f.reason] for f in result.invariants)
-    promises = ([n, show_amount(p.value, LIMITS[n].unit), p.basis] for n, p in result.promises.items())
-    parts += [
-        f"<p>Replay: <code>{escape(result.replay or '')}</code></p>",
-        f"<p>Versions: {escape(versions(result) or 'not recorded')}</p>",
-        *(f"<p>The clock of {escape(h)} is ahead by {a:+} to {b:+} s.</p>" for h, (a, b) in result.clock_skew.items()),
-        "<h2>Invariants</h2>" + _table(["Invariant", "Answer", "Times tested", "Why"], findings),
-        "<h2>Promises</h2>" + _table(["Limit", "Value", "Basis"], promises),
-    ]
-    return "\n".join(parts) + "\n"
-
-
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
-    def row(tag: str, cells: list[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
-
-    return f"<table>{row('th', headings)}{''.join(row('td', cells) for cells in rows)}</table>"
+    return [(name, value) for name, value in facts if value]

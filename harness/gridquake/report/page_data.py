@@ -1,0 +1,135 @@
+"""What a run's page draws with its scripts: read from the history and the logs, made clean, and of bounded size."""
+
+from collections.abc import Iterator, Sequence
+from heapq import nsmallest
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from gridquake.history.errors import InputError
+from gridquake.history.jsonl import Header, is_header, read_history
+from gridquake.invariants.judge import Violation
+from gridquake.report.focus import Focus, hosts_in, jobs_in
+from gridquake.report.log_lines import nearest_lines, zone_of
+from gridquake.report.text import clean
+from gridquake.report.timeline import Timeline
+from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.verdict import Result
+
+_MOST_BARS, _MOST_COMMANDS, _MOST_BANDS = 12_000, 2_000, 300
+# Most of a long history, and nothing that is drawn.
+_VOUCHING, _PROBE, _WITNESS = b'{"type":"watching"', b'{"type":"probed"', b'{"type":"witnessed"'
+_ROUTINE = _VOUCHING, _PROBE, _WITNESS, b'{"type":"resources-seen"', b'{"type":"polled"', b'{"type":"slots-seen"'
+
+
+class PageData(NamedTuple):
+    # None if there is no history to draw.
+    data: dict[str, Any] | None
+    # What the reader should know is not there.
+    missing: list[str]
+
+
+def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> PageData:
+    timeline, missing = Timeline(), []
+    header, end = None, 0.0
+    try:
+        with (folder / HISTORY_FILE).open("rb") as file:
+            if not is_header(first := file.readline().decode(errors="replace")):
+                return PageData(None, ["The history is empty."])
+            header, events = read_history(HISTORY_FILE, _worth_reading(first, file))
+            for event in events:
+                end = event.latest
+                if handle := timeline.handlers.get(type(event)):
+                    handle(event)
+    except (OSError, InputError) as error:
+        missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
+    if not header:
+        return PageData(None, missing)
+    evidence = [event for violation in violations for event in violation.evidence]
+    timeline.add_slow_answers(evidence)
+    focus = Focus(evidence, [fault.since for fault in timeline.faults.values()] or [end])
+    logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
+    data = {
+        "end": end,
+        "hosts": _hosts(header, focus),
+        **_drawn(timeline, focus, end, missing),
+        "logs": logs._asdict(),
+        "violations": [*map(_pinned, violations)],
+        "load": result.load and {"windows": result.load.windows, "stages": _stages(result)},
+    }
+    return PageData(data, missing)
+
+
+def _worth_reading(first: str, file: BinaryIO) -> Iterator[tuple[int, str]]:
+    """The last two are always read, to tell when the history ends even if it was cut off within a line."""
+    yield 1, first
+    before = last = (0, b"")
+    for each in enumerate(file, 2):
+        if (line := before[1]) and not (line.startswith(_ROUTINE) and _is_routine(line)):
+            yield before[0], line.decode(errors="replace")
+        before, last = last, each
+    yield from ((number, line.decode(errors="replace")) for number, line in (before, last) if line)
+
+
+def _is_routine(line: bytes) -> bool:
+    if line.startswith(_PROBE):
+        return b'"result":"answered"' in line
+    return not line.startswith(_WITNESS) or b'"did":"beat"' in line
+
+
+def _hosts(header: Header, focus: Focus) -> list[tuple[str, str]]:
+    roles: dict[str, list[str]] = header.roles | {host: [] for host in sorted(focus.hosts) if host not in header.roles}
+    return [(clean(host), clean(", ".join(its))) for host, its in roles.items()]
+
+
+def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> dict[str, Any]:
+    bars = focus.nearest_bars(timeline.bars, _MOST_BARS)
+    commands = nsmallest(_MOST_COMMANDS, timeline.commands, key=lambda it: focus.distance(it.since, it.until))
+    faults = nsmallest(_MOST_BANDS, timeline.faults.values(), key=lambda it: focus.distance(it.since, it.until))
+    stalls = nsmallest(_MOST_BANDS, timeline.stalls, key=lambda stall: stall[0] - stall[1])
+    counts = {
+        "jobs": [len({bar.name for bar in its if bar.side != "host"}) for its in (bars, timeline.bars)],
+        "states of hosts": [sum(bar.side == "host" for bar in its) for its in (bars, timeline.bars)],
+        "commands": [len(commands), len(timeline.commands)],
+        "faults": [len(faults), len(timeline.faults)],
+        "stalls": [len(stalls), len(timeline.stalls)],
+    }
+    cut = [f"{kept:,} of {whole:,} {what}" for what, (kept, whole) in counts.items() if kept < whole]
+    if cut or len(bars) < len(timeline.bars):
+        shown = ", ".join(cut) or "a part of the attempts"
+        missing.append(f"The timeline has {shown}: those nearest to the evidence, or else to a fault or the end.")
+    for bar in bars:
+        bar.ending = "not ended" if bar.until > end else bar.ending
+        bar.host, bar.name, bar.since, bar.until = clean(bar.host), clean(bar.name), *_period(bar.since, bar.until, end)
+    for command in commands:
+        command.text = clean(command.text)
+    for fault in faults:
+        fault.name, fault.until = clean(fault.name), min(fault.until, end)
+        fault.hosts, fault.peers = [*map(clean, fault.hosts)], [*map(clean, fault.peers)]
+    return {
+        "bars": bars,
+        "commands": sorted(commands, key=lambda command: command.since),
+        "faults": sorted(faults, key=lambda fault: fault.since),
+        "stalls": [(since, until, clean(cause)) for since, until, cause in stalls],
+    }
+
+
+def _period(since: float, until: float, end: float) -> tuple[float, float]:
+    return round(since, 4), round(min(until, end), 4)
+
+
+def _pinned(violation: Violation) -> list[dict[str, Any]]:
+    return [
+        {
+            "earliest": event.earliest,
+            "at": event.latest,
+            "text": clean(str(event)),
+            "hosts": [*map(clean, hosts_in(event))],
+            "jobs": [*map(clean, jobs_in(event)[:_MOST_BANDS])],
+        }
+        for event in violation.evidence
+    ]
+
+
+def _stages(result: Result) -> list[tuple[str, float, float]]:
+    assert result.load
+    return [(clean(stage.name), stage.since, stage.until) for stage in result.load.stages]

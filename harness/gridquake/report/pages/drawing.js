@@ -1,0 +1,41 @@
+// What the other scripts share. Text only ever reaches the page as text nodes.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const someOf = (names) => (names.length > 3 ? `${names[0]} and ${count(names.length - 1, "other")}` : names.join(", "));
+const moment = (seconds) => `${seconds.toFixed(3)} s`;
+
+function add(parent, tag, attributes = {}, text = "") {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  if (text) element.textContent = text;
+  return parent.appendChild(element);
+}
+
+function blank(svg, width, height) {
+  svg.replaceChildren();
+  svg.setAttribute("width", width);
+  svg.setAttribute("height", height);
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+const widthOf = (text) => ruler.measureText(text).width;
+
+function shortened(text, room) {
+  const share = room / widthOf(text);
+  return share >= 1 ? text : `${text.slice(0, Math.max(0, Math.floor(text.length * share) - 2))}…`;
+}
+
+// Round numbers from `least` to `most`: about as many as wanted.
+function ticks(least, most, wanted) {
+  const rough = (most - least) / Math.max(1, wanted);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((times) => times * power >= rough * 0.999);
+  const values = [];
+  for (let n = Math.ceil(least / step); n * step <= most; n++) values.push(Number((n * step).toPrecision(10)));
+  return values;
+}

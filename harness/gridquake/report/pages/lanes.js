@@ -1,0 +1,121 @@
+// Where each bar goes. A lane is a host, and each of its tracks pairs the scheduler's word with the witnesses'.
+
+const ROW = 14;
+const TRACK_GAP = 5;
+const LANE_PAD = 5;
+const MOST_TRACKS = 8;
+const FEW_HOSTS = 12;
+
+const bars = data.bars.map(([side, host, name, state, since, until, ending]) => (
+  { side, host, name, state, since, until, ending }
+));
+
+// A scheduler may say that a job runs, and not where. That is shown beside the witnesses' record all the same.
+const witnessedOn = new Map(bars.filter((bar) => bar.side === "seen").map((bar) => [bar.name, bar.host]));
+for (const bar of bars) {
+  const isPlaced = bar.host || ["queued", "held"].includes(bar.state);
+  bar.lane = isPlaced ? bar.host : (witnessedOn.get(bar.name) ?? "");
+}
+
+function groupBy(things, keyOf) {
+  const groups = new Map();
+  for (const thing of things) {
+    const key = keyOf(thing);
+    groups.has(key) ? groups.get(key).push(thing) : groups.set(key, [thing]);
+  }
+  return groups;
+}
+
+// Puts each thing in the first row that has room for it. What fits in none is left out.
+function pack(things, mostRows = Infinity) {
+  const rows = [];
+  for (const thing of things) {
+    const overlaps = (other) => other.until > thing.since && thing.until > other.since;
+    let row = rows.find((each) => each.until <= thing.since || !each.things.findLast(overlaps));
+    if (!row && rows.length < mostRows) rows.push((row = { things: [], until: -Infinity }));
+    if (!row) continue;
+    row.things.push(thing);
+    row.until = Math.max(row.until, thing.until);
+  }
+  return rows.map((row) => row.things);
+}
+
+// One job's bars on one host. It has more than one row of witnesses only if it ran twice at once.
+function stayOf(its) {
+  const said = its.filter((bar) => bar.side !== "seen");
+  const seen = pack(its.filter((bar) => bar.side === "seen"), MOST_TRACKS);
+  const rows = its[0].lane && its[0].side !== "host" ? [said, ...(seen.length ? seen : [[]])] : [said];
+  return { name: its[0].name, rows, since: Math.min(...its.map((bar) => bar.since)), until: Math.max(...its.map((bar) => bar.until)) };
+}
+
+const staysByHost = new Map([...groupBy(bars, (bar) => bar.lane)].map(([host, its]) => {
+  const [jobs, states] = [false, true].map((isOfHost) => its.filter((bar) => (bar.side === "host") === isOfHost));
+  const stays = (some) => [...groupBy(some, (bar) => `${bar.name} ${bar.side === "host" && bar.state}`).values()].map(stayOf);
+  return [host, { jobs: stays(jobs), states: stays(states) }];
+}));
+
+// `named` has the hosts and jobs of the evidence, which come first where room is short.
+function lanesFor(sought, named, inView) {
+  const roles = new Map([["", ""], ...data.hosts]);
+  for (const host of staysByHost.keys()) if (!roles.has(host)) roles.set(host, "");
+  const struck = new Set(data.faults.flatMap((fault) => fault.hosts));
+  const matches = (name) => name.toLowerCase().includes(sought);
+  const isCrowded = roles.size > FEW_HOSTS;
+  const [lanes, quiet] = [[], []];
+  for (const [host, role] of roles) {
+    const { jobs = [], states = [] } = staysByHost.get(host) ?? {};
+    const isFound = !sought || (host && matches(host));
+    const kept = (stays) => stays.filter((stay) => isFound || matches(stay.name));
+    const lane = { host, title: host || "queue", role, jobs: kept(jobs), states: kept(states) };
+    const isBusy = lane.jobs.length + lane.states.length > 0;
+    const isNamed = named.hosts.has(host) || lane.jobs.some((stay) => named.jobs.has(stay.name));
+    const rank = [!host, isNamed, !role.includes("agent"), struck.has(host), true].indexOf(true);
+    if (!isBusy && !(host && isFound)) continue;
+    if (isCrowded && !sought && !isBusy && rank > 2) quiet.push(host);
+    else lanes.push({ ...lane, rank: isCrowded ? rank : 0 });
+  }
+  let top = 0;
+  return [...lanes, ...sharedLanes(quiet)].sort((a, b) => a.rank - b.rank).map((lane) => {
+    const laid = layOut(lane, named, inView);
+    top += laid.height;
+    return { ...laid, top: top - laid.height };
+  });
+}
+
+// In a large cluster, hosts with nothing to show share a lane with those that the same faults struck.
+function sharedLanes(hosts) {
+  const struck = data.faults.map((fault) => new Set(fault.hosts));
+  const groups = groupBy(hosts, (host) => struck.map((its) => Number(its.has(host))).join(""));
+  return [...groups].map(([key, its]) => ({
+    host: its[0],
+    title: its.length > 1 ? count(its.length, "host") : its[0],
+    remark: its.length > 1 ? `no jobs to show on ${someOf(its)}` : "",
+    role: "",
+    jobs: [],
+    states: [],
+    rank: key.includes("1") ? 3 : 5,
+  }));
+}
+
+// Where not all of a host's jobs fit, those in view get the room.
+function layOut({ jobs, states, ...lane }, named, inView) {
+  const namedFirst = (stays) => [...stays].sort((a, b) => named.jobs.has(b.name) - named.jobs.has(a.name));
+  let hidden = 0;
+  const tracksOf = (stays, most) => {
+    const all = pack(namedFirst(stays), most);
+    if (all.flat().length === stays.length) return all;
+    const some = pack(namedFirst(inView(stays)), most);
+    hidden += inView(stays).length - some.flat().length;
+    return some;
+  };
+  const rows = [];
+  let y = LANE_PAD;
+  for (const track of [...tracksOf(states, MOST_TRACKS / 2), ...tracksOf(jobs, lane.host ? MOST_TRACKS : MOST_TRACKS / 2)]) {
+    const depth = Math.max(...track.map((stay) => stay.rows.length));
+    for (let row = 0; row < depth; row++, y += ROW) {
+      rows.push({ y, bars: track.flatMap((stay) => stay.rows[row] ?? []).sort((a, b) => a.since - b.since) });
+    }
+    y += TRACK_GAP;
+  }
+  return { ...lane, rows, hidden, height: Math.max(y - TRACK_GAP + LANE_PAD, hidden ? 52 : 24) };
+}

@@ -1,0 +1,185 @@
+"""Folds a history into what its timeline shows: bars, faults and commands.
+
+Each end is put at its event's `latest`, as in the terminal.
+"""
+
+from collections.abc import Callable, Iterable
+from math import inf
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from gridquake.history import events
+
+# By the scheduler's account, by the witnesses', or about the host itself.
+Side = Literal["said", "seen", "host"]
+_PROBE_GAP_S = 1.0
+_VERBS: dict[type, str] = {events.Submission: "submit", events.DependCommand: "depend", events.ShellCommand: "shell"}
+
+
+class Bar(Struct, array_like=True, gc=False):
+    side: Side
+    # With none, it is a job that waits.
+    host: str
+    # A job, or on the host's side a daemon or a claim.
+    name: str
+    state: str
+    since: float
+    until: float = inf
+    ending: str = ""
+
+
+class Fault(Struct):
+    name: str
+    hosts: list[str]
+    peers: list[str]
+    since: float
+    until: float = inf
+    is_confirmed: bool = False
+
+
+class Command(Struct, array_like=True, gc=False):
+    verb: str
+    text: str
+    since: float
+    until: float
+    reply: str = "unanswered"
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.bars: list[Bar] = []
+        self.faults: dict[int, Fault] = {}
+        self.commands: list[Command] = []
+        self.stalls: list[tuple[float, float, str]] = []
+        self._open: dict[tuple[str, ...], Bar] = {}
+        # Each job's latest bar on a host, by the scheduler's account.
+        self._placed: dict[str, Bar] = {}
+        self._unanswered: dict[int, Command] = {}
+        self.handlers: dict[type[events.Event], Callable[[Any], None]] = {
+            **dict.fromkeys((events.Submission, events.JobCommand), self._command),
+            **dict.fromkeys((events.HostCommand, events.DependCommand, events.ShellCommand), self._command),
+            events.Answer: self._answer,
+            events.JobSeen: self._job_seen,
+            events.JobUnlisted: lambda event: self._close(("said", event.job), event, "no longer listed"),
+            events.AttemptStarted: lambda event: self._say(event, event.host, "running"),
+            events.AttemptEnded: self._attempt_ended,
+            events.Witnessed: self._witnessed,
+            events.ProcessSeen: self._process_seen,
+            events.ClaimSeen: self._claim_seen,
+            events.HostSeen: lambda event: self._about_host(event, "host", "out of service", event.closed),
+            events.DaemonExited: lambda event: self._about_host(event, event.daemon, "down", True),
+            events.DaemonStarted: lambda event: self._about_host(event, event.daemon, "down", False),
+            events.Probed: self._probed,
+            events.MachineStalled: self._stalled,
+            events.FaultOrdered: self._fault_ordered,
+            events.FaultChecked: self._fault_checked,
+            events.FaultHealed: self._fault_healed,
+        }
+
+    def add_slow_answers(self, evidence: Iterable[events.Event]) -> None:
+        """Of all the probes that were answered, only those in the evidence are worth a bar."""
+        slow = (it for it in evidence if isinstance(it, events.Probed) and it.latest - it.earliest > _PROBE_GAP_S)
+        self.bars += (Bar("host", it.host, it.daemon, "not answering", it.earliest, it.latest) for it in slow if it.result == "answered")
+
+    def _begin(self, key: tuple[str, ...], bar: Bar) -> Bar:
+        """Unless the one that is open says the same."""
+        before = self._open.get(key)
+        if before and before.host == bar.host and before.state == bar.state:
+            return before
+        if before:
+            before.until = bar.since
+        self._open[key] = bar
+        self.bars.append(bar)
+        return bar
+
+    def _close(self, key: tuple[str, ...], event: events.Event, ending: str = "") -> None:
+        if bar := self._open.pop(key, None):
+            bar.until, bar.ending = event.latest, ending
+
+    def _say(self, event: events.JobSeen | events.AttemptStarted, host: str, state: str) -> None:
+        bar = self._begin(("said", event.job), Bar("said", host, event.job, state, event.latest))
+        if host:
+            self._placed[event.job] = bar
+
+    def _job_seen(self, event: events.JobSeen) -> None:
+        placed = self._placed.get(event.job)
+        if event.state in events.FINISHED:
+            self._close(("said", event.job), event, event.state)
+            if placed and placed.ending == "interrupted" and event.state == "cancelled":
+                placed.ending = event.state
+        elif event.state in ("queued", "held"):
+            self._say(event, "", event.state)
+        else:
+            self._say(event, event.host or (placed.host if placed else ""), event.state)
+
+    def _attempt_ended(self, event: events.AttemptEnded) -> None:
+        placed = self._placed.get(event.job)
+        if placed and placed.host == event.host and not placed.ending:
+            if self._open.get(("said", event.job)) is placed:
+                self._close(("said", event.job), event)
+            placed.ending = event.outcome
+        elif not (placed and placed.host == event.host and placed.ending in events.FINISHED):
+            # It began and ended between two looks.
+            self.bars.append(Bar("said", event.host, event.job, "running", event.latest, event.latest, event.outcome))
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        key = "seen", event.job, event.attempt
+        if event.did == "exit":
+            self._close(key, event, f"exit {event.exit_code}")
+        elif event.did != "beat":
+            self._begin(key, Bar("seen", event.host, event.job, "running", event.latest))
+
+    def _process_seen(self, event: events.ProcessSeen) -> None:
+        key = "seen", event.job, event.attempt
+        if event.state == "gone":
+            self._close(key, event, "gone")
+        elif key in self._open:
+            self._begin(key, Bar("seen", event.host, event.job, event.state, event.latest))
+
+    def _claim_seen(self, event: events.ClaimSeen) -> None:
+        self._about_host(event, f"claim {event.claim}", "idle", event.state == "idle")
+
+    def _about_host(self, event: Any, name: str, state: str, holds: bool) -> None:
+        if holds:
+            self._begin((state, event.host, name), Bar("host", event.host, name, state, event.latest))
+        else:
+            self._close((state, event.host, name), event)
+
+    def _probed(self, event: events.Probed) -> None:
+        """Failures that follow each other closely make one bar. Answers are not read, as there are so many."""
+        if event.result == "answered":
+            return
+        key = "silent", event.host, event.daemon
+        if (bar := self._open.get(key)) and event.earliest - bar.until <= _PROBE_GAP_S:
+            bar.until = event.latest
+        else:
+            self._open[key] = Bar("host", event.host, event.daemon, "not answering", event.earliest, event.latest)
+            self.bars.append(self._open[key])
+
+    def _stalled(self, event: events.MachineStalled) -> None:
+        self.stalls.append((event.earliest, event.latest, event.cause))
+
+    def _command(self, event: Any) -> None:
+        verb = _VERBS.get(type(event)) or event.verb
+        self.commands.append(command := Command(verb, str(event), event.latest, event.latest))
+        if isinstance(event, events.ShellCommand):
+            command.reply = ""
+        else:
+            self._unanswered[event.command] = command
+
+    def _answer(self, event: events.Answer) -> None:
+        if command := self._unanswered.pop(event.command, None):
+            command.until, command.reply = event.latest, event.reply
+            command.text += f" ({event.text})" * bool(event.text)
+
+    def _fault_ordered(self, event: events.FaultOrdered) -> None:
+        self.faults[event.fault] = Fault(event.name, event.hosts, event.peers, event.latest)
+
+    def _fault_checked(self, event: events.FaultChecked) -> None:
+        if fault := self.faults.get(event.fault):
+            fault.is_confirmed = event.took_effect
+
+    def _fault_healed(self, event: events.FaultHealed) -> None:
+        if fault := self.faults.get(event.fault):
+            fault.until = event.latest
