@@ -11,7 +11,7 @@ from gridquake.invariants import INVARIANTS
 from gridquake.report.builds import Build
 from gridquake.report.files import PAGE_FILE
 from gridquake.report.html import SIGNS, render, show_date
-from gridquake.report.standing import badness, in_brief, is_amiss, standing, worst
+from gridquake.report.standing import badness, in_brief, is_amiss, is_settled, standing, worst
 from gridquake.report.terminal import tally
 from gridquake.runner.verdict import Result
 
@@ -81,8 +81,9 @@ def _row(label: str, runs: list[Result], names: list[str], out: Path) -> Row:
 
 def _answers(result: Result) -> dict[str, str]:
     """A run that settled nothing vouches for no promise."""
-    is_settled = result.verdict == "passed" or (result.verdict == "violated" and result.completed)
-    answers: dict[str, str] = {f.invariant: f.status for f in result.invariants if is_settled or f.status != "held"}
+    answers: dict[str, str] = {
+        f.invariant: f.status for f in result.invariants if f.status != "held" or is_settled(result)
+    }
     for violation in sorted(result.violations, key=lambda violation: not violation.accepted):
         answers[violation.invariant] = "accepted" if violation.accepted else "violated"
     return answers

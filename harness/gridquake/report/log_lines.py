@@ -22,7 +22,9 @@ _MOST_LINES, _MOST_FILES, _LONGEST_LINE = 3000, 80, 400
 _MOST_UNSTAMPED = 40
 # A stamp further from the run than this is a date that the line speaks of, or a clock that a fault has moved.
 _FURTHEST_S = 120
-_VIRTUAL_STAMP = re.compile(r"(-?\d+\.\d+) ")
+_VIRTUAL_STAMP = re.compile(r"(\d+\.\d+) ")
+# Virtual time starts near 0, and Unix time passed this in 2001.
+_LEAST_UNIX_TIME = 1e9
 
 
 class Line(NamedTuple):
@@ -44,7 +46,7 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: 
     found.sort(key=lambda file: (file[0] not in focus.hosts, "agent" in header.roles[file[0]], file))
     ranked: list[tuple[int, Line]] = []
     for index, (_, name) in enumerate(files := found[:_MOST_FILES]):
-        lines = _stamped(folder / name, index, header.started_at, end, zone)
+        lines = _stamped(folder / name, index, header.started_at or 0, end, zone)
         # Files take turns, so that a talkative daemon does not crowd the others out.
         ranked += enumerate(nsmallest(_MOST_LINES + 1, lines, key=lambda line: focus.distance(line.at, line.at)))
     kept = sorted(line for _, line in sorted(ranked)[:_MOST_LINES])
@@ -69,15 +71,16 @@ def _host_of(entry: os.DirEntry[str], header: Header) -> str | None:
     return max((host for host in hosts if host in header.roles), key=len, default=None)
 
 
-def _stamped(path: Path, index: int, zero: float | None, end: float, zone: tzinfo | None) -> Iterator[Line]:
-    clock, find = Clock(zone, (zero or 0) + end), (_VIRTUAL_STAMP if zero is None else _wall_stamp()).match
+def _stamped(path: Path, index: int, zero: float, end: float, zone: tzinfo | None) -> Iterator[Line]:
+    is_virtual = zero < _LEAST_UNIX_TIME
+    clock, find = Clock(zone, zero + end), (_VIRTUAL_STAMP if is_virtual else _wall_stamp()).match
     at, unstamped = 0.0, _MOST_UNSTAMPED
     with suppress(InputError):
         for number, text in LogFile(path, path.name).numbered_lines():
             unstamped += 1
             if stamp := find(text):
                 try:
-                    at = float(stamp[1]) if zero is None else clock.read(stamp[1]) + int(stamp[2] or 0) / 1000 - zero
+                    at = (float(stamp[1]) if is_virtual else clock.read(stamp[1]) + int(stamp[2] or 0) / 1000) - zero
                 except ValueError:
                     continue
                 unstamped, text = 0, text[stamp.end() :] if stamp.start(1) <= 1 else text

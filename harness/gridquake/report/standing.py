@@ -26,6 +26,11 @@ def is_amiss(result: Result) -> bool:
     return standing(result) not in ("passed", "unsupported")
 
 
+def is_settled(result: Result) -> bool:
+    """Whether it went to its end, so that what it does not show is evidence too."""
+    return result.verdict == "passed" or (result.verdict == "violated" and result.completed and not result.reason)
+
+
 def in_brief(result: Result) -> str:
     if result.violations and standing(result) != "inconclusive":
         first = min(result.violations, key=lambda violation: bool(violation.accepted))

@@ -80,7 +80,11 @@ class Timeline:
     def add_slow_answers(self, evidence: Iterable[events.Event]) -> None:
         """Of all the probes that were answered, only those in the evidence are worth a bar."""
         slow = (it for it in evidence if isinstance(it, events.Probed) and it.latest - it.earliest > _PROBE_GAP_S)
-        self.bars += (Bar("host", it.host, it.daemon, "not answering", it.earliest, it.latest) for it in slow if it.result == "answered")
+        self.bars += (
+            Bar("host", it.host, it.daemon, "not answering", it.earliest, it.latest)
+            for it in slow
+            if it.result == "answered"
+        )
 
     def _begin(self, key: tuple[str, ...], bar: Bar) -> Bar:
         """Unless the one that is open says the same."""

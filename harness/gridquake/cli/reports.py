@@ -1,0 +1,38 @@
+"""`gridquake report` and `gridquake compare`, which work from saved runs alone."""
+
+import sys
+from argparse import Namespace
+
+from gridquake.report import files, terminal
+from gridquake.report.builds import builds_of
+from gridquake.report.compare.comparison import compare_folders
+from gridquake.report.compare.wording import describe_comparison
+from gridquake.report.saved import find_results, is_run
+from gridquake.report.suite import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE, write_overviews
+
+_EXIT_STATUSES = {"no-regression": 0, "regression": 1, "not-settled": 3}
+_PROGRESS_EVERY = 200
+
+
+def report(options: Namespace) -> int:
+    """It judges nothing anew, so its status says only whether the files were written."""
+    top, results = options.folder, find_results(options.folder)
+    runs = [result for result in results if result.dir]
+    for done, result in enumerate(runs):
+        if done and not done % _PROGRESS_EVERY:
+            print(f"drawn {done} of {len(runs)} pages", file=sys.stderr)
+        files.draw(result)
+    write_overviews(top, results)
+    names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]
+    written, builds = [str(top / name) for name in names], builds_of(results)
+    if options.json:
+        print(files.as_json({"results": results, "builds": [build.title for build in builds], "files": written}))
+    else:
+        print(terminal.printable([*(f"{build.title}: {build.tally}" for build in builds), *written]))
+    return 0
+
+
+def compare(options: Namespace) -> int:
+    comparison = compare_folders(options.old, options.new)
+    print(files.as_json(comparison) if options.json else describe_comparison(comparison))
+    return _EXIT_STATUSES[comparison.verdict]

@@ -1,0 +1,115 @@
+"""The findings of one test in two builds: which are the same, and what their counts settle."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gridquake.figures.assessment import THRESHOLD
+from gridquake.invariants.judge import Violation
+from gridquake.report.compare.chance import is_more_often, runs_to_settle
+from gridquake.report.compare.model import Count, FindingChange, FindingStatus
+from gridquake.report.compare.trials import is_repeatable
+from gridquake.report.focus import hosts_in, jobs_in
+from gridquake.report.standing import is_settled
+from gridquake.runner.verdict import Result
+from gridquake.scenario.findings import EXPECTATION
+
+Kind = tuple[str, str, str]
+_FIGURE = re.compile(r"(?<![\w.])\d[\d.]*(?: ?(?:ms|s|[KM]iB)\b)?")
+_NAMED = re.compile(r"\b(job|host|claim|on) \S+")
+
+
+@dataclass
+class _Side:
+    showing: list[Result]
+    # Those that could have shown it, and do not.
+    without: list[Result]
+
+    @property
+    def count(self) -> Count:
+        return Count(len(self.showing), len(self.showing) + len(self.without))
+
+
+def kind_of(violation: Violation) -> Kind:
+    """The same for violations that differ only in jobs, hosts, figures, and the details after the first clause."""
+    names = {name for event in violation.evidence for name in (*jobs_in(event), *hosts_in(event))}
+    clause = re.split(r"[,;:] ", violation.message)[0]
+    # A name may be an ordinary word too, as a job called `running` is, so only its place tells.
+    subject = _NAMED.sub(r"\1 _", violation.subject)
+    clause = _NAMED.sub(lambda it: f"{it[1]} _" if it[0].split()[1] in names else it[0], clause)
+    return violation.invariant, _FIGURE.sub("#", subject), re.sub(r"(?<=-)\d+", "#", _FIGURE.sub("#", clause))
+
+
+def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iterator[FindingChange]:
+    found = {id(run): _by_kind(run) for run in (*old, *new)}
+    for kind in dict.fromkeys(kind for kinds in found.values() for kind in kinds):
+        olds, news = ([(run, _breadth(found[id(run)].get(kind, []))) for run in runs] for runs in (old, new))
+        widest_old, widest_new = (max((breadth for _, breadth in its), default=0) for its in (olds, news))
+        # If it has spread, the runs that count are those in which it is wider than it ever was.
+        floor = widest_old if widest_new > widest_old else 0
+        before, after = _side(olds, floor, kind[0], must_test=False), _side(news, floor, kind[0], must_test=True)
+        status, run = _status(before, after), (after.showing or before.showing)[0]
+        example = min(found[id(run)][kind], key=lambda violation: bool(violation.accepted))
+        yield FindingChange(
+            status=status,
+            scenario=scenario,
+            invariant=example.invariant,
+            example=f"{example.subject} {example.message}",
+            dir=run.dir,
+            old=before.count,
+            new=after.count,
+            is_wider=floor > 0,
+            accepted=example.accepted,
+            repeat=runs_to_settle((after if after.showing else before).count) if status.startswith("maybe") else None,
+        )
+
+
+def _by_kind(run: Result) -> dict[Kind, list[Violation]]:
+    kinds: dict[Kind, list[Violation]] = {}
+    for violation in run.violations:
+        kinds.setdefault(kind_of(violation), []).append(violation)
+    return kinds
+
+
+def _breadth(violations: list[Violation]) -> int:
+    """The subjects that a scenario names apart, such as `by-job` and `by-user`. Numbered ones count as one."""
+    return len({re.sub(r"[\d.]+", "", violation.subject) for violation in violations})
+
+
+def _side(breadths: list[tuple[Result, int]], floor: int, invariant: str, *, must_test: bool) -> _Side:
+    others = (run for run, breadth in breadths if breadth <= floor)
+    return _Side(
+        [run for run, breadth in breadths if breadth > floor],
+        [run for run in others if _could_have_shown(run, invariant, must_test=must_test)],
+    )
+
+
+def _could_have_shown(run: Result, invariant: str, *, must_test: bool) -> bool:
+    """A fix needs the invariant put to the test. To be a build without the finding, it is enough to have passed."""
+    # Each of explore's findings has a scenario of its own, which says nothing of the others.
+    if not is_settled(run) or run.scenario_file:
+        return False
+    if invariant == EXPECTATION:
+        # A broken expectation is reported only where no invariant is violated.
+        return all(violation.invariant == EXPECTATION for violation in run.violations)
+    if invariant == THRESHOLD:
+        return bool(run.load and run.load.thresholds)
+    answer = next((finding.status for finding in run.invariants if finding.invariant == invariant), None)
+    return answer in ("held", "violated") or (answer == "untested" and not must_test)
+
+
+def _status(old: _Side, new: _Side) -> FindingStatus:
+    if old.showing and new.showing:
+        return "worse" if is_more_often(new.count, old.count) else "unchanged"
+    if new.showing:
+        is_clear = _seeds(new.showing) & _seeds(old.without) or is_more_often(new.count, old.count)
+        return "new" if is_clear else "maybe-new"
+    if not new.without:
+        return "not-retested"
+    # Any change shifts what a seed does, so a finding that only some seeds show may just have moved to others.
+    is_gone_by_seed = not old.without and _seeds(old.showing) and _seeds(old.showing) <= _seeds(new.without)
+    return "fixed" if is_gone_by_seed or is_more_often(old.count, new.count) else "maybe-fixed"
+
+
+def _seeds(runs: list[Result]) -> set[int | None]:
+    return {run.seed for run in runs if is_repeatable(run)}

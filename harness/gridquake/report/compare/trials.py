@@ -1,0 +1,57 @@
+"""Which runs are runs of the same test, whatever build they are of."""
+
+import shlex
+from argparse import ArgumentParser
+from pathlib import Path
+
+from gridquake.history.errors import InputError
+from gridquake.report.builds import builds_of, label_of
+from gridquake.report.standing import is_settled
+from gridquake.runner.verdict import Result
+
+# The other choices, such as a defect, are part of the build.
+_CONDITIONS = ("hosts", "rough_network")
+_LOAD_OPTIONS = ("users", "time", "mix", "rate", "replay", "speed", "job-time", "max-jobs", "on")
+
+
+def trials_in(folder: Path, results: list[Result]) -> dict[str, list[Result]]:
+    trials: dict[str, list[Result]] = {}
+    for result in results:
+        trials.setdefault(_title(result), []).append(result)
+    for title, runs in trials.items():
+        if len(builds := builds_of(run for run in runs if is_settled(run) or run.violations)) > 1:
+            raise InputError(
+                f"{folder} holds runs of {title} on more than one build: {'; '.join(it.title for it in builds)}. "
+                "Give each build an --out folder of its own"
+            )
+    return {title: _without_replays(runs) for title, runs in trials.items()}
+
+
+def is_repeatable(result: Result) -> bool:
+    """Whether its seed decides all that happens in it."""
+    return result.runtime == "sim" and not result.scenario_file
+
+
+def _without_replays(runs: list[Result]) -> list[Result]:
+    """The same seed again is no further evidence."""
+    return [*{(run.seed, run.verdict) if is_repeatable(run) else id(run): run for run in runs}.values()]
+
+
+def _title(result: Result) -> str:
+    conditions = [
+        f"--{name.replace('_', '-')}={result.choices[name]}" for name in _CONDITIONS if name in result.choices
+    ]
+    place = [f"in {result.runtime}"] * bool(result.runtime)
+    return " ".join([label_of(result), *place, *conditions, *_offered(result)]).replace("=True", "")
+
+
+def _offered(result: Result) -> list[str]:
+    """Figures can be compared only under the same load."""
+    if result.name != "load" or not result.replay:
+        return []
+    parser = ArgumentParser(add_help=False)
+    for name in _LOAD_OPTIONS:
+        parser.add_argument(f"--{name}", dest=name)
+    given = vars(parser.parse_known_args(shlex.split(result.replay))[0])
+    # A trace is the same one wherever it is kept.
+    return [f"--{name}={Path(value).name if name == 'replay' else value}" for name, value in given.items() if value]
