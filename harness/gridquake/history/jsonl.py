@@ -1,6 +1,9 @@
 """A history on disk: a header line, then one event a line."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from math import inf
+from typing import Any
 
 import msgspec
 from msgspec import Struct, json
@@ -50,31 +53,53 @@ def is_header(line: str) -> bool:
     return '"gridquake_history"' in line
 
 
-def read_history(name: str, lines: Iterable[tuple[int, str]]) -> tuple[Header, Iterator[Event]]:
-    """Takes numbered lines, the header first."""
-    lines = iter(lines)
-    number, line = next(lines)
+def read_history(name: str, texts: Iterable[tuple[int, str]]) -> tuple[Header, Iterator[Event]]:
+    """Takes numbered lines, the header first. A text may be many whole lines, which is several times as fast."""
+    texts = iter(texts)
+    number, text = next(pair for pair in texts if pair[1].strip())
+    number, line = next(lines := _lines(number, text))
     try:
         version = json.decode(line, type=_Stamp).gridquake_history
         if version > FORMAT_VERSION:
             raise InputError(f"{name}:{number}: history format {version} needs a newer gridquake")
-        return json.decode(line, type=Header), _read_events(name, lines)
+        return json.decode(line, type=Header), chain.from_iterable(_read_events(name, chain(lines, texts)))
     except msgspec.DecodeError as error:
         raise InputError(f"{name}:{number}: damaged header: {error}") from None
 
 
-def _read_events(name: str, lines: Iterator[tuple[int, str]]) -> Iterator[Event]:
-    decode = json.Decoder(AnyEvent).decode
-    previous = -float("inf")
-    for number, line in lines:
-        try:
-            event = decode(line)
-        except msgspec.DecodeError as error:
-            # A run that was killed may leave half a line. What came before it still counts.
-            if not line.rstrip().endswith("}") and next(lines, None) is None:
-                return
-            raise InputError(f"{name}:{number}: damaged event: {error}") from None
+def _read_events(name: str, texts: Iterator[tuple[int, str]]) -> Iterator[list[Event]]:
+    decoder, previous = json.Decoder(AnyEvent), -inf
+    for first, text in texts:
+        if "\n" in text and (events := _all_at_once(decoder, text, previous)):
+            previous = events[-1].latest
+            yield events
+            continue
+        for number, line in (lines := _lines(first, text)):
+            try:
+                event = decoder.decode(line)
+            except msgspec.DecodeError as error:
+                # A run that was killed may leave half a line. What came before it still counts.
+                if not line.rstrip().endswith("}") and not any(rest.strip() for _, rest in chain(lines, texts)):
+                    return
+                raise InputError(f"{name}:{number}: damaged event: {error}") from None
+            if event.latest < previous:
+                raise InputError(f"{name}:{number}: events are out of order; a history is ordered by `latest`")
+            previous = event.latest
+            yield [event]
+
+
+def _all_at_once(decoder: json.Decoder[Any], text: str, previous: float) -> list[Event]:
+    """Nothing, unless each line is one event and they are in order. Line by line then shows what is amiss."""
+    try:
+        events = decoder.decode_lines(text)
+    except msgspec.DecodeError:
+        return []
+    for event in events:
         if event.latest < previous:
-            raise InputError(f"{name}:{number}: events are out of order; a history is ordered by `latest`")
+            return []
         previous = event.latest
-        yield event
+    return events if len(events) == text.count("\n") + (text[-1] != "\n") else []
+
+
+def _lines(first: int, text: str) -> Iterator[tuple[int, str]]:
+    return (pair for pair in enumerate(text.split("\n"), first) if pair[1].strip())

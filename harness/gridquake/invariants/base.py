@@ -1,14 +1,15 @@
 """What every invariant has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from gridquake.history.events import Aspect, Event
+from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.world import World
 
-Subscriptions = dict[type[Event], Callable[[Any], None]]
+__all__ = ["Invariant", "Subscriptions", "Suspicion", "While"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Invariant(ABC):
     trigger: ClassVar[str]
     # For a project's own: the exception that stopped it.
     failure = ""
+    # Whether it may look for jobs that have ended other than by name, so that none may be forgotten.
+    needs_every_job: ClassVar[bool] = False
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -60,6 +63,9 @@ class Invariant(ABC):
 
     def forget_old(self) -> None:  # noqa: B027
         """For a log, which may tell of millions of jobs: drops what it knows of all but the newest."""
+
+    def forget(self, jobs: set[str]) -> None:  # noqa: B027
+        """These have ended, and are gone from the world. If one comes up again, the judging starts over."""
 
     def times_triggered(self) -> int:
         return self.triggered

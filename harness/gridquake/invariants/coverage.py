@@ -1,5 +1,7 @@
 """When each aspect was watched, and when the test machine stood still."""
 
+from math import inf
+
 from msgspec.structs import replace
 
 from gridquake.history.events import Aspect, MachineStalled, Watching
@@ -7,14 +9,19 @@ from gridquake.history.events import Aspect, MachineStalled, Watching
 
 class Coverage:
     def __init__(self) -> None:
-        # For each aspect: the end of each unbroken watch, by its source and start.
-        self._spans: dict[Aspect, dict[tuple[str, float], float]] = {}
+        # The end of each unbroken watch, by what it sees, its source and its start.
+        self._watches: dict[tuple[tuple[Aspect, ...], str, float], float] = {}
+        # For each aspect that has been watched at all: how far its record reaches.
+        self.reach: dict[Aspect, float] = {}
         self.stall_cause = ""
         self._stalls: list[tuple[float, float]] = []
 
     def watching(self, event: Watching) -> None:
+        self._watches[event.sees, event.source, event.since] = until = event.earliest
+        reach = self.reach
         for aspect in event.sees:
-            self._spans.setdefault(aspect, {})[event.source, event.since] = event.earliest
+            if aspect not in reach or until > reach[aspect]:
+                reach[aspect] = until
 
     def stalled(self, event: MachineStalled) -> None:
         self.stall_cause = event.cause
@@ -25,14 +32,21 @@ class Coverage:
         self._stalls.append((start, event.latest))
 
     def aspects(self) -> list[Aspect]:
-        return list(self._spans)
+        return list(self.reach)
 
     def covers(self, aspect: Aspect, since: float, until: float) -> bool:
-        return any(start <= since and until <= end for (_, start), end in self._spans.get(aspect, {}).items())
+        watches = self._watches.items()
+        return any(aspect in sees and start <= since and until <= end for (sees, _, start), end in watches)
 
     def watched_until(self, *aspects: Aspect) -> float:
         """How far the record of all of these reaches."""
-        return min(max(self._spans.get(aspect, {}).values(), default=-float("inf")) for aspect in aspects)
+        least = inf
+        for aspect in aspects:
+            if aspect not in self.reach:
+                return -inf
+            if self.reach[aspect] < least:
+                least = self.reach[aspect]
+        return least
 
     @staticmethod
     def moment(event: Watching, seen_until: float) -> Watching:

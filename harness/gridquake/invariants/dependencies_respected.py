@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gridquake.history import events
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import Job, World
 
 
@@ -21,26 +21,30 @@ class DependenciesRespected(Invariant):
         self._starts: list[events.Witnessed] = []
 
     def subscriptions(self) -> Subscriptions:
-        return {events.Answer: self._answered, events.Witnessed: self._witnessed, events.Watching: self._watching}
+        return {
+            events.Answer: self._answered,
+            "start": self._started,
+            events.Watching: While(self._starts, self._watching),
+        }
 
     def deadlines(self) -> Iterator[float]:
         return (start.latest for start in self._starts)
 
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
-        if isinstance(command, events.DependCommand) and event.reply == "acknowledged":
+        if type(command) is events.DependCommand and event.reply == "acknowledged":
             job = self.world.job(command.job)
             # One that was free to start may have been on its way already.
             if job.submission and any(self._is_unfinished(self.world.job(name)) for name in job.submission.after):
                 self._added.setdefault(command.job, []).append((command, event))
 
-    def _witnessed(self, event: events.Witnessed) -> None:
+    def _started(self, event: events.Witnessed) -> None:
         submission = self.world.job(event.job).submission
-        if event.did == "start" and submission and submission.after:
+        if submission and submission.after:
             self._starts.append(event)
 
     def _watching(self, event: events.Watching) -> None:
-        seen_until = self.world.coverage.watched_until("jobs", "witnesses") if self._starts else 0
+        seen_until = self.world.coverage.watched_until("jobs", "witnesses")
         while self._starts and self._starts[0].latest < seen_until:
             start = self._starts.pop(0)
             submission = self.world.job(start.job).submission

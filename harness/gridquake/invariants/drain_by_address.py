@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import World
 
 _LIFTED_BY = {"drain": ("undrain", "start", "remove", "add"), "shutdown": ("start", "remove", "add")}
@@ -36,6 +36,7 @@ class DrainByAddress(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
+        # Only for the hosts that have some.
         self._orders: dict[str, dict[str, _Order]] = {}
         # Attempts that a user has asked to end.
         self._doomed: set[str] = set()
@@ -46,13 +47,14 @@ class DrainByAddress(Invariant):
         return {
             events.HostCommand: self._sent,
             events.JobCommand: self._job_command,
-            events.Submission: self._submission,
-            events.Answer: self._answered,
-            events.Witnessed: self._witnessed,
+            events.Submission: While(self._orders, self._submission),
+            events.Answer: While(self._orders, self._answered),
+            "start": While(self._orders, self._started),
+            "exit": While(self._orders, self._exited),
             events.ProcessSeen: self._process_seen,
             events.DaemonExited: self._daemon_exited,
             events.DaemonStarted: self._daemon_started,
-            events.Watching: self._watching,
+            events.Watching: While(self._orders, self._watching),
         }
 
     def deadlines(self) -> Iterator[float]:
@@ -64,12 +66,13 @@ class DrainByAddress(Invariant):
                     yield self.world.deadline("effect_time", order.busy_at, host)
 
     def _in_force(self, host: str) -> list[_Order]:
-        return [order for order in self._orders.get(host, {}).values() if order.ack]
+        return [order for order in self._orders[host].values() if order.ack] if host in self._orders else []
 
     def _sent(self, event: events.HostCommand) -> None:
-        orders = self._orders.get(event.host, {})
+        orders = self._orders.pop(event.host, {})
         orders = {verb: order for verb, order in orders.items() if event.verb not in _LIFTED_BY[verb]}
-        self._orders[event.host] = orders
+        if orders:
+            self._orders[event.host] = orders
         if event.verb == "remove":
             self._removals[event.host] = event.command
         if event.verb not in _LIFTED_BY or self.world.may_yet_happen(_LIFTED_BY[event.verb], event.host):
@@ -78,13 +81,15 @@ class DrainByAddress(Invariant):
             protected = {
                 attempt: job.name
                 for job in self.world.jobs.values()
-                # Backfill may be evicted at any time, and a job that spans hosts falls with any of them.
-                if job.state in ("running", "suspended") and "fetched-work" not in job.traits and job.spans == 1
+                # Backfill may be evicted at any time.
+                if job.state in ("running", "suspended")
+                and "fetched-work" not in job.traits
+                and job.rests_on(event.host)
                 if not job.submission or job.submission.command > self._removals.get(event.host, 0)
                 for attempt, process in job.processes.items()
                 if process.host == event.host and not (process.exited or process.is_child)
             }
-            orders[event.verb] = _Order(event, protected, event.latest)
+            self._orders.setdefault(event.host, {})[event.verb] = _Order(event, protected, event.latest)
 
     def _job_command(self, event: events.JobCommand) -> None:
         if event.verb in ("hold", "cancel"):
@@ -93,7 +98,7 @@ class DrainByAddress(Invariant):
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
         if isinstance(command, events.HostCommand) and event.reply == "acknowledged":
-            order = self._orders[command.host].get(command.verb)
+            order = self._orders.get(command.host, {}).get(command.verb)
             if order and order.command is command:
                 order.ack, order.busy_at = event, event.latest
 
@@ -102,12 +107,11 @@ class DrainByAddress(Invariant):
             if order.wanted_since is None:
                 order.wanted_since = event.latest
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if event.did == "exit":
-            for order in self._orders.get(event.host, {}).values():
-                order.protected.pop(event.attempt, None)
-        if event.did != "start":
-            return
+    def _exited(self, event: events.Witnessed) -> None:
+        for order in self._orders.get(event.host, {}).values():
+            order.protected.pop(event.attempt, None)
+
+    def _started(self, event: events.Witnessed) -> None:
         job = self.world.job(event.job)
         submission = job.submission
         for order in self._in_force(event.host):
@@ -116,12 +120,11 @@ class DrainByAddress(Invariant):
             overrun_s = event.earliest - self.world.deadline("start_time", order.ack.latest, event.host)
             if submission and submission.command > order.command.command and submission.earliest >= order.ack.latest:
                 self._accuse(order, f"started job {event.job}", [submission, event], ())
-            # One that is suspended as it is launched is stopped before its witness can speak.
-            elif overrun_s > 0 and "suspend" not in job.commanded:
+            elif overrun_s > 0 and not job.may_start_unseen:
                 self._accuse(order, f"started job {event.job}", [event], ("faults",), overrun_s)
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
-        if event.state != "gone":
+        if event.state != "gone" or not (self._orders or self._doomed):
             return
         doomed = event.attempt in self._doomed
         self._doomed.discard(event.attempt)
@@ -145,6 +148,8 @@ class DrainByAddress(Invariant):
                 self._accuse(order, f"started its {event.daemon} daemon again", [exited, event], ("faults",))
 
     def _watching(self, event: events.Watching) -> None:
+        if "witnesses" not in event.sees and "daemons" not in event.sees:
+            return
         for host in self._orders:
             for order in self._in_force(host):
                 if "witnesses" in event.sees and order.wanted_since is not None and not order.put_to_the_test:
@@ -166,7 +171,7 @@ class DrainByAddress(Invariant):
         if self.world.shared or not any(up == host for up, _ in self.world.daemons_up):
             return False
         return not any(
-            ((job.host == host or job.spans > 1) and job.state in ("running", "suspended"))
+            (job.state in ("running", "suspended") and (job.host == host or not job.rests_on(host)))
             or any(process.host == host for process in job.processes.values())
             for job in self.world.jobs.values()
         )

@@ -6,12 +6,13 @@ from math import inf
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.effects import OVERTAKEN_BY, applies_to, in_effect
 from gridquake.invariants.world import Job, World
 
 # A witness that runs beats several times in this long.
 SILENCE_S = 5.0
+_OF_JOBS = frozenset({"jobs", "witnesses", "processes"})
 # The commands that close a host to new jobs.
 _LIFTED_BY = {"drain": ("undrain", "start", "add"), "remove": ("add",)}
 
@@ -42,6 +43,7 @@ class HonestAck(Invariant):
         self._duties: dict[str, dict[events.JobVerb, _Duty]] = {}
         # For each host that is closed: the command, and its acknowledgement.
         self._closed: dict[str, tuple[events.HostCommand, events.Answer]] = {}
+        # Of the jobs with duties.
         self._last_beats: dict[str, float] = {}
         # The jobs with a duty that the mere passing of time could break. There may be thousands with none.
         self._unsettled: dict[str, None] = {}
@@ -51,13 +53,19 @@ class HonestAck(Invariant):
             events.JobCommand: self._sent,
             events.HostCommand: self._host_command,
             events.Answer: self._answered,
-            events.AttemptStarted: self._started,
-            events.Witnessed: self._witnessed,
-            events.JobSeen: self._job_changed,
-            events.JobUnlisted: self._job_changed,
-            events.ProcessSeen: self._job_changed,
-            events.Watching: self._watching,
+            events.AttemptStarted: While(self._closed, self._started),
+            "start": While(self._closed, self._ran),
+            events.Witnessed: While(self._duties, self._witnessed),
+            events.JobSeen: While(self._duties, self._job_changed),
+            events.JobUnlisted: While(self._duties, self._job_changed),
+            events.ProcessSeen: While(self._duties, self._job_changed),
+            events.Watching: While(self._unsettled, self._watching),
         }
+
+    def forget(self, jobs: set[str]) -> None:
+        for name in (self._duties.keys() & jobs) - self._unsettled.keys():
+            del self._duties[name]
+            self._last_beats.pop(name, None)
 
     def deadlines(self) -> Iterator[float]:
         for duty, ack in self._acknowledged(self._duties):
@@ -76,8 +84,8 @@ class HonestAck(Invariant):
             duties = {verb: duty for verb, duty in duties.items() if event.verb not in OVERTAKEN_BY[verb]}
             contested = self.world.may_yet_happen(OVERTAKEN_BY[event.verb], job.name)
             if applies_to(event.verb, job) and not contested:
-                # A job that is not running may yet be sent to any host, and one that spans hosts needs them all.
-                host = job.host if job.processes and job.spans == 1 else None
+                # A job that is not running may yet be sent to any host.
+                host = job.rests_on(job.host) if job.processes else None
                 duty = _Duty(event, job, host, tuple(job.processes), job.starts + job.attempts)
                 if event.verb not in duties or not duties[event.verb].ack:
                     duties[event.verb] = duty
@@ -99,11 +107,11 @@ class HonestAck(Invariant):
 
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
-        if isinstance(command, events.HostCommand) and command.verb in _LIFTED_BY and event.reply == "acknowledged":
+        if type(command) is events.HostCommand and command.verb in _LIFTED_BY and event.reply == "acknowledged":
             self.triggered += self.world.from_logs
             if not self.world.may_yet_happen(_LIFTED_BY[command.verb], command.host):
                 self._closed.setdefault(command.host, (command, event))
-        if not isinstance(command, events.JobCommand) or event.reply != "acknowledged":
+        if type(command) is not events.JobCommand or event.reply != "acknowledged":
             return
         for name in command.jobs:
             duty = self._duties.get(name, {}).get(command.verb)
@@ -112,7 +120,8 @@ class HonestAck(Invariant):
                 self._review(name)
 
     def _job_changed(self, event: events.JobSeen | events.JobUnlisted | events.ProcessSeen) -> None:
-        self._review(event.job)
+        if event.job in self._duties:
+            self._review(event.job)
 
     def _review(self, name: str) -> None:
         if not (duties := self._duties.get(name)):
@@ -131,7 +140,7 @@ class HonestAck(Invariant):
 
     def _in_effect(self, duty: _Duty, ack: events.Answer) -> bool:
         verb, job, world = duty.command.verb, duty.job, self.world
-        if not job.processes or verb in ("hold", "release") or "processes" in world.coverage.aspects():
+        if not job.processes or verb in ("hold", "release") or "processes" in world.coverage.reach:
             return in_effect(verb, job)
         # With no watcher, a process is known only by its beats.
         beats = self._last_beats.get(job.name, -inf)
@@ -139,27 +148,28 @@ class HonestAck(Invariant):
             return beats > ack.latest + SILENCE_S
         return world.coverage.watched_until("witnesses") - max(beats, ack.latest) > SILENCE_S
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        self._last_beats[event.job] = event.latest
-        if event.job in self._duties:
-            self._unsettled[event.job] = None
+    def _ran(self, event: events.Witnessed) -> None:
         is_removed = event.host in self._closed and self._closed[event.host][0].verb == "remove"
-        # One that is suspended as it is launched is stopped before its witness can speak.
-        if event.did == "start" and is_removed and "suspend" not in self.world.job(event.job).commanded:
+        if is_removed and not self.world.job(event.job).may_start_unseen:
             self._started(event, self.world.limits["start_time"])
-        for verb, duty in self._duties.get(event.job, {}).items():
+
+    def _witnessed(self, event: events.Witnessed) -> None:
+        if not (duties := self._duties.get(event.job)):
+            return
+        self._last_beats[event.job], self._unsettled[event.job] = event.latest, None
+        for verb, duty in duties.items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
                 self._check(duty, event, "its witness shows it running")
             elif verb == "hold" and event.did == "start":
                 self._check(duty, event, "it started")
 
     def _watching(self, event: events.Watching) -> None:
-        if not self._unsettled:
+        if _OF_JOBS.isdisjoint(event.sees):
             return
         for name in list(self._unsettled):
             self._review(name)
-            job = self.world.job(name)
-            if not job.processes and all(it.kept and in_effect(verb, job) for verb, it in self._duties[name].items()):
+            job, duties = self.world.job(name), self._duties[name]
+            if not duties or (not job.processes and all(it.kept and in_effect(v, job) for v, it in duties.items())):
                 del self._unsettled[name]
         for duty, _ in self._acknowledged(self._unsettled):
             verb, job = duty.command.verb, duty.job

@@ -1,8 +1,8 @@
 """Feeds a history to every invariant, and decides which suspicions the evidence bears out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from math import inf
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 from msgspec import Struct
 
@@ -10,7 +10,8 @@ from gridquake.history.events import AnyEvent, Ended, Event
 from gridquake.history.jsonl import Header
 from gridquake.history.recent import forget_oldest
 from gridquake.invariants import INVARIANTS
-from gridquake.invariants.base import Invariant, Subscriptions, Suspicion
+from gridquake.invariants.base import Invariant, Suspicion
+from gridquake.invariants.dispatch import Dispatcher
 from gridquake.invariants.world import World
 
 
@@ -36,33 +37,27 @@ class Finding(Struct, omit_defaults=True):
     reason: str = ""
 
 
-class Judge:
+class Judge(Dispatcher):
     def __init__(self, header: Header) -> None:
+        super().__init__()
         self.world = World(header)
         self._invariants = {
             name: invariant(self.world) for name, invariant in INVARIANTS.items() if not self._ruled_out(invariant)
         }
-        self._handlers: dict[type[Event], list[Callable[[Any], None]]] = {}
+        # Those with a suspicion are looked for at every turn of a live run.
+        self._suspicions = [invariant.suspicions for invariant in self._invariants.values()]
         self.subscribe(self.world.subscriptions())
         for invariant in self._invariants.values():
             for subscriptions in (invariant.subscriptions(), *invariant.more_subscriptions()):
                 self.subscribe(subscriptions)
         self.subscribe({Ended: self._own_up})
 
-    def subscribe(self, subscriptions: Subscriptions) -> None:
-        for event_type, handler in subscriptions.items():
-            self._handlers.setdefault(event_type, []).append(handler)
-
-    def observe(self, event: Event) -> None:
-        for handler in self._handlers.get(type(event), ()):
-            handler(event)
-
-    def observe_all(self, events: Iterable[Event]) -> None:
-        """The same as one by one, without a call for each."""
-        handlers = self._handlers
-        for event in events:
-            for handler in handlers.get(type(event), ()):
-                handler(event)
+    def forget_ended_jobs(self) -> None:
+        """For a history that can be read again: whatever would then need one of them raises Forgotten."""
+        invariants = self._invariants.values()
+        if not any(it.needs_every_job for it in invariants) and (jobs := self.world.jobs.forget_ended()):
+            for invariant in invariants:
+                invariant.forget(jobs)
 
     def forget_old(self) -> None:
         forget_oldest(self.world.jobs)
@@ -75,6 +70,9 @@ class Judge:
         testable = (invariant for invariant in self._invariants.values() if not invariant.lacking(seen))
         deadlines = (deadline for invariant in testable for deadline in invariant.deadlines())
         return max((deadline for deadline in deadlines if deadline < inf), default=-inf)
+
+    def has_suspicions(self) -> bool:
+        return any(self._suspicions)
 
     def violations(self) -> list[Violation]:
         return [

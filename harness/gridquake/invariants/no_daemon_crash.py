@@ -32,7 +32,7 @@ class NoDaemonCrash(Invariant):
         # A `start` need not call off a shutdown that is under way.
         self._yet_to_exit: dict[tuple[str, str], int] = {}
         self._restarts_until = -inf
-        self._last_command: list[Event] = []
+        self._last_command: Event | None = None
         self._crashes: Counter[str] = Counter()
 
     def subscriptions(self) -> Subscriptions:
@@ -47,8 +47,9 @@ class NoDaemonCrash(Invariant):
         }
 
     def _command(self, event: Event) -> None:
-        self._last_command = [event]
-        self.triggered += bool(self.world.daemons_up)
+        self._last_command = event
+        if self.world.daemons_up:
+            self.triggered += 1
 
     def _host_command(self, event: HostCommand) -> None:
         self._command(event)
@@ -62,7 +63,7 @@ class NoDaemonCrash(Invariant):
 
     def _answer(self, event: Answer) -> None:
         command = self.world.answered
-        if not isinstance(command, HostCommand):
+        if type(command) is not HostCommand:
             return
         key = command.host, UNDONE_BY.get(command.verb, command.verb)
         if event.reply == "refused":
@@ -92,7 +93,7 @@ class NoDaemonCrash(Invariant):
             code = event.exit_code
             how = "exited" if code is None else f"exited with status {code}" if code > 0 else f"died of signal {-code}"
             self._crashes[subject] += 1
-            evidence = [event] if self.world.from_logs else [*self._last_command, event]
+            evidence = [self._last_command, event] if self._last_command and not self.world.from_logs else [event]
             self.suspect(
                 subject,
                 f"{how}, and nobody told it to",

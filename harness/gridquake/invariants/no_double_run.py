@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import World
 
 
@@ -20,17 +20,15 @@ class NoDoubleRun(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._first_starts: dict[str, events.Witnessed] = {}
         # For each attempt that was still there when another began: that other's start.
         self._replaced: dict[tuple[str, str], events.Witnessed] = {}
-        self._successes: dict[str, events.JobSeen] = {}
         self._holds: Counter[str] = Counter()
 
     def subscriptions(self) -> Subscriptions:
         subscriptions: Subscriptions = {
-            events.Witnessed: self._witnessed,
-            events.ProcessSeen: self._process_seen,
-            events.JobSeen: self._job_seen,
+            "start": self._started,
+            **dict.fromkeys(("beat", "exit", "fork"), While(self._replaced, self._went_on)),
+            events.ProcessSeen: While(self._replaced, self._process_seen),
             events.JobCommand: self._job_command,
             events.FaultChecked: self._fault_checked,
         }
@@ -47,11 +45,7 @@ class NoDoubleRun(Invariant):
         return min(fenced_by, self.world.deadline("effect_time", successor.latest, host))
 
     def _fault_checked(self, event: events.FaultChecked) -> None:
-        self.triggered += event.took_effect and any(job.processes for job in self.world.jobs.values())
-
-    def _job_seen(self, event: events.JobSeen) -> None:
-        if event.state == "succeeded":
-            self._successes.setdefault(event.job, event)
+        self.triggered += event.took_effect and any(job.processes for job in reversed(self.world.jobs.values()))
 
     def _job_command(self, event: events.JobCommand) -> None:
         # Whoever holds a running job, and releases it, has asked for it to run again.
@@ -61,25 +55,24 @@ class NoDoubleRun(Invariant):
         if event.state == "gone":
             self._replaced.pop((event.job, event.attempt), None)
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        subject = f"job {event.job}"
-        if event.did == "start":
-            self._started(event)
-        elif successor := self._replaced.get((event.job, event.attempt)):
+    def _went_on(self, event: events.Witnessed) -> None:
+        if successor := self._replaced.get((event.job, event.attempt)):
             overrun_s = event.earliest - self._deadline(successor, event.host)
             if overrun_s > 0:
                 later = show_amount(event.earliest - successor.latest, "seconds")
                 message = f"still ran on {event.host}, {later} after it had started again on {successor.host}"
-                self.suspect(subject, message, [successor, event], ("faults",), overrun_s)
+                self.suspect(f"job {event.job}", message, [successor, event], ("faults",), overrun_s)
 
     def _started(self, event: events.Witnessed) -> None:
-        job, subject = self.world.job(event.job), f"job {event.job}"
+        job = self.world.job(event.job)
+        if job.starts == 1 and not job.success:
+            return
         self.triggered += job.starts > job.spans
         # A job that spans hosts has one process on each. Any more, and the oldest have been replaced.
         alive = [attempt for attempt, process in job.processes.items() if not (process.is_child or process.exited)]
         for attempt in alive[: -job.spans]:
             self._replaced.setdefault((job.name, attempt), event)
-        first, success = self._first_starts.setdefault(job.name, event), self._successes.get(job.name)
+        subject, first, success = f"job {event.job}", job.first_start or event, job.success
         forgotten = self.world.may_be_forgotten
         if success and event.earliest > success.latest and not forgotten(success):
             self.suspect(subject, "started after it was shown as having succeeded", [success, event], ())

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from gridquake.history.events import Event, FaultOrdered, Probed
+from gridquake.history.events import DaemonExited, DaemonStarted, Event, FaultHealed, FaultOrdered, Probed
 from gridquake.history.promises import show_amount
 from gridquake.invariants.base import Invariant, Subscriptions
 from gridquake.invariants.world import World
@@ -19,21 +19,28 @@ class NoHungListener(Invariant):
         super().__init__(world)
         # The first of an unbroken run of requests that were turned away.
         self._failing_since: dict[tuple[str, str, str], Probed] = {}
+        # For each host and daemon, as worked out since the last change to faults or daemons.
+        self._excuses: dict[tuple[str, str], float] = {}
 
     def subscriptions(self) -> Subscriptions:
-        return {Probed: self._probed}
+        changes = (FaultOrdered, FaultHealed, DaemonStarted, DaemonExited)
+        return {Probed: self._probed, **dict.fromkeys(changes, lambda _: self._excuses.clear())}
 
     def _probed(self, event: Probed) -> None:
-        key = (event.host, event.daemon, event.request)
-        excused = event.earliest < self._excused_until(event)
-        if event.result != "failed" or excused:
-            self._failing_since.pop(key, None)
+        daemon = event.host, event.daemon
+        if (excused_until := self._excuses.get(daemon)) is None:
+            excused_until = self._excuses[daemon] = self._excused_until(event)
+        excused = event.earliest < excused_until
+        if self._failing_since and (event.result != "failed" or excused):
+            self._failing_since.pop((*daemon, event.request), None)
         if excused:
             return
-        first = self._failing_since.setdefault(key, event) if event.result == "failed" else event
+        first, waited_s = event, event.latest - event.earliest
+        if event.result == "failed":
+            first = self._failing_since.setdefault((*daemon, event.request), event)
+            # Between two failed requests the daemon was not asked, so count only to the last one's start.
+            waited_s = max(waited_s, event.earliest - first.earliest)
         self.triggered += event.result == "answered" and self.world.actions > 0
-        # Between two failed requests the daemon was not asked, so count only to the last one's start.
-        waited_s = max(event.latest - event.earliest, event.earliest - first.earliest)
         if (overrun_s := waited_s - self.world.limits["reply_time"]) > 0:
             message = (
                 f"gave no answer to a {event.request} for {show_amount(waited_s, 'seconds')}; "
@@ -55,8 +62,8 @@ class NoHungListener(Invariant):
         recovery_s = self.world.limits["recovery_time"]
         # Those that were up when the history began were ready; a later one needs time to open its port.
         ready_at = started.latest + (recovery_s if started.earliest > 0 else 0)
-        struck = (its.healed_at for its in self.world.disturbances.values() if self._is_direct(its.fault, probe.host))
-        return max(ready_at, max(struck, default=-inf) + recovery_s)
+        struck = (its.healed_at for its in self.world.latest_healed() if self._is_direct(its.fault, probe.host))
+        return max(ready_at, next(struck, -inf) + recovery_s)
 
     def _is_direct(self, fault: FaultOrdered, host: str) -> bool:
         """A bad link to some peers, or a bad name service, is no excuse for ignoring everyone else."""

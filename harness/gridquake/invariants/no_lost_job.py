@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gridquake.history import events
 from gridquake.history.promises import show_amount
 from gridquake.history.recent import forget_oldest
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import World
 
 
@@ -18,7 +18,6 @@ class NoLostJob(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._acks: dict[str, events.Answer] = {}
         self._owners: dict[str, str] = {}
         # From logs, where each source may be another cluster's.
         self._accepted: dict[tuple[str, str], events.JobAccepted] = {}
@@ -34,8 +33,8 @@ class NoLostJob(Invariant):
             events.JobAccepted: self._accepted_in_a_log,
             events.JobSeen: self._seen,
             events.JobUnlisted: self._unlisted,
-            events.Witnessed: self._witnessed,
-            events.Watching: self._watching,
+            events.Witnessed: While(self._missing, self._witnessed),
+            events.Watching: While(self._missing, self._watching),
         }
 
     def deadlines(self) -> Iterator[float]:
@@ -49,6 +48,10 @@ class NoLostJob(Invariant):
     def forget_old(self) -> None:
         forget_oldest(self._accepted)
 
+    def forget(self, jobs: set[str]) -> None:
+        self.triggered += len(self._found & jobs)
+        self._found -= jobs
+
     def _accepted_in_a_log(self, event: events.JobAccepted) -> None:
         self.triggered += 1
         before = self._accepted.setdefault((event.source, event.job), event)
@@ -60,7 +63,7 @@ class NoLostJob(Invariant):
     def _may_be_dropped(self, name: str) -> bool:
         """Where ended jobs are listed, one that went missing while it ran is lost even if it then ends."""
         job = self.world.job(name)
-        outlived_it = name in self._ran_unlisted and "endings" in self.world.coverage.aspects()
+        outlived_it = name in self._ran_unlisted and "endings" in self.world.coverage.reach
         return job.state in events.FINISHED and (job.cancel_sent or not outlived_it)
 
     def _deadline(self, unlisted: events.JobUnlisted) -> float:
@@ -69,27 +72,29 @@ class NoLostJob(Invariant):
 
     def _answered(self, event: events.Answer) -> None:
         submission = self.world.answered
-        if not isinstance(submission, events.Submission) or event.reply != "acknowledged":
+        if type(submission) is not events.Submission or event.reply != "acknowledged":
             return
-        self._acks.update(dict.fromkeys(submission.jobs, event))
-        self._found.update(name for name in submission.jobs if self.world.job(name).state)
+        for name in submission.jobs:
+            if self.world.job(name).state:
+                self._found.add(name)
         for name, job_id in zip(submission.jobs, event.ids, strict=False):
-            owner, self._owners[job_id] = self._owners.get(job_id, name), name
-            if owner != name:
+            if (owner := self._owners.setdefault(job_id, name)) != name:
+                self._owners[job_id] = name
                 self._accuse(owner, f"had its id, {job_id}, given again to job {name}", [submission, event], ())
 
     def _seen(self, event: events.JobSeen) -> None:
-        if event.job in self._acks:
+        if self.world.job(event.job).ack:
             self._found.add(event.job)
-        self._missing.pop(event.job, None)
-        self._ran_unlisted.discard(event.job)
+        if self._missing or self._ran_unlisted:
+            self._missing.pop(event.job, None)
+            self._ran_unlisted.discard(event.job)
 
     def _unlisted(self, event: events.JobUnlisted) -> None:
         if event.for_good and (accepted := self._accepted.get((event.source, event.job))):
             self.suspect(f"job {event.job}", "was acknowledged, and was gone after a restart", [accepted, event], ())
         job = self.world.job(event.job)
         # A job that leaves no record may have run and been cleared away between two looks.
-        if event.job in self._acks and job.unlisted and job.submission and job.submission.witnessed:
+        if job.ack and job.unlisted and job.submission and job.submission.witnessed:
             self._missing[event.job] = event
 
     def _witnessed(self, event: events.Witnessed) -> None:
@@ -122,7 +127,8 @@ class NoLostJob(Invariant):
         needs: tuple[events.Aspect, ...],
         overrun_s: float | None = None,
     ) -> None:
-        ack, submission = self._acks[name], self.world.job(name).submission
+        ack, submission = self.world.job(name).ack, self.world.job(name).submission
+        assert ack
         faults = (its.fault for its in self.world.disturbances.values())
         kill = next((fault for fault in faults if fault.nature.is_lethal and fault.latest >= ack.earliest), None)
         if self.world.may_be_forgotten(ack):

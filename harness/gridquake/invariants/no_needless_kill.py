@@ -1,11 +1,12 @@
 """A process that is gone, and whose witness recorded no exit, was killed. Something must account for that."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from math import inf
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import Job, World
 
 
@@ -30,12 +31,13 @@ class NoNeedlessKill(Invariant):
 
     def subscriptions(self) -> Subscriptions:
         subscriptions: Subscriptions = {
-            events.Witnessed: self._witnessed,
+            "start": self._started,
+            "exit": self._exited,
             events.ProcessSeen: self._process_seen,
             events.AttemptEnded: self._attempt_ended,
             events.HostCommand: self._host_command,
             events.DaemonExited: self._daemon_exited,
-            events.Watching: self._watching,
+            events.Watching: While(self._kills, self._watching),
         }
         return {} if self.world.from_logs else subscriptions
 
@@ -45,11 +47,11 @@ class NoNeedlessKill(Invariant):
     def _deadline(self, gone: events.ProcessSeen) -> float:
         return gone.latest + self.world.limits["effect_time"]
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if event.did == "start":
-            self._starts[event.attempt] = event
-        elif event.did == "exit" and event.attempt in self._starts:
-            del self._starts[event.attempt]
+    def _started(self, event: events.Witnessed) -> None:
+        self._starts[event.attempt] = event
+
+    def _exited(self, event: events.Witnessed) -> None:
+        if self._starts.pop(event.attempt, None):
             self._kills.pop(event.attempt, None)
             self.triggered += self._is_judged(event.job)
 
@@ -81,7 +83,7 @@ class NoNeedlessKill(Invariant):
             self._crashed_at[event.host] = event.latest
 
     def _watching(self, event: events.Watching) -> None:
-        seen_until = self.world.coverage.watched_until("witnesses") if self._kills else 0
+        seen_until = self.world.coverage.watched_until("witnesses")
         for gone in [gone for gone in self._kills.values() if self._deadline(gone) < seen_until]:
             del self._kills[gone.attempt]
             if not self._has_a_cause(start := self._starts.pop(gone.attempt), gone):
@@ -97,8 +99,7 @@ class NoNeedlessKill(Invariant):
         world, job = self.world, self.world.job(start.job)
         if not self._is_judged(job.name) or job.commanded & {"cancel", "hold"} or world.may_be_forgotten(start):
             return True
-        # A job that spans hosts falls with any of them.
-        hosts = world.agents if job.spans > 1 else {start.host}
+        hosts = {start.host} if job.rests_on(start.host) else world.agents
         causes_at = [
             self._explained_at.get(job.name, -inf),
             *(self._closed_until.get(host, -inf) for host in hosts),
@@ -115,19 +116,15 @@ class NoNeedlessKill(Invariant):
         """An attempt that was on its way when its host was removed may start after the host is back."""
         added_at = self._added_at.get(host, -inf)
         was_there = job.submission and job.submission.earliest <= added_at
-        return self.world.deadline("start_time", added_at, None if job.spans > 1 else host) if was_there else -inf
+        return self.world.deadline("start_time", added_at, job.rests_on(host)) if was_there else -inf
 
     def _outage(self, start: events.Witnessed, gone: events.ProcessSeen) -> tuple[list[events.FaultOrdered], float]:
         """The faults that the attempt lived through, and the time from the first one's start to the last one's end."""
         world = self.world
-        host = None if world.job(start.job).spans > 1 else start.host
-        felt = [
-            its
-            for its in world.disturbances.values()
-            if world.concerns(its.fault, host)
-            and its.fault.earliest <= gone.latest
-            and start.earliest <= its.healed_at + world.limits["recovery_time"]
-        ]
+        host, recovery_s = world.job(start.job).rests_on(start.host), world.limits["recovery_time"]
+        recent = takewhile(lambda its: start.earliest <= its.healed_at + recovery_s, world.latest_healed())
+        felt = [its for its in recent if world.concerns(its.fault, host) and its.fault.earliest <= gone.latest]
+        felt.sort(key=lambda its: (its.fault.latest, its.fault.fault))
         ended_at = min(gone.latest, max((its.healed_at for its in felt), default=0))
         return [its.fault for its in felt], ended_at - felt[0].fault.earliest if felt else 0
 

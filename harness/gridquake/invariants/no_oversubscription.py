@@ -1,15 +1,17 @@
 """Counts only attempts whose own witnesses show that they were alive at one and the same moment."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from gridquake.history import events
 from gridquake.invariants.base import Invariant, Subscriptions
-from gridquake.invariants.world import World
+from gridquake.invariants.world import Job, World
 
 
-@dataclass(slots=True)
-class _Life:
+class _Life(Struct, gc=False):
+    job: Job
     start: events.Witnessed
     last: events.Witnessed
 
@@ -23,7 +25,7 @@ class NoOversubscription(Invariant):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._lives: dict[str, dict[str, _Life]] = {}
+        self._lives: dict[str, dict[str, _Life]] = defaultdict(dict)
 
     def subscriptions(self) -> Subscriptions:
         return {events.Witnessed: self._witnessed, events.ProcessSeen: self._process_seen}
@@ -32,25 +34,29 @@ class NoOversubscription(Invariant):
         return (self.world.calm_at(host) for host, lives in self._lives.items() if len(lives) > self.world.slots[host])
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
-        if event.state == "gone":
-            self._lives.get(event.host, {}).pop(event.attempt, None)
+        if event.state == "gone" and event.host in self._lives:
+            self._lives[event.host].pop(event.attempt, None)
 
     def _witnessed(self, event: events.Witnessed) -> None:
-        if event.host not in self.world.slots or self.world.meddled:
+        if (slots := self.world.slots.get(event.host)) is None or self.world.meddled:
             return
-        lives, slots = self._lives.setdefault(event.host, {}), self.world.slots[event.host]
+        lives = self._lives[event.host]
         if event.did == "start":
-            lives[event.attempt] = _Life(event, event)
-            self.triggered += sum(map(self._needs_a_slot, lives.values())) >= slots
-        if event.attempt in lives:
+            lives[event.attempt] = _Life(self.world.job(event.job), event, event)
+            self.triggered += len(lives) >= slots and len(self._in_slots(lives)) >= slots
+        elif event.attempt in lives:
             lives[event.attempt].last = event
         if len(lives) > slots:
-            self._check(event.host, [life for life in lives.values() if self._needs_a_slot(life)], slots)
+            self._check(event.host, self._in_slots(lives), slots)
 
-    def _needs_a_slot(self, life: _Life) -> bool:
+    @staticmethod
+    def _in_slots(lives: dict[str, _Life]) -> list[_Life]:
         """Some schedulers lend out a suspended job's slot, and let it go on regardless."""
-        job = self.world.job(life.start.job)
-        return "suspend" not in job.commanded and bool(job.submission and not job.submission.has_options)
+        return [
+            life
+            for life in lives.values()
+            if "suspend" not in (job := life.job).commanded and job.submission and not job.submission.has_options
+        ]
 
     def _check(self, host: str, lives: list[_Life], slots: int) -> None:
         # An attempt that was given up behind a fault has the recovery time to die in.

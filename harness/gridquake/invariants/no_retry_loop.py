@@ -46,7 +46,8 @@ class NoRetryLoop(Invariant):
         return {
             events.AttemptStarted: self._started,
             events.AttemptEnded: self._attempt_ended,
-            events.Witnessed: self._witnessed,
+            "start": self._launched,
+            "exit": self._exited,
             events.JobCommand: self._job_command,
             events.Answer: self._answered,
             events.HostCommand: self._host_command,
@@ -67,6 +68,11 @@ class NoRetryLoop(Invariant):
     def forget_old(self) -> None:
         forget_oldest(self._jobs)
 
+    def forget(self, jobs: set[str]) -> None:
+        for job in self._jobs.keys() & jobs:
+            del self._jobs[job]
+            self.triggered += 1
+
     def _concluded(self, job: str) -> bool:
         """Whether the scheduler has given up on a failing job, or has paused for as long as it must."""
         if self.world.job(job).state in (*events.FINISHED, "held"):
@@ -78,11 +84,13 @@ class NoRetryLoop(Invariant):
             for streak in self._jobs[job].values()
         )
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if event.did == "start":
-            self._hosts.pop(event.host, None)
+    def _launched(self, event: events.Witnessed) -> None:
+        self._hosts.pop(event.host, None)
+        if event.job in self._jobs:
             self._started(event)
-        elif event.did == "exit":
+
+    def _exited(self, event: events.Witnessed) -> None:
+        if event.exit_code != 0 or event.job in self._jobs:
             self._ended(event, failed=event.exit_code != 0)
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
@@ -94,17 +102,19 @@ class NoRetryLoop(Invariant):
                     streak.failures -= isinstance(streak.last, events.Witnessed)
             return
         self._attempts += 1
-        self._ended(event, failed=outcome != "succeeded")
+        if outcome != "succeeded" or event.job in self._jobs:
+            self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
         if outcome != "launch-failed" and not self.world.from_logs:
             self._launched_at[event.host] = event.latest
-        counted_from = max(self._restarted_at, self._launched_at.get(event.host, -inf))
-        # An attempt that spans hosts may have failed on any of them.
-        is_its_own = self.world.from_logs or self.world.job(event.job).spans == 1
-        if outcome == "launch-failed" and event.earliest >= counted_from and is_its_own:
+        if outcome == "launch-failed" and self._counts_against_its_host(event):
             _extend(self._hosts.setdefault(event.host, {}), event)
         else:
             self._hosts.pop(event.host, None)
+
+    def _counts_against_its_host(self, event: events.AttemptEnded) -> bool:
+        is_its_own = self.world.from_logs or self.world.job(event.job).rests_on(event.host) is not None
+        return is_its_own and event.earliest >= max(self._restarted_at, self._launched_at.get(event.host, -inf))
 
     def _explain_requeue(self, event: events.AttemptEnded) -> events.Outcome:
         """An attempt that no witness knows of, and that nothing disturbed, never launched."""
@@ -160,7 +170,7 @@ class NoRetryLoop(Invariant):
     def _answered(self, event: events.Answer) -> None:
         # News of a failure from before a release may come after it.
         command = self.world.answered
-        if isinstance(command, events.JobCommand) and command.verb == "release" and not self.world.from_logs:
+        if type(command) is events.JobCommand and command.verb == "release" and not self.world.from_logs:
             self._job_command(command)
             self._released_at.update(dict.fromkeys(command.jobs, event.latest))
 

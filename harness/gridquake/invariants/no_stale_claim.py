@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gridquake.history.events import ClaimSeen, Event, Watching
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import World
 
 
@@ -21,7 +21,7 @@ class NoStaleClaim(Invariant):
         self._idle: dict[tuple[str, str, str], ClaimSeen] = {}
 
     def subscriptions(self) -> Subscriptions:
-        return {ClaimSeen: self._claim_seen, Watching: self._watching}
+        return {ClaimSeen: self._claim_seen, Watching: While(self._idle, self._watching)}
 
     def deadlines(self) -> Iterator[float]:
         return map(self._deadline, self._idle.values())

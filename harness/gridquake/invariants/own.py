@@ -94,6 +94,7 @@ def _describe(error: BaseException, path: Path) -> str:
 class _Guarded(Invariant):
     """Stands in front of a project's class. Its first exception stops it, and the others go on judging."""
 
+    needs_every_job = True
     _file: Path
 
     def __init__(self, world: World) -> None:

@@ -1,18 +1,20 @@
 """A job is stuck if all stands still beside a free slot, or if its own user's later, like jobs get the slots."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.room import Room
 from gridquake.invariants.world import Job, World
 
 _NEEDS: tuple[events.Aspect, ...] = ("commands", "faults", "jobs", "witnesses", "processes")
 
 
-class _Wait(NamedTuple):
+class _Wait(Struct, gc=False):
     job: Job
     # The event since which it has had its chance.
     since: events.Event
@@ -32,20 +34,21 @@ class QueueMakesProgress(Invariant):
         self._room = Room(world)
         self._queued: dict[str, events.JobSeen] = {}
         self._told_to_wait: set[str] = set()
-        self._last_change: events.Event | None = None
-        # Worked out only once all has stood still for a while.
-        self._stuck: list[_Wait] | None = None
+        self._last_change: deque[events.Event] = deque(maxlen=1)
+        # Worked out only once all has stood still for a while, and true until the next change.
+        self._stuck: list[_Wait] = []
+        self._stuck_since: events.Event | None = None
         self._passed_over: dict[str, _Wait] = {}
         # The jobs that have been ready since they were submitted, by user, host and span, oldest first.
-        self._lines: dict[tuple[str, str | None, int], dict[str, events.JobSeen]] = {}
+        self._lines: dict[tuple[str, str | None, int], dict[str, events.JobSeen]] = defaultdict(dict)
 
     def subscriptions(self) -> Subscriptions:
         own: Subscriptions = {
             events.JobSeen: self._job_seen,
             events.JobUnlisted: self._job_seen,
-            events.Witnessed: self._witnessed,
+            "start": self._started,
             events.DependCommand: lambda event: self._told_to_wait.add(event.job),
-            events.Watching: self._watching,
+            events.Watching: While(self._queued, self._watching),
         }
         return {} if self.world.from_logs else own
 
@@ -53,10 +56,14 @@ class QueueMakesProgress(Invariant):
         if not self.world.from_logs:
             changes = (events.JobSeen, events.JobUnlisted, events.ProcessSeen, events.AttemptStarted, events.SlotsSeen)
             yield self._room.subscriptions()
-            yield dict.fromkeys((*changes, *self._room.subscriptions()), self._changed)
+            yield dict.fromkeys((*changes, *self._room.subscriptions()), self._last_change.append)
 
     def deadlines(self) -> Iterator[float]:
         return map(self._deadline, [*self._find_stuck(), *self._still_passed_over()])
+
+    def forget(self, jobs: set[str]) -> None:
+        for name in self._passed_over.keys() & jobs:
+            del self._passed_over[name]
 
     def _deadline(self, wait: _Wait) -> float:
         world, job = self.world, wait.job
@@ -65,35 +72,31 @@ class QueueMakesProgress(Invariant):
         pause_s = world.limits["retry_backoff"] if job.starts or job.attempts else 0
         return world.deadline("start_time", since, job.submission.host) + pause_s
 
-    def _changed(self, event: events.Event) -> None:
-        self._last_change, self._stuck = event, None
-
     def _line_of(self, job: Job) -> dict[str, events.JobSeen]:
         submission = job.submission
         if not (submission and job.is_plain) or submission.after:
             return {}
-        return self._lines.setdefault((submission.user, submission.host, submission.spans), {})
+        return self._lines[submission.user, submission.host, submission.spans]
 
     def _job_seen(self, event: events.JobSeen | events.JobUnlisted) -> None:
-        job = self.world.job(event.job)
-        for waiting in (self._queued, self._line_of(job)):
-            waiting.pop(job.name, None)
-            if isinstance(event, events.JobSeen) and event.state == "queued":
-                waiting[job.name] = event
+        name = event.job
+        if self._queued.pop(name, None):
+            self._line_of(self.world.job(name)).pop(name, None)
+        if type(event) is events.JobSeen and event.state == "queued":
+            self._queued[name] = self._line_of(self.world.job(name))[name] = event
 
     def _is_untouched(self, job: Job) -> bool:
         return job.state == "queued" and not (job.starts or job.attempts or job.commanded)
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if event.did != "start":
-            return
-        self._changed(event)
+    def _started(self, event: events.Witnessed) -> None:
+        self._last_change.append(event)
         job = self.world.job(event.job)
         self.triggered += job.is_plain and not self.world.meddled
         for name, queued in self._line_of(job).items():
             if self._is_untouched(older := self.world.job(name)):
                 assert job.submission
-                if job.submission.earliest > self._deadline(_Wait(older, queued, "")):
+                came_at = job.submission.earliest
+                if came_at > queued.latest and came_at > self._deadline(_Wait(older, queued, "")):
                     chance = f"job {job.name}, which is like it and came later, had started"
                     self._passed_over.setdefault(name, _Wait(older, event, chance))
                 break
@@ -103,11 +106,13 @@ class QueueMakesProgress(Invariant):
         return [wait for name, wait in waits if self._is_untouched(wait.job) and name not in self._told_to_wait]
 
     def _watching(self, event: events.Watching) -> None:
-        if not (self._queued and self._last_change) or self.world.meddled:
+        start_time, changed_at = self.world.limits["start_time"], self._last_change[0].latest
+        if self.world.meddled or not (self._passed_over or event.latest - changed_at > start_time):
             return
         seen_until = self.world.coverage.watched_until("jobs", "witnesses", "processes")
-        stands_still = seen_until - self._last_change.latest > self.world.limits["start_time"]
-        for wait in [*(self._find_stuck() if stands_still else ()), *self._still_passed_over()]:
+        stands_still = seen_until - changed_at > start_time
+        waits = self._find_stuck() if stands_still else []
+        for wait in [*waits, *self._still_passed_over()] if self._passed_over else waits:
             if (overrun_s := seen_until - self._deadline(wait)) > 0:
                 message = (
                     f"was still queued {show_amount(seen_until - wait.since.latest, 'seconds')} after {wait.chance}; "
@@ -117,7 +122,8 @@ class QueueMakesProgress(Invariant):
                 self.suspect(f"job {wait.job.name}", message, evidence, _NEEDS, overrun_s)
 
     def _find_stuck(self) -> list[_Wait]:
-        if self._stuck is None:
+        if self._last_change and self._stuck_since is not self._last_change[0]:
+            self._stuck_since = self._last_change[0]
             self._stuck = list(self._with_room()) if self._queued and not self.world.meddled else []
         return self._stuck
 
@@ -135,8 +141,7 @@ class QueueMakesProgress(Invariant):
         for job, submission in waiting.values():
             hosts = list(free & {submission.host}) if submission.host else anywhere
             if len(hosts) >= job.spans and demanding <= {submission.command} and self._is_eligible(job, submission):
-                assert self._last_change
-                yield _Wait(job, self._last_change, f"{hosts[0]} had room for it")
+                yield _Wait(job, self._last_change[0], f"{hosts[0]} had room for it")
 
     def _is_eligible(self, job: Job, submission: events.Submission) -> bool:
         # Past the cap, a back-off may be of any length.

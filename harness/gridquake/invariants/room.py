@@ -1,11 +1,10 @@
 """Which hosts certainly have a slot free for a plain job. Whatever is in doubt counts as taken."""
 
 from collections import Counter
-from collections.abc import Callable
 from math import inf
-from typing import Any
 
 from gridquake.history import events
+from gridquake.invariants.dispatch import Subscriptions
 from gridquake.invariants.world import World
 
 
@@ -24,7 +23,7 @@ class Room:
         # A daemon that has just started, or a host that is just back, needs time to join.
         self.joined_at = -inf
 
-    def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
+    def subscriptions(self) -> Subscriptions:
         return {
             events.ClaimSeen: self._claim_seen,
             events.HostSeen: self._host_seen,
@@ -48,7 +47,7 @@ class Room:
         if any(host not in world.agents for host, _ in self._daemons_down):
             return set()
         anywhere = 0
-        for job in world.jobs.values():
+        for job in [job for job in world.jobs.values() if job.processes or job.state in ("running", "suspended")]:
             hosts = {process.host for process in job.processes.values()}
             if job.state in ("running", "suspended") and "local" not in job.traits:
                 hosts |= {job.host} if job.host in world.slots else set()
@@ -74,16 +73,16 @@ class Room:
 
     def _answered(self, event: events.Answer) -> None:
         command = self._world.answered
-        if isinstance(command, events.Submission) and "launch-fails" in command.traits:
+        if type(command) is events.Submission and "launch-fails" in command.traits:
             self._unfit.update([command.host] if command.host else self._world.agents)
-        if isinstance(command, events.HostCommand) and command.verb not in events.UNDONE_BY:
+        if type(command) is events.HostCommand and command.verb not in events.UNDONE_BY:
             self.joined_at = event.latest + self._world.limits["recovery_time"]
             if event.reply == "acknowledged" and not self._world.may_yet_happen(events.UNDONE_BY, command.host):
                 self._closed.discard((command.host, command.verb))
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         if event.outcome == "launch-failed":
-            self._unfit.update(self._world.agents if self._world.job(event.job).spans > 1 else [event.host])
+            self._unfit.update([event.host] if self._world.job(event.job).rests_on(event.host) else self._world.agents)
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self._daemons_down.discard((event.host, event.daemon))

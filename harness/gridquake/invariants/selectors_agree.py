@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from gridquake.history import events
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.effects import in_effect
 from gridquake.invariants.world import Job, World
 
@@ -45,11 +45,19 @@ class SelectorsAgree(Invariant):
         self._closed: dict[tuple[events.JobVerb, _Situation], dict[events.JobSelector, _Trial]] = {}
 
     def subscriptions(self) -> Subscriptions:
-        return {events.JobCommand: self._sent, events.Answer: self._answered, events.Watching: self._watching}
+        return {
+            events.JobCommand: self._sent,
+            events.Answer: self._answered,
+            events.Watching: While(self._open, self._watching),
+        }
 
     def deadlines(self) -> Iterator[float]:
         limit = self.world.limits["effect_time"]
         return (trial.answer.latest + limit for trial in self._open.values() if trial.answer)
+
+    def forget(self, jobs: set[str]) -> None:
+        for name in self._answered_at.keys() & jobs:
+            del self._answered_at[name]
 
     def _sent(self, event: events.JobCommand) -> None:
         named = set(event.jobs)
@@ -58,7 +66,8 @@ class SelectorsAgree(Invariant):
         unsettled = any(self._answered_at.get(name, -inf) >= seen_until for name in named) or any(
             not named.isdisjoint(trial.command.jobs) for trial in self._open.values()
         )
-        self._open = {key: trial for key, trial in self._open.items() if named.isdisjoint(trial.command.jobs)}
+        for key in [key for key, trial in self._open.items() if not named.isdisjoint(trial.command.jobs)]:
+            del self._open[key]
         jobs = [self.world.job(name) for name in event.jobs]
         situations = set(map(_situation, jobs))
         contested = any(
@@ -70,16 +79,16 @@ class SelectorsAgree(Invariant):
             self._open[event.command] = _Trial(event, jobs, situations.pop(), _starts(jobs))
 
     def _answered(self, event: events.Answer) -> None:
-        if isinstance(command := self.world.answered, events.JobCommand):
-            self._answered_at.update(dict.fromkeys(command.jobs, event.latest))
+        command = self.world.answered
+        if type(command) is not events.JobCommand:
+            return
+        self._answered_at.update(dict.fromkeys(command.jobs, event.latest))
         if event.reply == "unanswered":
             self._open.pop(event.command, None)
         elif trial := self._open.get(event.command):
             trial.answer = event
 
     def _watching(self, event: events.Watching) -> None:
-        if not self._open:
-            return
         seen_until = self.world.coverage.watched_until("jobs", "processes")
         for key, trial in list(self._open.items()):
             if not trial.answer or seen_until <= trial.answer.latest:

@@ -1,16 +1,17 @@
 """The scheduler's view may lag behind its hosts, but must catch up with them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gridquake.history import events
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant, Subscriptions, While
 from gridquake.invariants.world import Job, World
 
 Change = events.JobSeen | events.JobUnlisted | events.Witnessed | events.ProcessSeen | events.AttemptEnded
 
 
-class _Mismatch(NamedTuple):
+class _Mismatch(Struct, gc=False):
     what: str
     since: Change
     host: str | None
@@ -26,14 +27,19 @@ class ViewMatchesHosts(Invariant):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._mismatches: dict[str, _Mismatch] = {}
-        self._succeeded: set[str] = set()
         # The jobs whose process has gone since they were last sent to a host.
         self._died: set[str] = set()
 
     def subscriptions(self) -> Subscriptions:
-        changes = (events.JobSeen, events.JobUnlisted, events.ProcessSeen, events.AttemptEnded)
-        subscriptions: Subscriptions = {events.Witnessed: self._witnessed, events.Watching: self._watching}
-        return {} if self.world.from_logs else subscriptions | dict.fromkeys(changes, self._changed)
+        subscriptions: Subscriptions = {
+            **dict.fromkeys((events.JobSeen, events.JobUnlisted, events.ProcessSeen), self._changed),
+            **dict.fromkeys((events.AttemptEnded, "start", "exit", "fork"), self._changed),
+            events.Watching: While(self._mismatches, self._watching),
+        }
+        return {} if self.world.from_logs else subscriptions
+
+    def forget(self, jobs: set[str]) -> None:
+        self._died -= jobs
 
     def deadlines(self) -> Iterator[float]:
         for name, mismatch in self._mismatches.items():
@@ -47,53 +53,45 @@ class ViewMatchesHosts(Invariant):
         further_s = world.limits["start_time"] + world.limits["notice_time"]
         return world.deadline("effect_time", mismatch.since.latest, mismatch.host) + further_s
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if event.exit_code == 0:
-            self._succeeded.add(event.job)
-        if event.did != "beat":
-            self._changed(event)
-
     def _changed(self, event: Change) -> None:
         """Any news of a job starts its clock afresh: only a view that stands still can be stuck."""
-        job = self.world.job(event.job)
-        self._mismatches.pop(job.name, None)
-        if isinstance(event, events.ProcessSeen) and event.state == "gone":
-            self._died.add(job.name)
-        elif isinstance(event, events.AttemptEnded) or job.state in ("queued", "held"):
-            self._died.discard(job.name)
+        name = event.job
+        job = self.world.job(name)
+        state = job.state
+        self._mismatches.pop(name, None)
+        if type(event) is events.ProcessSeen and event.state == "gone":
+            self._died.add(name)
+        elif type(event) is events.AttemptEnded or state in ("queued", "held"):
+            self._died.discard(name)
         if job.unlisted or not (job.submission and job.submission.witnessed):
             return
         if what := self._mismatch(job):
-            host = next((process.host for process in job.processes.values()), job.host)
-            self._mismatches[job.name] = _Mismatch(what, event, host if job.spans == 1 else None)
-        else:
-            self.triggered += job.state in ("running", "succeeded")
+            host = next(iter(job.processes.values())).host if job.processes else job.host
+            self._mismatches[name] = _Mismatch(what, event, job.rests_on(host))
+        elif state in ("running", "succeeded"):
+            self.triggered += 1
 
     def _mismatch(self, job: Job) -> str:
-        if job.state == "succeeded" and job.name not in self._succeeded:
+        state = job.state
+        if state == "succeeded" and not job.has_exited_well:
             return "is shown as having succeeded, but its witness says that it " + (
                 "did not" if job.starts else "never ran"
             )
+        if job.processes:
+            is_amiss = state in ("queued", "succeeded", "failed", "cancelled")
+        else:
+            # One that is suspended may never have been seen to start, here or on another of its hosts.
+            is_amiss = state == "running" or (state == "suspended" and job.name in self._died and job.spans == 1)
         # What becomes of a job that is cancelled or held is a matter for `honest-ack`.
-        if "processes" not in self.world.coverage.aspects() or job.cancel_sent:
+        if not is_amiss or "processes" not in self.world.coverage.reach or job.cancel_sent:
             return ""
-        # One that is suspended as it is launched is stopped before its witness can speak.
-        should_be_there = job.state == "running" or (
-            job.state == "suspended" and job.name in self._died and job.spans == 1
-        )
-        if should_be_there and not job.processes:
-            return f"is shown as {job.state}, but has no process"
-        if job.state in ("queued", "succeeded", "failed", "cancelled") and job.processes:
-            return f"is shown as {job.state}, but its process is still there"
-        return ""
+        return f"is shown as {state}, but {'its process is still there' if job.processes else 'has no process'}"
 
     def _watching(self, event: events.Watching) -> None:
-        if not self._mismatches:
-            return
         coverage = self.world.coverage
-        on_hosts: events.Aspect = "processes" if "processes" in coverage.aspects() else "witnesses"
+        on_hosts: events.Aspect = "processes" if "processes" in coverage.reach else "witnesses"
         seen_until = coverage.watched_until("jobs", "witnesses", on_hosts)
         for name, mismatch in self._mismatches.items():
-            if (overrun_s := seen_until - self._deadline(mismatch)) > 0:
+            if seen_until > mismatch.since.latest and (overrun_s := seen_until - self._deadline(mismatch)) > 0:
                 now = coverage.moment(event, seen_until)
                 self.suspect(f"job {name}", mismatch.what, [mismatch.since, now], ("faults", on_hosts), overrun_s)

@@ -1,26 +1,21 @@
 """The state of things so far, folded once for all the invariants and the runner."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain, takewhile
 from math import inf
-from typing import Any
 
 from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import with_defaults
 from gridquake.invariants.coverage import Coverage
+from gridquake.invariants.dispatch import Subscriptions
+from gridquake.invariants.jobs import Job, Jobs, Process
+
+__all__ = ["Command", "Job", "World"]
 
 Command = events.Submission | events.JobCommand | events.HostCommand | events.DependCommand
 _EVERY_HOST = "*"
-
-
-@dataclass(slots=True)
-class Process:
-    host: str
-    state: events.ProcessState = "running"
-    exited: bool = False
-    # Whether it is only something that an attempt left behind.
-    is_child: bool = False
 
 
 @dataclass(slots=True)
@@ -31,62 +26,14 @@ class Disturbance:
     is_pending: bool = False
 
 
-@dataclass(slots=True)
-class Job:
-    name: str
-    submission: events.Submission | None = None
-    # By the scheduler's account.
-    state: events.JobState | None = None
-    host: str | None = None
-    attempts: int = 0
-    unlisted: bool = False
-    # The commands that may have reached it.
-    commanded: frozenset[events.JobVerb] = frozenset()
-    # By the witnesses'.
-    starts: int = 0
-    # Of the newest attempt.
-    exit_code: int | None = None
-    processes: dict[str, Process] = field(default_factory=dict)
-
-    @property
-    def traits(self) -> list[str]:
-        return self.submission.traits if self.submission else []
-
-    @property
-    def cancel_sent(self) -> bool:
-        return "cancel" in self.commanded
-
-    @property
-    def spans(self) -> int:
-        return self.submission.spans if self.submission else 1
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it asks for nothing that might give the scheduler a policy of its own for it."""
-        return bool(self.submission and not self.submission.traits and not self.submission.has_options)
-
-    @property
-    def process_state(self) -> events.ProcessState | None:
-        """Of the newest attempt that is still there; None if the job has never started."""
-        if self.processes:
-            return next(reversed(self.processes.values())).state
-        return "gone" if self.starts else None
-
-    def infer_state(self) -> None:
-        """Some schedulers drop a job from their list as it ends. Its witness then says how it did."""
-        if self.exit_code is not None:
-            self.state = "failed" if self.exit_code else "succeeded"
-        else:
-            self.state = "cancelled" if self.cancel_sent else None
-
-
 class World:
     def __init__(self, header: Header) -> None:
         self.limits = {name: inf if p.value is None else p.value for name, p in with_defaults(header.promises).items()}
         self.shared = header.shared
         self.from_logs = header.from_logs
         self.coverage = Coverage()
-        self.jobs: dict[str, Job] = {}
+        self.jobs = Jobs()
+        self.job = self.jobs.__getitem__
         self.submitted = 0
         # Commands and faults, so far.
         self.actions = 0
@@ -94,6 +41,7 @@ class World:
         self.faults: dict[int, events.FaultOrdered] = {}
         # All the faults so far, healed or not.
         self.disturbances: dict[int, Disturbance] = {}
+        self._healed: list[Disturbance] = []
         self.slots: dict[str, int] = {}
         # Whether the test has run a command of its own.
         self.meddled = False
@@ -103,26 +51,29 @@ class World:
         self.answered: Command | None = None
         self.roles = header.roles
         self.agents = {host for host, its_roles in header.roles.items() if "agent" in its_roles}
-        # For each fault, the hosts whose work it excuses. For each of those, and for None, its last healing.
+        # For each fault, the hosts whose work it excuses. For those that have healed, and None, when each recovers.
         self._disturbed: dict[int, set[str]] = {}
-        self._healed_at: dict[str | None, float] = {}
+        self._calm_at: dict[str | None, float] = {}
+        self._all_calm_at = -inf
         # Those of the open commands that are on jobs or hosts. Under load, thousands of submits may be open.
         self.open_orders: dict[int, events.JobCommand | events.HostCommand] = {}
 
-    def subscriptions(self) -> dict[type[events.Event], Callable[[Any], None]]:
+    def subscriptions(self) -> Subscriptions:
         return {
             events.Watching: self.coverage.watching,
             events.MachineStalled: self.coverage.stalled,
             events.Submission: self._submission,
             events.JobCommand: self._job_command,
             events.DependCommand: self._command,
-            events.HostCommand: self._command,
+            events.HostCommand: self._order,
             events.ShellCommand: self._shell_command,
             events.Answer: self._answer,
             events.SlotsSeen: lambda event: self.slots.update({event.host: event.slots}),
             events.JobSeen: self._job_seen,
             events.JobUnlisted: self._job_unlisted,
-            events.Witnessed: self._witnessed,
+            "start": self._started,
+            "fork": self._forked,
+            "exit": self._exited,
             events.ProcessSeen: self._process_seen,
             events.DaemonStarted: self._daemon_started,
             events.DaemonExited: self._daemon_exited,
@@ -133,28 +84,27 @@ class World:
             **({} if self.from_logs else {events.AttemptStarted: self._attempt_started}),
         }
 
-    def job(self, name: str) -> Job:
-        job = self.jobs.get(name)
-        if job is None:
-            job = self.jobs[name] = Job(name)
-        return job
-
     def deadline(self, limit: str, since: float, host: str | None) -> float:
         """When a limit runs out for work on a host (None: on any). Its clock waits out faults and recovery."""
-        return max(since, self.calm_at(host)) + self.limits[limit]
+        calm_at = self.calm_at(host)
+        return (calm_at if calm_at > since else since) + self.limits[limit]
 
     def calm_at(self, host: str | None) -> float:
-        if self.faults and any(self.concerns(fault, host) for fault in self.faults.values()):
-            return inf
-        healed_at = max(self._healed_at.get(host, -inf), self._healed_at.get(_EVERY_HOST, -inf))
-        return healed_at + self.limits["recovery_time"] if healed_at > -inf else -inf
+        for fault in self.faults.values():
+            if self.concerns(fault, host):
+                return inf
+        return self._calm_at.get(host, self._all_calm_at)
 
     def concerns(self, fault: events.FaultOrdered, host: str | None) -> bool:
         return host is None or not self._disturbed[fault.fault].isdisjoint((host, _EVERY_HOST))
 
+    def latest_healed(self) -> Iterator[Disturbance]:
+        """The faults that are in force, and then the others, from the last to be healed back to the first."""
+        return chain(map(self.disturbances.__getitem__, self.faults), reversed(self._healed))
+
     def explains_exit(self, event: events.DaemonExited) -> bool:
         """A daemon that was starved may give up a while after the healing."""
-        for disturbance in self.disturbances.values():
+        for disturbance in reversed(self.disturbances.values()):
             nature, since_s = disturbance.fault.nature, event.earliest - disturbance.healed_at
             killing = nature.kills and (since_s == -inf or disturbance.is_pending)
             lethal = killing or (nature.starves and since_s < self.limits["recovery_time"])
@@ -167,9 +117,8 @@ class World:
         return any(
             its.fault.nature.is_lethal
             and _EVERY_HOST in self._disturbed[its.fault.fault]
-            and event.earliest <= its.fault.latest
             and max(0, its.fault.earliest - event.latest) < self.limits["durable_time"]
-            for its in self.disturbances.values()
+            for its in takewhile(lambda its: event.earliest <= its.fault.latest, reversed(self.disturbances.values()))
         )
 
     def may_yet_happen(self, verbs: Collection[str], name: str) -> bool:
@@ -190,12 +139,15 @@ class World:
     def _submission(self, event: events.Submission) -> None:
         self._command(event)
         self.submitted += len(event.jobs)
+        is_plain = not (event.traits or event.has_options)
         for name in event.jobs:
-            self.job(name).submission = event
-        self._note_races()
+            job = self.jobs[name]
+            job.submission, job.traits, job.spans, job.is_plain = event, event.traits, event.spans, is_plain
+        if self.open_orders:
+            self._note_races()
 
     def _job_command(self, event: events.JobCommand) -> None:
-        self._command(event)
+        self._order(event)
         for name in event.jobs:
             self.job(name).commanded |= {event.verb}
         self._note_races()
@@ -213,11 +165,16 @@ class World:
     def _command(self, event: Command) -> None:
         self.actions += 1
         self.open_commands[event.command] = event
-        if isinstance(event, events.JobCommand | events.HostCommand):
-            self.open_orders[event.command] = event
+
+    def _order(self, event: events.JobCommand | events.HostCommand) -> None:
+        self._command(event)
+        self.open_orders[event.command] = event
 
     def _answer(self, event: events.Answer) -> None:
-        self.answered = self.open_commands.get(event.command)
+        self.answered = command = self.open_commands.get(event.command)
+        if event.reply == "acknowledged" and type(command) is events.Submission:
+            for name in command.jobs:
+                self.jobs[name].ack = event
         if event.reply != "unanswered":
             self.open_commands.pop(event.command, None)
             self.open_orders.pop(event.command, None)
@@ -225,6 +182,8 @@ class World:
     def _job_seen(self, event: events.JobSeen) -> None:
         job = self.job(event.job)
         job.state, job.host, job.unlisted = event.state, event.host, False
+        if event.state == "succeeded" and not job.success:
+            job.success = event
 
     def _job_unlisted(self, event: events.JobUnlisted) -> None:
         job = self.job(event.job)
@@ -235,25 +194,30 @@ class World:
     def _attempt_started(self, event: events.AttemptStarted) -> None:
         self.job(event.job).attempts += 1
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        job = self.job(event.job)
-        if event.did == "start":
-            job.starts, job.exit_code = job.starts + 1, None
-            job.processes[event.attempt] = Process(event.host)
-        elif event.did == "fork":
-            job.processes[event.attempt] = Process(event.host, is_child=True)
-        elif event.did == "exit" and event.attempt in job.processes:
+    def _started(self, event: events.Witnessed) -> None:
+        job = self.jobs[event.job]
+        job.starts, job.first_start, job.exit_code = job.starts + 1, job.first_start or event, None
+        job.processes[event.attempt] = Process(event.host)
+
+    def _forked(self, event: events.Witnessed) -> None:
+        self.jobs[event.job].processes[event.attempt] = Process(event.host, is_child=True)
+
+    def _exited(self, event: events.Witnessed) -> None:
+        job = self.jobs[event.job]
+        if event.exit_code == 0:
+            job.has_exited_well = True
+        if event.attempt in job.processes:
             job.processes[event.attempt].exited = True
             job.exit_code = event.exit_code
             if job.unlisted:
                 job.infer_state()
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
-        processes = self.job(event.job).processes
-        if event.attempt in processes:
+        processes = self.jobs[event.job].processes
+        if event.state == "gone":
+            processes.pop(event.attempt, None)
+        elif event.attempt in processes:
             processes[event.attempt].state = event.state
-            if event.state == "gone":
-                del processes[event.attempt]
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self.daemons_up[event.host, event.daemon] = event
@@ -274,4 +238,9 @@ class World:
     def _fault_healed(self, event: events.FaultHealed) -> None:
         if self.faults.pop(event.fault, None):
             self.disturbances[event.fault].healed_at = event.latest
-            self._healed_at.update(dict.fromkeys([None, *self._disturbed[event.fault]], event.latest))
+            self._healed.append(self.disturbances[event.fault])
+            calm_at = event.latest + self.limits["recovery_time"]
+            if _EVERY_HOST in self._disturbed[event.fault]:
+                self._calm_at, self._all_calm_at = {}, calm_at
+            else:
+                self._calm_at.update(dict.fromkeys([None, *self._disturbed[event.fault]], calm_at))

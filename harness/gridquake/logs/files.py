@@ -39,24 +39,28 @@ class LogFile:
     understood: int = 0
     bytes_read: int = 0
 
-    def blocks(self) -> Generator[tuple[int, list[str]], None, None]:
-        """Each with the number of its first line."""
+    def texts(self) -> Generator[tuple[int, str], None, None]:
+        """Each is some whole lines, with the number of the first."""
         try:
             with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as unpacked:
                 text = io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace")
                 number = 1
                 while block := text.read(_BLOCK_CHARS):
                     # A crash can leave a run of NULs before the next line.
-                    lines = (block + text.readline(_LONGEST_LINE)).replace("\0", "").removesuffix("\n").split("\n")
+                    lines = (block + text.readline(_LONGEST_LINE)).replace("\0", "").removesuffix("\n")
                     self.bytes_read = os.lseek(raw.fileno(), 0, os.SEEK_CUR)
                     yield number, lines
-                    number += len(lines)
+                    number += lines.count("\n") + 1
                     self.lines = number - 1
         except OSError as error:
             raise InputError(f"{self.name}: {error.strerror or error}") from None
         except Exception as error:
             # Each compression library has errors of its own.
             raise InputError(f"{self.name}: cannot be unpacked: {error}") from None
+
+    def blocks(self) -> Generator[tuple[int, list[str]], None, None]:
+        with closing(self.texts()) as texts:
+            yield from ((first, text.split("\n")) for first, text in texts)
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         """Those that are not blank."""

@@ -19,6 +19,7 @@ from gridquake.history.events import Ended, Event, Oddity
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
+from gridquake.invariants.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
@@ -30,7 +31,7 @@ from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
 from gridquake.schedulers.reference import scenarios_for
 
-_EVENTS_AT_ONCE = 5000
+_EVENTS_AT_ONCE = 1000
 _PROGRESS_EVERY_S = 2
 _LONGEST_QUOTE = 300
 
@@ -102,12 +103,33 @@ def _check_known(path: Path, files: list[LogFile]) -> None:
 
 
 def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
-    header, events = read_history(file.name, file.numbered_lines())
-    referee = Referee(header, known)
-    referee.judge.observe_all(events)
-    result = referee.result()
+    try:
+        result = _judge_history(file, known, forgetfully=True)
+    except Forgotten:
+        result = None
+    result = result or _judge_history(file, known, forgetfully=False)
     result.file, result.dir = file.name, str(Path(file.name).parent)
     return result
+
+
+def _judge_history(file: LogFile, known: Sequence[KnownFinding], *, forgetfully: bool) -> Result:
+    header, events = read_history(file.name, file.texts())
+    referee = Referee(header, known)
+    for _ in _judge_in_parts(referee, events):
+        if forgetfully:
+            referee.judge.forget_ended_jobs()
+    return referee.result()
+
+
+def _judge_in_parts(referee: Referee, events: Iterator[Event]) -> Iterator[None]:
+    # Events form no cycles, so there is no point in looking for some among all that is remembered.
+    gc.disable()
+    try:
+        while some := list(islice(events, _EVENTS_AT_ONCE)):
+            referee.judge.observe_all(some)
+            yield
+    finally:
+        gc.enable()
 
 
 def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile], progress: Progress) -> None:
@@ -115,18 +137,12 @@ def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile],
         # All the logs are open at once.
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     size = sum(file.path.stat().st_size for file in files)
-    shown_at, events = time.monotonic(), iter(events)
-    # Events form no cycles, so there is no point in looking for some among all that is remembered.
-    gc.disable()
-    try:
-        while some := list(islice(events, _EVENTS_AT_ONCE)):
-            referee.judge.observe_all(some)
-            referee.judge.forget_old()
-            if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
-                shown_at = time.monotonic()
-                progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
-    finally:
-        gc.enable()
+    shown_at = time.monotonic()
+    for _ in _judge_in_parts(referee, iter(events)):
+        referee.judge.forget_old()
+        if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
+            shown_at = time.monotonic()
+            progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
     # A log ends wherever it was copied, and that is no fault in it.
     referee.judge.observe(Ended("completed"))
 

@@ -19,7 +19,7 @@ def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
     history = Path(*folders, HISTORY_FILE) if len(folders) == 1 else None
     if not (history and history.is_file()):
         return None
-    header, recorded = read_history(str(history), LogFile(history, str(history)).numbered_lines())
+    header, recorded = read_history(str(history), LogFile(history, str(history)).texts())
     kills: dict[int, tuple[float, float]] = {}
     zero = header.started_at or 0
     for event in recorded:
