@@ -8,7 +8,7 @@ from gridquake.runtimes.docker.engine import in_daemon_thread
 async def main():
     with contextlib.suppress(TimeoutError):
         await asyncio.wait_for(asyncio.wrap_future(in_daemon_thread(threading.Event().wait)), 0.01)
-    print(await _in_daemon_thread(lambda: "done"))
+    print(await asyncio.wrap_future(in_daemon_thread(lambda: "done")))
 
 asyncio.run(main())
 """

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -24,6 +25,7 @@ from gridquake.scenario import steps
 from gridquake.schedulers.protocol import Scheduler
 
 _RUN_TIMEOUT_S = 300
+_CLOSE_LOOK_S = 0.015
 
 
 class Parts(NamedTuple):
@@ -67,7 +69,7 @@ class Experiment:
         self._commands = Commands(plan, journal, observers, scheduler)
         self._faults = Faults(plan, journal, observers, runtime)
         self._waits = Waits(plan, journal, observers)
-        self._lanes = Lanes(journal, self._waits, self.perform)
+        self._lanes = Lanes(journal, self._waits, self.perform, self._attend)
         await observers.start()
         daemons = [(daemon, host) for host in plan.topology.hosts for daemon in plan.daemons(host)]
         for daemon, host in daemons if "daemons" in plan.seen else ():
@@ -100,6 +102,21 @@ class Experiment:
                 self._waits.acted_at = self.journal.recorder.now()
                 return outcome
         return None
+
+    async def _attend(self, waiting: Collection[steps.When]) -> None:
+        """Looks more often while steps wait for their moment, so that they do not come late."""
+        if not self._runtime.is_real or self._runtime.site:
+            return
+        # The observers report a host that is lost.
+        with suppress(HarnessError):
+            while waiting:
+                await self._runtime.watch_closely(True)
+                while waiting:
+                    # Any other scheduler's `status` is a process, which takes longer than this and costs far more.
+                    if self._plan.setup.adapter.boot and any(step.job for step in waiting):
+                        self.parts.observers.hurry()
+                    await asyncio.sleep(_CLOSE_LOOK_S)
+                await self._runtime.watch_closely(False)
 
     async def _act(self, step: steps.Action) -> Reply | Output | None:
         match step:

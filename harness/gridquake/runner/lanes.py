@@ -1,7 +1,8 @@
 """Steps that run side by side: those of `together`, and those that `when` holds back for their moment."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Coroutine
+from typing import Any
 
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
@@ -10,7 +11,15 @@ from gridquake.scenario import steps
 
 
 class Lanes:
-    def __init__(self, journal: Journal, waits: Waits, perform: Callable[[steps.Step], Awaitable[object]]) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        waits: Waits,
+        perform: Callable[[steps.Step], Awaitable[object]],
+        attend: Callable[[Collection[steps.When]], Coroutine[Any, Any, None]],
+    ) -> None:
+        self._attend = attend
+        self._attending: asyncio.Task[None] | None = None
         self._journal = journal
         self._waits = waits
         self._perform = perform
@@ -30,6 +39,8 @@ class Lanes:
 
         self._tasks.append(task := asyncio.create_task(fire()))
         self._waiting[task] = step
+        if not self._attending or self._attending.done():
+            self._attending = asyncio.create_task(self._attend(self._waiting.values()))
 
     def raise_failure(self) -> None:
         for task in self._tasks:
@@ -44,6 +55,8 @@ class Lanes:
             for task in self._waiting:
                 task.cancel()
             await asyncio.wait(self._tasks)
+        if self._attending:
+            self._attending.cancel()
         self.raise_failure()
         for step in self._waiting.values():
             moment = f"{step.acknowledged} was acknowledged" if step.acknowledged else f"it was {' or '.join(step.is_)}"

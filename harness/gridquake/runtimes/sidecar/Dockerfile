@@ -5,7 +5,7 @@ FROM ${TOXIPROXY_IMAGE} AS toxiproxy
 
 FROM ${BASE_IMAGE}
 RUN apt-get update && apt-get install -y --no-install-recommends python3 python3-pip && rm -rf /var/lib/apt/lists/*
-RUN apt-get update && apt-get install -y --no-install-recommends python3-nftables iproute2 libfaketime \
+RUN apt-get update && apt-get install -y --no-install-recommends nftables python3-nftables iproute2 libfaketime \
     && rm -rf /var/lib/apt/lists/*
 ARG CLIENT_VERSION
 RUN pip install --no-cache-dir --break-system-packages toxiproxy-python==${CLIENT_VERSION}
