@@ -36,6 +36,14 @@ class Build:
         return scenarios
 
     @property
+    def chosen(self) -> list[tuple[str, str]]:
+        first = self.results[0]
+        seeds = sorted({result.seed for result in self.results if result.seed is not None})
+        chosen = {"scheduler": first.scheduler, "runtime": first.runtime, **first.choices}
+        chosen["seeds"] = some_of([*map(str, seeds)], 10)
+        return [(name, value) for name, value in chosen.items() if value]
+
+    @property
     def described(self) -> list[tuple[str, str]]:
         """Its images and versions, each with the hosts that had it."""
         hosts: dict[tuple[str, str], dict[str, None]] = {}

@@ -1,11 +1,15 @@
 """What a page keeps when it cannot hold everything: whatever is nearest to the evidence, or else to a fault."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from heapq import nsmallest
+from itertools import chain, islice
+from typing import TypeVar
 
 from gridquake.history.events import Event
 from gridquake.report.timeline import Bar
 
+T = TypeVar("T")
 _FEW_HOSTS = 5
 
 
@@ -19,6 +23,13 @@ class Focus:
         """In seconds, from the nearest moment of interest."""
         index = bisect_left(self._moments, since)
         return min(max(since - at, at - until, 0) for at in self._moments[max(0, index - 1) : index + 1])
+
+    def nearest(self, things: Iterable[T], most: int, period: Callable[[T], tuple[float, float]]) -> list[T]:
+        """In no particular order."""
+        things = iter(things)
+        if len(some := [*islice(things, most + 1)]) <= most:
+            return some
+        return nsmallest(most, chain(some, things), key=lambda thing: self.distance(*period(thing)))
 
     def nearest_bars(self, bars: list[Bar], most: int) -> list[Bar]:
         """A job keeps all of its bars or none, since half of them would tell a false story."""

@@ -2,13 +2,13 @@
 
 from base64 import b64encode
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from gridquake.report.text import clean, counted
 
@@ -39,6 +39,11 @@ def show_date(unix_time: float) -> str:
     return f"{datetime.fromtimestamp(unix_time, UTC):%Y-%m-%d %H:%M} UTC"
 
 
+@lru_cache(4096)
+def _as_text(text: str) -> str:
+    return str(escape(clean(text)))
+
+
 @cache
 def _inlined(names: tuple[str, ...]) -> tuple[Markup, str]:
     """With its name in a content security policy."""
@@ -50,8 +55,8 @@ def _inlined(names: tuple[str, ...]) -> tuple[Markup, str]:
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_PAGES),
-        autoescape=True,
-        finalize=lambda value: clean(value) if type(value) is str else value,
+        # It escapes all that a template prints, and more cheaply than `autoescape` would.
+        finalize=lambda value: value if isinstance(value, Markup) else _as_text(str(value)),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

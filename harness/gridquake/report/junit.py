@@ -25,7 +25,7 @@ def junit_xml(builds: list[Build]) -> str:
     for build in builds:
         suite = SubElement(root, "testsuite", name=clean(build.title))
         properties = SubElement(suite, "properties")
-        for name, value in build.described:
+        for name, value in build.chosen + build.described:
             SubElement(properties, "property", name=name, value=clean(value))
         for label, runs in build.scenarios.items():
             # CI systems keep one case of each name.

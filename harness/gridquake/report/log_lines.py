@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
 from functools import cache
-from heapq import nsmallest
+from itertools import zip_longest
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header
 from gridquake.logs.clock import ISO, SLASHED, SYSLOG, Clock
-from gridquake.logs.files import LogFile
 from gridquake.report.focus import Focus
 from gridquake.report.text import clean
 
-_MOST_LINES, _MOST_FILES, _LONGEST_LINE = 3000, 80, 400
+_MOST_LINES, _MOST_HOSTS, _MOST_FILES, _LONGEST_LINE = 3000, 12, 120, 400
+_PERIOD = attrgetter("at", "at")
 # A line with no stamp belongs with the one above it, as in a traceback, unless there are very many.
 _MOST_UNSTAMPED = 40
 # A stamp further from the run than this is a date that the line speaks of, or a clock that a fault has moved.
@@ -42,25 +42,35 @@ class Logs(NamedTuple):
 
 
 def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: tzinfo | None) -> Logs:
-    found = [(host, entry.name) for entry in os.scandir(folder) if (host := _host_of(entry, header))]
-    found.sort(key=lambda file: (file[0] not in focus.hosts, "agent" in header.roles[file[0]], file))
-    ranked: list[tuple[int, Line]] = []
-    for index, (_, name) in enumerate(files := found[:_MOST_FILES]):
-        lines = _stamped(folder / name, index, header.started_at or 0, end, zone)
+    found = sorted((host, entry.name) for entry in os.scandir(folder) if (host := _host_of(entry, header)))
+    hosts = _hosts_worth_reading([*dict.fromkeys(host for host, _ in found)], header, focus)
+    files = [file for host in hosts for file in found if file[0] == host][:_MOST_FILES]
+    each = [
+        focus.nearest(_stamped(folder / name, index, header.started_at or 0, end, zone), _MOST_LINES + 1, _PERIOD)
+        for index, (_, name) in enumerate(files)
+    ]
+    kept = [line for lines in each for line in lines]
+    if is_cut := len(kept) > _MOST_LINES:
         # Files take turns, so that a talkative daemon does not crowd the others out.
-        ranked += enumerate(nsmallest(_MOST_LINES + 1, lines, key=lambda line: focus.distance(line.at, line.at)))
-    kept = sorted(line for _, line in sorted(ranked)[:_MOST_LINES])
+        turns = zip_longest(*(sorted(lines, key=lambda line: focus.distance(line.at, line.at)) for lines in each))
+        kept = [line for turn in turns for line in turn if line][:_MOST_LINES]
     return Logs(
         [(clean(host), clean(name)) for host, name in files],
         # Masked before it is cut, as half a secret might not be known for one.
-        [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in kept],
-        len(found) <= _MOST_FILES and len(ranked) <= _MOST_LINES,
+        [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in sorted(kept)],
+        len(files) == len(found) and not is_cut,
     )
 
 
 def zone_of(runtime: str | None) -> tzinfo | None:
     """Containers keep UTC, whatever this machine does."""
     return None if runtime == "local" else UTC
+
+
+def _hosts_worth_reading(hosts: list[str], header: Header, focus: Focus) -> list[str]:
+    """Of a large cluster's agents, only those in the evidence and a few more."""
+    hosts = sorted(hosts, key=lambda host: (host not in focus.hosts, "agent" in header.roles[host]))
+    return hosts[:_MOST_HOSTS]
 
 
 def _host_of(entry: os.DirEntry[str], header: Header) -> str | None:
@@ -75,8 +85,8 @@ def _stamped(path: Path, index: int, zero: float, end: float, zone: tzinfo | Non
     is_virtual = zero < _LEAST_UNIX_TIME
     clock, find = Clock(zone, zero + end), (_VIRTUAL_STAMP if is_virtual else _wall_stamp()).match
     at, unstamped = 0.0, _MOST_UNSTAMPED
-    with suppress(InputError):
-        for number, text in LogFile(path, path.name).numbered_lines():
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        for number, text in enumerate(file, 1):
             unstamped += 1
             if stamp := find(text):
                 try:
@@ -85,13 +95,13 @@ def _stamped(path: Path, index: int, zero: float, end: float, zone: tzinfo | Non
                     continue
                 unstamped, text = 0, text[stamp.end() :] if stamp.start(1) <= 1 else text
             if unstamped < _MOST_UNSTAMPED and -_FURTHEST_S <= at <= end + _FURTHEST_S:
-                yield Line(at, index, number, text.replace("\t", "    "))
+                yield Line(at, index, number, text.rstrip().replace("\t", "    "))
 
 
 @cache
 def _wall_stamp() -> re.Pattern[str]:
     """The second group is the milliseconds that Python's logging puts after a comma."""
-    return re.compile(rf".{{0,24}}?({ISO}|{SLASHED}|{SYSLOG})(?:,(\d{{3}}))?[\]|]? ?")
+    return re.compile(rf".{{0,24}}?({ISO}|{SLASHED}|{SYSLOG})(?:,(\d{{3}}))?[\]|]? ?(?:: )?")
 
 
 def _shortened(text: str) -> str:

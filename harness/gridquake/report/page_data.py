@@ -1,7 +1,7 @@
 """What a run's page draws with its scripts: read from the history and the logs, made clean, and of bounded size."""
 
 from collections.abc import Iterator, Sequence
-from heapq import nsmallest
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -16,6 +16,7 @@ from gridquake.runner.run import HISTORY_FILE
 from gridquake.runner.verdict import Result
 
 _MOST_BARS, _MOST_COMMANDS, _MOST_BANDS = 12_000, 2_000, 300
+_PERIOD = attrgetter("since", "until")
 # Most of a long history, and nothing that is drawn.
 _VOUCHING, _PROBE, _WITNESS = b'{"type":"watching"', b'{"type":"probed"', b'{"type":"witnessed"'
 _ROUTINE = _VOUCHING, _PROBE, _WITNESS, b'{"type":"resources-seen"', b'{"type":"polled"', b'{"type":"slots-seen"'
@@ -85,9 +86,9 @@ def _hosts(header: Header, focus: Focus) -> list[tuple[str, str]]:
 
 def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> dict[str, Any]:
     bars = focus.nearest_bars(timeline.bars, _MOST_BARS)
-    commands = nsmallest(_MOST_COMMANDS, timeline.commands, key=lambda it: focus.distance(it.since, it.until))
-    faults = nsmallest(_MOST_BANDS, timeline.faults.values(), key=lambda it: focus.distance(it.since, it.until))
-    stalls = nsmallest(_MOST_BANDS, timeline.stalls, key=lambda stall: stall[0] - stall[1])
+    commands = focus.nearest(timeline.commands, _MOST_COMMANDS, _PERIOD)
+    faults = focus.nearest(timeline.faults.values(), _MOST_BANDS, _PERIOD)
+    stalls = focus.nearest(timeline.stalls, _MOST_BANDS, lambda stall: stall[:2])
     counts = {
         "jobs": [len({bar.name for bar in its if bar.side != "host"}) for its in (bars, timeline.bars)],
         "states of hosts": [sum(bar.side == "host" for bar in its) for its in (bars, timeline.bars)],
@@ -100,8 +101,9 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
         shown = ", ".join(cut) or "a part of the attempts"
         missing.append(f"The timeline has {shown}: those nearest to the evidence, or else to a fault or the end.")
     for bar in bars:
-        bar.ending = "not ended" if bar.until > end else bar.ending
-        bar.host, bar.name, bar.since, bar.until = clean(bar.host), clean(bar.name), *_period(bar.since, bar.until, end)
+        bar.host, bar.name = clean(bar.host), clean(bar.name)
+        if bar.until > end:
+            bar.until, bar.ending = end, "not ended"
     for command in commands:
         command.text = clean(command.text)
     for fault in faults:
@@ -113,10 +115,6 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
         "faults": sorted(faults, key=lambda fault: fault.since),
         "stalls": [(since, until, clean(cause)) for since, until, cause in stalls],
     }
-
-
-def _period(since: float, until: float, end: float) -> tuple[float, float]:
-    return round(since, 4), round(min(until, end), 4)
 
 
 def _pinned(violation: Violation) -> list[dict[str, Any]]:

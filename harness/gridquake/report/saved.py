@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header, read_history
-from gridquake.logs.files import LogFile
 from gridquake.report import files
 from gridquake.runner.run import HISTORY_FILE
 from gridquake.runner.verdict import Referee, Result
@@ -57,6 +56,9 @@ def _result_in(folder: Path) -> Result:
 
 
 def _judged_again(path: Path) -> Result:
+    # The log readers' patterns are slow to compile, and every suite imports this module.
+    from gridquake.logs.files import LogFile
+
     file = LogFile(path, str(path))
     if not is_header(next(file.numbered_lines(), (0, ""))[1]):
         raise InputError(f"{path}: the history has no header")
