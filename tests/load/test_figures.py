@@ -173,3 +173,9 @@ def test_a_rate_at_which_the_queue_grows_has_not_held():
 def test_a_mistaken_threshold_is_explained(text, said):
     with pytest.raises(InputError, match=said):
         Threshold.parse(text)
+
+
+def test_windows_and_noise_follow_the_figures_through_a_stage():
+    figures = steady().jobs(1, 6).jobs(6, 11, takes=0.05).judged().load
+    assert [window.figures["submit.p50"] for window in figures.windows] == [0.01] * 5 + [0.05] * 5
+    assert (figures.stages[0].noise["submit.p50"], figures.stages[0].noise["submits"]) == (0.04, 0)

@@ -17,12 +17,12 @@ Fact = tuple[str, object]
 class Build:
     results: list[Result] = field(default_factory=list)
     facts: dict[Fact, object] = field(default_factory=dict)
-    # What tells it from the first with the same title.
-    differs_in: list[str] = field(default_factory=list)
+    # What tells it from others of the same scheduler and choices.
+    remark: str = ""
 
     @property
     def title(self) -> str:
-        return title_of(self.results[0]) + f" (other {' and '.join(self.differs_in)})" * bool(self.differs_in)
+        return title_of(self.results[0]) + self.remark
 
     @property
     def tally(self) -> str:
@@ -85,7 +85,9 @@ def builds_of(results: Iterable[Result]) -> list[Build]:
     for result in results:
         facts, candidates = _facts(result), alike.setdefault(title_of(result), [])
         if not (build := next((it for it in candidates if not it.conflicts(facts)), None)):
-            candidates.append(build := Build(differs_in=candidates[0].conflicts(facts) if candidates else []))
+            candidates.append(build := Build())
+            if differences := candidates[0].conflicts(facts):
+                build.remark = f" (build {len(candidates)}, with other {' and '.join(differences)})"
         build.results.append(result)
         build.facts |= facts
     return [build for builds in alike.values() for build in builds]
@@ -108,7 +110,7 @@ def show_limit(name: str, promise: Promise) -> str:
 
 def _facts(result: Result) -> dict[Fact, object]:
     facts: dict[Fact, object] = {
-        ("gridquake", None): result.gridquake_version,
+        ("gridquake versions", None): result.gridquake_version,
         ("files", (label_of(result), result.seed)): result.inputs,
         **{("images", host): image for host, image in result.images.items()},
         **{("versions", (name, host)): it for name, hosts in result.versions.items() for host, it in hosts.items()},
