@@ -9,13 +9,14 @@ from gridquake.invariants.judge import Violation
 from gridquake.report.compare.chance import is_more_often, runs_to_settle
 from gridquake.report.compare.model import Count, FindingChange, FindingStatus
 from gridquake.report.compare.trials import is_repeatable
-from gridquake.report.focus import hosts_in, jobs_in
 from gridquake.report.standing import is_settled
 from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import EXPECTATION
 
 Kind = tuple[str, str, str]
-_FIGURE = re.compile(r"(?<![\w.])\d[\d.]*(?: ?(?:ms|s|[KM]iB)\b)?")
+# The digits of `p95` are no figure.
+_FIGURE = re.compile(r"(?<![p\d])\d[\d.]*(?: ?(?:ms|s|[KM]iB)\b)?")
+# A name may be an ordinary word too, as a job called `running` is, so only its place tells.
 _NAMED = re.compile(r"\b(job|host|claim|on) \S+")
 
 
@@ -32,12 +33,9 @@ class _Side:
 
 def kind_of(violation: Violation) -> Kind:
     """The same for violations that differ only in jobs, hosts, figures, and the details after the first clause."""
-    names = {name for event in violation.evidence for name in (*jobs_in(event), *hosts_in(event))}
-    clause = re.split(r"[,;:] ", violation.message)[0]
-    # A name may be an ordinary word too, as a job called `running` is, so only its place tells.
-    subject = _NAMED.sub(r"\1 _", violation.subject)
-    clause = _NAMED.sub(lambda it: f"{it[1]} _" if it[0].split()[1] in names else it[0], clause)
-    return violation.invariant, _FIGURE.sub("#", subject), re.sub(r"(?<=-)\d+", "#", _FIGURE.sub("#", clause))
+    texts = violation.subject, re.split(r"[,;:] ", violation.message)[0]
+    subject, clause = (_FIGURE.sub("#", _NAMED.sub(r"\1 _", text)) for text in texts)
+    return violation.invariant, subject, clause
 
 
 def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iterator[FindingChange]:

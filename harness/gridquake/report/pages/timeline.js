@@ -53,6 +53,8 @@ class Timeline {
     this.lanes = lanesFor(byId("find").value.trim().toLowerCase(), this.named, (stays) => this.inView(stays));
     this.height = this.lanes.reduce((sum, lane) => sum + lane.height, 0);
     byId("extent").style.height = `${Math.max(this.height, 24)}px`;
+    const scroller = byId("scroller");
+    scroller.scrollTop = Math.min(scroller.scrollTop, Math.max(0, this.height - scroller.clientHeight));
   }
 
   show(since, until) {
