@@ -17,12 +17,13 @@ class Recorder:
         self._zero = clock()
 
     def now(self) -> float:
-        return round(self._clock() - self._zero, 6)
+        """To the microsecond. `round` with a number of places takes five times as long."""
+        return round((self._clock() - self._zero) * 1e6) / 1e6
 
     def record(self, source: str, event: Event, earliest: float | None = None) -> None:
         event.source = source
-        event.latest = self.now()
-        event.earliest = event.latest if earliest is None else min(round(earliest, 6), event.latest)
+        event.latest = now = self.now()
+        event.earliest = now if earliest is None or earliest >= now else round(earliest * 1e6) / 1e6
         self._sink(event)
 
     def vouch(self, source: str, sees: tuple[Aspect, ...], since: float, until: float) -> None:

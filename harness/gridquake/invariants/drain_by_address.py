@@ -168,7 +168,7 @@ class DrainByAddress(Invariant):
 
     def _should_leave(self, host: str) -> bool:
         # On a shared cluster, it may be waiting for jobs that we cannot see.
-        if self.world.shared or not any(up == host for up, _ in self.world.daemons_up):
+        if self.world.shared or not self.world.is_up(host):
             return False
         return not any(
             (job.state in ("running", "suspended") and (job.host == host or not job.rests_on(host)))

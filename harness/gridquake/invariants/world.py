@@ -38,6 +38,7 @@ class World:
         # Commands and faults, so far.
         self.actions = 0
         self.daemons_up: dict[tuple[str, str], events.DaemonStarted] = {}
+        self._daemons_on: dict[str, set[str]] = {}
         self.faults: dict[int, events.FaultOrdered] = {}
         # All the faults so far, healed or not.
         self.disturbances: dict[int, Disturbance] = {}
@@ -97,6 +98,10 @@ class World:
 
     def concerns(self, fault: events.FaultOrdered, host: str | None) -> bool:
         return host is None or not self._disturbed[fault.fault].isdisjoint((host, _EVERY_HOST))
+
+    def is_up(self, host: str) -> bool:
+        """Whether any daemon runs on it."""
+        return bool(self._daemons_on.get(host))
 
     def latest_healed(self) -> Iterator[Disturbance]:
         """The faults that are in force, and then the others, from the last to be healed back to the first."""
@@ -221,9 +226,11 @@ class World:
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self.daemons_up[event.host, event.daemon] = event
+        self._daemons_on.setdefault(event.host, set()).add(event.daemon)
 
     def _daemon_exited(self, event: events.DaemonExited) -> None:
         self.daemons_up.pop((event.host, event.daemon), None)
+        self._daemons_on.get(event.host, set()).discard(event.daemon)
 
     def _fault_ordered(self, event: events.FaultOrdered) -> None:
         self.actions += 1

@@ -1,18 +1,20 @@
 """All that the daemons need of the world. The clock is the running event loop's."""
 
+import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-Handler = Callable[[bytes], Awaitable[bytes]]
+# It starts the work, which a caller that hangs up must not cancel.
+Handler = Callable[[bytes], asyncio.Future[bytes]]
 
 
 class Transport(Protocol):
     def serve(self, port: int, handlers: Mapping[str, Handler]) -> AbstractAsyncContextManager[None]: ...
 
-    async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
+    def call(self, address: str, method: str, request: bytes, timeout_s: float) -> Awaitable[bytes]:
         """Raises ConnectionError or TimeoutError; after either, the call may still take effect."""
 
     async def look_up(self, name: str) -> None:

@@ -17,8 +17,8 @@ class Refused(Exception):
     """The request was understood and changed nothing."""
 
 
-class _Answer(msgspec.Struct, omit_defaults=True):
-    reply: msgspec.Raw = msgspec.Raw(b"null")
+class _Answer(msgspec.Struct, Generic[Reply], omit_defaults=True):
+    reply: Reply | None = None
     refusal: str | None = None
 
 
@@ -26,14 +26,14 @@ class Method(Generic[Request, Reply]):
     def __init__(self, name: str, request: type[Request], reply: type[Reply]) -> None:
         self.name = name
         self._requests = json.Decoder(request)
-        self._replies = json.Decoder(reply)
+        self._answers = json.Decoder(_Answer[reply])  # type: ignore[valid-type]
 
     async def call(self, transport: Transport, address: str, request: Request, timeout_s: float) -> Reply:
         encoded = await transport.call(address, self.name, json.encode(request), timeout_s)
-        answer = json.decode(encoded, type=_Answer)
-        if answer.refusal is not None:
+        answer = self._answers.decode(encoded)
+        if answer.reply is None:
             raise Refused(answer.refusal)
-        return self._replies.decode(answer.reply)
+        return answer.reply
 
     def served_by(self, handle: Callable[[Request], Awaitable[Reply]], tasks: asyncio.TaskGroup) -> tuple[str, Handler]:
         """Requests run in the daemon's own task group.
@@ -47,11 +47,11 @@ class Method(Generic[Request, Reply]):
                 reply = await handle(self._requests.decode(encoded))
             except (Refused, msgspec.DecodeError) as refusal:
                 return json.encode(_Answer(refusal=str(refusal)))
-            return json.encode(_Answer(msgspec.Raw(json.encode(reply))))
+            return json.encode(_Answer(reply))
 
-        def take(encoded: bytes) -> Awaitable[bytes]:
+        def take(encoded: bytes) -> asyncio.Future[bytes]:
             try:
-                return asyncio.shield(tasks.create_task(answering := answer(encoded)))
+                return tasks.create_task(answering := answer(encoded))
             except RuntimeError:
                 answering.close()
                 raise ConnectionResetError("the daemon is on its way out") from None

@@ -43,7 +43,7 @@ class Store:
         with self._database:
             self._database.executemany(
                 "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body",
-                ((kind, key, json.encode(record)) for (kind, key), record in self._unsaved.items()),
+                [(kind, key, json.encode(record)) for (kind, key), record in self._unsaved.items()],
             )
         self._unsaved.clear()
 

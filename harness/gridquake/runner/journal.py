@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from math import inf
 from typing import BinaryIO
 
@@ -23,11 +24,17 @@ class Journal:
         self.referee = Referee(header, plan.known, plan.setup.folder.file.stock_findings)
         self.judge = self.referee.judge
         self.world = self.judge.world
-        self.recorder = Recorder(asyncio.get_running_loop().time, self._take)
+        self._loop = asyncio.get_running_loop()
+        self.recorder = Recorder(self._loop.time, self._take)
         # The first thing that went wrong in the harness. Nothing can pass after it.
         self.failure: BaseException | None = None
         self._file = file
-        self._changed, self._failed = asyncio.Event(), asyncio.Event()
+        # Virtual time fills a buffer in a moment.
+        self._flushed = _FLUSHED if plan.setup.runtime_type.is_real else ()
+        self._waiting: dict[asyncio.Future[None], Callable[[], object]] = {}
+        self._will_wake = False
+        # Whoever records an event may be a simulated process, which may be frozen next.
+        self._own_context = Context()
         if file:
             file.write(encode_line(header))
 
@@ -44,27 +51,43 @@ class Journal:
 
     def fail(self, failure: BaseException) -> None:
         self.failure = self.failure or failure
-        self._failed.set()
-        self._changed.set()
+        self._wake()
+
+    def elapsed_s(self, since: float) -> float:
+        """Time for which the test machine stood still does not count."""
+        now = self.recorder.now()
+        return now - since - self.world.coverage.stalled_s(since, now)
 
     async def until(self, condition: Callable[[], object], within_s: float) -> bool:
-        return await self._wait(condition, within_s, self._changed)
-
-    async def _wait(self, condition: Callable[[], object], within_s: float, news: asyncio.Event) -> bool:
-        """Time for which the test machine stood still does not count."""
-        start = now = self.recorder.now()
+        start = self.recorder.now()
         while not self._holds(condition):
-            left_s = start + within_s + self.world.coverage.stalled_s(start, now) - now
-            if left_s < 1e-5:
+            if (left_s := within_s - self.elapsed_s(start)) < 1e-5:
                 return False
             with suppress(TimeoutError):
                 async with asyncio.timeout(left_s if left_s < inf else None):
                     while not self._holds(condition):
-                        news.clear()
-                        await news.wait()
+                        await self._news_for(condition)
                     return True
-            now = self.recorder.now()
         return True
+
+    async def _news_for(self, condition: Callable[[], object]) -> None:
+        self._waiting[news := self._loop.create_future()] = condition
+        try:
+            await news
+        finally:
+            del self._waiting[news]
+
+    def _wake(self) -> None:
+        """Only those whose wait may be over: most events end none, and waking a task costs more than asking."""
+        self._will_wake = False
+        for news, condition in self._waiting.items():
+            try:
+                is_over = self.failure or condition()
+            except Exception:
+                # Its own task will meet the same error.
+                is_over = True
+            if is_over and not news.done():
+                news.set_result(None)
 
     def _holds(self, condition: Callable[[], object]) -> bool:
         if self.failure:
@@ -75,16 +98,18 @@ class Journal:
         await self.sleep(self.seconds(duration))
 
     async def sleep(self, seconds: float) -> None:
-        await self._wait(lambda: False, seconds, self._failed)
+        await self.until(lambda: False, seconds)
 
     def _take(self, event: Event) -> None:
         # Whoever recorded the event may be a simulated process, which would take the blame.
         try:
             if self._file:
                 self._file.write(encode_line(event))
-                if isinstance(event, _FLUSHED):
+                if type(event) in self._flushed:
                     self._file.flush()
-            self.judge.observe(event)
+            self.judge.observe_all((event,))
         except Exception as error:
             self.fail(error)
-        self._changed.set()
+        if self._waiting and not self._will_wake:
+            self._will_wake = True
+            self._loop.call_soon(self._wake, context=self._own_context)

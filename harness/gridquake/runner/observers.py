@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Coroutine
-from contextlib import suppress
-from math import inf
 from typing import Any
 
 from gridquake.history.events import Aspect, Probed, ProbeResult
 from gridquake.runner.evidence import Evidence
 from gridquake.runner.journal import Journal
+from gridquake.runner.watchdog import Watchdog
 from gridquake.runtimes.protocol import HarnessError, Runtime
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.protocol import Probe, Scheduler
@@ -62,7 +61,7 @@ class Observers:
             now, sent = self._recorder.now(), self._last_sent
             await self._journal.until(lambda: all(at >= now for at in sent.values()), self.timeout_s + 2 * self.tick_s)
             return
-        await asyncio.gather(*map(self._probe, self._scheduler.probes()))
+        await asyncio.gather(*map(self._probe_once, self._scheduler.probes()))
 
     async def stop(self) -> None:
         for task in self._tasks:
@@ -86,11 +85,12 @@ class Observers:
 
     async def _look(self) -> None:
         recorder, previous, unbroken_since = self._recorder, 0.0, None
+        loop, watchdog = asyncio.get_running_loop(), Watchdog(self.timeout_s)
         while True:
             self._look_now.clear()
             asked_at = recorder.now()
             try:
-                async with asyncio.timeout(self.timeout_s):
+                with watchdog:
                     changes = await self._scheduler.look()
             except (OSError, Refusal):
                 unbroken_since = None
@@ -102,24 +102,29 @@ class Observers:
             if self._least_pause_s:
                 await asyncio.sleep(self._least_pause_s)
                 continue
-            due = asyncio.get_running_loop().call_later(self._look_every_s, self._look_now.set)
+            due = loop.call_later(self._look_every_s, self._look_now.set)
             await self._look_now.wait()
             due.cancel()
 
     async def _keep_probing(self, probe: Probe) -> None:
+        watchdog, pause_s = Watchdog(self.timeout_s), max(self._reply_time_s / 8, self._least_pause_s)
         while True:
-            await self._probe(probe)
-            await asyncio.sleep(max(self._reply_time_s / 8, self._least_pause_s))
+            await self._probe(probe, watchdog)
+            await asyncio.sleep(pause_s)
 
-    async def _probe(self, probe: Probe) -> None:
+    async def _probe_once(self, probe: Probe) -> None:
+        await self._probe(probe, Watchdog(self.timeout_s))
+
+    async def _probe(self, probe: Probe, watchdog: Watchdog) -> None:
         sent_at = self._recorder.now()
         result: ProbeResult = "answered"
         overdue = asyncio.create_task(self._when_overdue(probe)) if self._evidence.wants_hangs else None
         try:
-            async with asyncio.timeout(self.timeout_s):
-                # A refusal is an answer too.
-                with suppress(Refusal):
-                    await probe.send()
+            with watchdog:
+                await probe.send()
+        except Refusal:
+            # A refusal is an answer too.
+            pass
         except OSError as error:
             result = "timed-out" if isinstance(error, TimeoutError) else "failed"
         finally:
@@ -132,8 +137,7 @@ class Observers:
     async def _when_overdue(self, probe: Probe) -> None:
         """A debugger stops the daemon, so it must wait until the promise is well and truly broken."""
         sent_at, overdue_s = self._recorder.now(), 1.25 * self._reply_time_s
-        stalled_s = self._journal.world.coverage.stalled_s
-        while (left_s := sent_at + overdue_s + stalled_s(sent_at, inf) - self._recorder.now()) > 0:
+        while (left_s := overdue_s - self._journal.elapsed_s(sent_at)) > 0:
             await asyncio.sleep(left_s)
         if not any(probe.host in fault.hosts and not fault.peers for fault in self._journal.world.faults.values()):
             self._evidence.collect("hang", probe.daemon, probe.host)

@@ -84,7 +84,10 @@ class Waits:
         unobserved = Abandoned(f"{subjects[0].title} could not be observed, so it is not known to stay {wanted}")
 
         def strayed() -> _Subject | None:
-            return next((subject for subject in subjects if subject.state() not in step.stays), None)
+            for subject in subjects:
+                if subject.state() not in step.stays:
+                    return subject
+            return None
 
         if not await self._observers.catch_up(aspect):
             raise unobserved
@@ -114,7 +117,7 @@ class Waits:
         now, began = journal.recorder.now, journal.recorder.now()
         # Not at each event: finding the last deadline takes a pass over every job.
         while now() <= journal.judge.last_deadline() + margin_s:
-            if now() - began - self._world.coverage.stalled_s(began, now()) > bound_s:
+            if journal.elapsed_s(began) > bound_s:
                 raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
             await journal.sleep(self._observers.tick_s)
         await self._observers.catch_up()
@@ -143,13 +146,13 @@ class Waits:
         return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out)
 
     def _host_state(self, host: str) -> str:
-        return "up" if any(up == host for up, _ in self._world.daemons_up) else "down"
+        return "up" if self._world.is_up(host) else "down"
 
     async def _until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Gives up at a new violation: the state that is waited for may then never come."""
-        count = self._journal.referee.count_unaccepted
+        count, has_suspicions = self._journal.referee.count_unaccepted, self._journal.judge.has_suspicions
         before = count()
-        met = await self._journal.until(lambda: condition() or count() > before, within_s)
+        met = await self._journal.until(lambda: condition() or (has_suspicions() and count() > before), within_s)
         if met and not condition():
             raise Abandoned("a promise was broken")
         return met

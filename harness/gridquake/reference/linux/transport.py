@@ -104,6 +104,6 @@ class GrpcTransport:
 
 def _unary(handler: Handler) -> "grpc.RpcMethodHandler[bytes, bytes]":
     async def behaviour(request: bytes, context: object) -> bytes:
-        return await handler(request)
+        return await asyncio.shield(handler(request))
 
     return grpc.unary_unary_rpc_method_handler(behaviour)

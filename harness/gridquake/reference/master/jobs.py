@@ -105,6 +105,8 @@ class JobTable:
         job.revision = self._next_revision()
 
     def changed_since(self, revision: api.Revision) -> list[Job]:
+        if revision == self.revision:
+            return []
         return list(takewhile(lambda job: job.revision > revision, reversed(self._jobs.values())))[::-1]
 
     def _write(self, job: Job) -> None:

@@ -72,7 +72,8 @@ class Pool:
             self.tell_hosts_of(claim.job)
 
     def hear(self, beat: api.Heartbeat, now: float) -> Host:
-        host = self.hosts.setdefault(beat.address, Host(Registration(beat.address), now))
+        if not (host := self.hosts.get(beat.address)):
+            host = self.hosts[beat.address] = Host(Registration(beat.address), now)
         registration = host.registration
         # A lower count from a lost host is a reinstalled agent; from a live one, a late message.
         if beat.boot < registration.boot and not host.lost:

@@ -4,9 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextvars import Context, ContextVar, copy_context
+from functools import partial
 from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import Any, NoReturn
+
+from msgspec import Struct
 
 from gridquake.runtimes.protocol import HarnessError
 
@@ -14,18 +17,13 @@ from gridquake.runtimes.protocol import HarnessError
 OWNER: ContextVar[object] = ContextVar("owner")
 
 
-class _Call:
+class _Call(Struct, eq=False):
     """In place of asyncio's handles, whose aids to debugging take a quarter of a simulation's time."""
 
-    __slots__ = ("arguments", "callback", "context", "due_at")
-
-    def __init__(
-        self, due_at: float, callback: Callable[..., object], arguments: tuple[Any, ...], context: Context | None
-    ) -> None:
-        self.due_at = due_at
-        self.callback: Callable[..., object] | None = callback
-        self.arguments = arguments
-        self.context = copy_context() if context is None else context
+    due_at: float
+    callback: Callable[..., object] | None
+    arguments: tuple[Any, ...]
+    context: Context
 
     def cancel(self) -> None:
         self.callback, self.arguments = None, ()
@@ -47,6 +45,10 @@ class VirtualLoop(asyncio.BaseEventLoop):
         self._sweep_at = 1000
         # For each frozen owner, what it would have run.
         self._frozen: dict[object, list[_Call]] = {}
+        # These are called for every message, and so go straight to C.
+        self.create_future = partial(asyncio.Future, loop=self)  # type: ignore[method-assign]
+        self.create_task = partial(asyncio.Task, loop=self)  # type: ignore[method-assign]
+        self.get_debug = bool  # type: ignore[method-assign]
 
     def time(self) -> float:
         return self._now
@@ -54,19 +56,24 @@ class VirtualLoop(asyncio.BaseEventLoop):
     def call_soon(  # type: ignore[override]
         self, callback: Callable[..., object], *arguments: Any, context: Context | None = None
     ) -> _Call:
-        self._ready.append(call := _Call(self._now, callback, arguments, context))
+        self._ready.append(
+            call := _Call(self._now, callback, arguments, copy_context() if context is None else context)
+        )
         return call
 
     def call_at(  # type: ignore[override]
         self, when: float, callback: Callable[..., object], *arguments: Any, context: Context | None = None
     ) -> _Call:
-        heappush(self._timers, (when, next(self._numbers), call := _Call(when, callback, arguments, context)))
+        call = _Call(when, callback, arguments, copy_context() if context is None else context)
+        heappush(self._timers, (when, next(self._numbers), call))
         return call
 
     def call_later(  # type: ignore[override]
         self, delay: float, callback: Callable[..., object], *arguments: Any, context: Context | None = None
     ) -> _Call:
-        return self.call_at(self._now + delay, callback, *arguments, context=context)
+        call = _Call(self._now + delay, callback, arguments, copy_context() if context is None else context)
+        heappush(self._timers, (call.due_at, next(self._numbers), call))
+        return call
 
     # asyncio closes a generator with this, when it is collected.
     call_soon_threadsafe = call_soon  # type: ignore[assignment]

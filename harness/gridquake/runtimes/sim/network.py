@@ -1,22 +1,25 @@
 """Requests and replies between virtual hosts, delayed, held back or cut as the faults say."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from contextvars import Context
-from functools import partial
+from functools import cached_property, partial
+from math import inf
 from random import Random
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gridquake.runtimes.protocol import Fault
 from gridquake.runtimes.sim.host import Process
+from gridquake.runtimes.sim.loop import VirtualLoop, running_loop
 
-Handlers = Mapping[str, Callable[[bytes], Awaitable[bytes]]]
+Handlers = Mapping[str, Callable[[bytes], asyncio.Future[bytes]]]
 Answer = bytes | Exception
 # The harness's own end of a call. It is on no host, so no fault touches it.
 OUTSIDE = ""
 
-_HOP_S = (0.0002, 0.002)
+_LEAST_HOP_S, _MOST_HOP_S = 0.0002, 0.002
 # In rough weather: how often a message is late or repeated, and by how much at most.
 _LATE_CHANCE, _LATE_S = 0.3, 0.2
 _REPEAT_CHANCE, _REPEAT_S = 0.1, 8.0
@@ -26,13 +29,24 @@ _RESEND_S = 0.2
 _LOOK_UP_TIMEOUT_S = 1
 
 
-class _Message(NamedTuple):
+class _Request(Struct):
     # The host that called, and the host that was called.
     pair: tuple[str, str]
-    is_reply: bool
-    size: int
-    arrive: Callable[[], None]
+    port: int
+    method: str
+    body: bytes
     result: "asyncio.Future[bytes]"
+
+
+class _Message(Struct):
+    request: _Request
+    # None for the request itself, on its way there.
+    answer: Answer | None = None
+
+    @property
+    def size(self) -> int:
+        body = self.request.body if self.answer is None else self.answer
+        return len(body) if isinstance(body, bytes) else 0
 
 
 class Network:
@@ -50,6 +64,10 @@ class Network:
         # A message on its way belongs to no process.
         self._in_flight = Context()
 
+    @cached_property
+    def _loop(self) -> VirtualLoop:
+        return running_loop()
+
     @asynccontextmanager
     async def serve(self, process: Process, port: int, handlers: Handlers) -> AsyncIterator[None]:
         self._listeners[process.host.name, port] = process, handlers
@@ -64,30 +82,29 @@ class Network:
             await asyncio.sleep(min(fault.how.delay.seconds, _LOOK_UP_TIMEOUT_S))
             if fault.how.fails or fault.how.delay.seconds > _LOOK_UP_TIMEOUT_S:
                 raise ConnectionError(f"the name {name} could not be looked up")
+        return self._host_named(name)
+
+    def _host_named(self, name: str) -> str:
         if name not in self.directory:
             raise ConnectionError(f"no host has the name {name}")
         return self.directory[name]
 
-    async def call(self, source: str, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
+    async def call(self, source: str, address: str, method: str, body: bytes, timeout_s: float) -> bytes:
         name, _, port = address.rpartition(":")
-        loop = asyncio.get_running_loop()
-        due_at, pair = loop.time() + timeout_s, (source, await self.resolve(source, name))
+        loop = self._loop
+        due_at = loop.time() + timeout_s
+        pair = source, await self.resolve(source, name) if self.name_faults else self._host_named(name)
         result: asyncio.Future[bytes] = loop.create_future()
-
-        def reply(answer: Answer) -> None:
-            size = len(answer) if isinstance(answer, bytes) else 0
-            self._send(_Message(pair, True, size, partial(_complete, result, answer), result))
-
-        arrive = partial(self._accept, (pair[1], int(port)), method, request, reply)
-        self._send(message := _Message(pair, False, len(request), arrive, result))
+        self._send(message := _Message(_Request(pair, int(port), method, body, result)))
         if self._rough and source != OUTSIDE and self._random.random() < _REPEAT_CHANCE:
             self._send(message, self._random.uniform(0, _REPEAT_S))
         self._calls[result] = pair
-        timer = loop.call_at(due_at, _complete, result, TimeoutError(), context=self._in_flight)
+        timer = loop.call_at(due_at, _time_out, result, context=self._in_flight) if due_at < inf else None
         try:
             return await result
         finally:
-            timer.cancel()
+            if timer:
+                timer.cancel()
             del self._calls[result]
 
     def inject(self, fault: Fault) -> None:
@@ -117,20 +134,16 @@ class Network:
                 _complete(result, ConnectionResetError("connection reset"))
 
     def _faults_on(self, message: _Message) -> list[Fault]:
-        if not self._faults:
-            return []
-        return [
-            it for it in self._faults if it.strikes(*message.pair) and (message.is_reply or not it.how.replies_only)
-        ]
+        pair, is_reply = message.request.pair, message.answer is not None
+        return [it for it in self._faults if it.strikes(*pair) and (is_reply or not it.how.replies_only)]
 
     def _send(self, message: _Message, delay_s: float = 0.0) -> None:
-        delay_s += self._random.uniform(*_HOP_S)
-        for fault in self._faults_on(message):
+        delay_s += _LEAST_HOP_S + (_MOST_HOP_S - _LEAST_HOP_S) * self._random.random()
+        for fault in self._faults_on(message) if self._faults else ():
             delay_s += self._delay_s(fault, message)
-        if self._rough and OUTSIDE not in message.pair and self._random.random() < _LATE_CHANCE:
+        if self._rough and OUTSIDE not in message.request.pair and self._random.random() < _LATE_CHANCE:
             delay_s += self._random.uniform(0, _LATE_S)
-        loop = asyncio.get_running_loop()
-        loop.call_at(loop.time() + delay_s, self._land, message, context=self._in_flight)
+        self._loop.call_later(delay_s, self._land, message, context=self._in_flight)
 
     def _delay_s(self, fault: Fault, message: _Message) -> float:
         how, losses = fault.how, 0
@@ -140,38 +153,49 @@ class Network:
         return latency_s + _RESEND_S * (2.0**losses - 1) + (message.size / how.rate.bytes if how.rate.bytes else 0)
 
     def _land(self, message: _Message) -> None:
-        if not (faults := self._faults_on(message)):
-            message.arrive()
+        if self._faults and self._is_stopped(message):
             return
-        primitives = {fault.primitive for fault in faults}
+        request = message.request
+        if message.answer is not None:
+            _complete(request.result, message.answer)
+            return
+        process, handlers = self._listeners.get((request.pair[1], request.port)) or (None, {})
+        if not process or process.state == "gone":
+            self._send(_Message(request, ConnectionRefusedError("connection refused")))
+        elif process.state == "running":
+            process.context.run(self._read, process, handlers, request)
+        else:
+            # A stopped process's port stays open, and its requests wait.
+            self._loop.call_soon(self._read, process, handlers, request, context=process.context)
+
+    def _is_stopped(self, message: _Message) -> bool:
+        primitives = {fault.primitive for fault in self._faults_on(message)}
         if not primitives.isdisjoint(("drop", "stall", "power-off")):
             self._held_back.append(message)
         elif not primitives.isdisjoint(("reset", "hang-up")):
-            _complete(message.result, ConnectionResetError("connection reset"))
-        elif "discard" not in primitives:
-            message.arrive()
+            _complete(message.request.result, ConnectionResetError("connection reset"))
+        else:
+            return "discard" in primitives
+        return True
 
-    def _accept(self, socket: tuple[str, int], method: str, request: bytes, reply: Callable[[Answer], None]) -> None:
-        process, handlers = self._listeners.get(socket, (None, {}))
-        if not process or process.state == "gone":
-            reply(ConnectionRefusedError("connection refused"))
-            return
+    def _read(self, process: Process, handlers: Handlers, request: _Request) -> None:
+        # One that is on its way out has stopped taking requests.
+        try:
+            if process.state == "gone":
+                raise ConnectionResetError("connection closed")
+            # The reply leaves a turn after it is ready, behind the work that the request has begun.
+            reply_soon = partial(self._loop.call_soon, self._reply, process, request, context=process.context)
+            handlers[request.method](request.body).add_done_callback(reply_soon)
+        except ConnectionError as error:
+            self._send(_Message(request, error))
 
-        def answered(answer: "asyncio.Future[bytes]") -> None:
-            died = answer.cancelled() or answer.exception() or process.state == "gone"
-            reply(ConnectionResetError("connection closed") if died else answer.result())
+    def _reply(self, process: Process, request: _Request, answer: "asyncio.Future[bytes]") -> None:
+        died = answer.cancelled() or answer.exception() or process.state == "gone"
+        self._send(_Message(request, ConnectionResetError("connection closed") if died else answer.result()))
 
-        def read() -> None:
-            # One that is on its way out has stopped taking requests.
-            try:
-                if process.state == "gone":
-                    raise ConnectionResetError("connection closed")
-                asyncio.ensure_future(handlers[method](request)).add_done_callback(answered)
-            except ConnectionError as error:
-                reply(error)
 
-        # A stopped process's port stays open, and its requests wait.
-        asyncio.get_running_loop().call_soon(read, context=process.context)
+def _time_out(result: "asyncio.Future[bytes]") -> None:
+    _complete(result, TimeoutError())
 
 
 def _complete(result: "asyncio.Future[bytes]", answer: Answer) -> None:

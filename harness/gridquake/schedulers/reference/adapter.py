@@ -1,6 +1,7 @@
 """Drives the reference scheduler through its public API alone, in containers and in virtual time."""
 
 from collections import deque
+from collections.abc import Awaitable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
@@ -106,7 +107,7 @@ class ReferenceScheduler(Scheduler):
 
     async def look(self) -> list[Event]:
         acknowledged = set(self._view.acknowledged)
-        return list(self._view.changes(await self._status(), acknowledged))
+        return self._view.changes(await self._status(), acknowledged)
 
     async def status(self) -> None:
         await self._status()
@@ -121,8 +122,8 @@ class ReferenceScheduler(Scheduler):
     async def close(self) -> None:
         await self._transport.close()
 
-    async def _status(self) -> api.Status:
-        return await self._call(api.STATUS, api.StatusQuery(self._view.revision, idle_hosts=False))
+    def _status(self) -> Awaitable[api.Status]:
+        return self._call(api.STATUS, api.StatusQuery(self._view.revision, idle_hosts=False))
 
     async def _call(self, method: Method[Request, Reply], request: Request) -> Reply:
         master = self._masters[0]

@@ -23,9 +23,18 @@ class View:
         self.acknowledged: set[str] = set()
         self._hosts = hosts_by_address
         self._jobs: dict[str, api.JobView] = {}
+        self._last_hosts: list[api.HostView] = []
         self._claims: dict[tuple[str, str], api.ClaimView] = {}
 
-    def changes(self, status: api.Status, acknowledged_before: set[str]) -> Iterator[events.Event]:
+    def changes(self, status: api.Status, acknowledged_before: set[str]) -> list[events.Event]:
+        if (status.revision, status.hosts) == (self.revision, self._last_hosts) and not (
+            status.jobs or acknowledged_before
+        ):
+            return []
+        self._last_hosts = status.hosts
+        return list(self._changes(status, acknowledged_before))
+
+    def _changes(self, status: api.Status, acknowledged_before: set[str]) -> Iterator[events.Event]:
         restarted, self.revision = status.revision[0] != self.revision[0], status.revision
         # A master that has restarted lists every job that it has.
         lost = self._jobs.keys() - {job.name for job in status.jobs} if restarted else set()

@@ -1,8 +1,9 @@
 """Gives the reference's daemons a virtual host in place of a Linux one."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from math import inf
 
 from gridquake.reference.daemons import run_daemon
 from gridquake.reference.machine import Handler, Machine
@@ -38,7 +39,7 @@ class VirtualLease:
 
 
 class VirtualTransport:
-    """Without a process, it calls from outside the cluster."""
+    """Without a process, it calls from outside the cluster, and the runner's deadlines are the only ones."""
 
     def __init__(self, network: Network, process: Process | None = None) -> None:
         self._network = network
@@ -48,9 +49,10 @@ class VirtualTransport:
         assert self._process
         return self._network.serve(self._process, port, handlers)
 
-    async def call(self, address: str, method: str, request: bytes, timeout_s: float) -> bytes:
-        source = self._process.host.name if self._process else OUTSIDE
-        return await self._network.call(source, address, method, request, timeout_s)
+    def call(self, address: str, method: str, request: bytes, timeout_s: float) -> Awaitable[bytes]:
+        if self._process:
+            return self._network.call(self._process.host.name, address, method, request, timeout_s)
+        return self._network.call(OUTSIDE, address, method, request, inf)
 
     async def look_up(self, name: str) -> None:
         assert self._process
