@@ -157,6 +157,12 @@ def test_each_account_of_a_job_gets_its_own_bars(keep):
     ]
 
 
+def test_a_violation_by_one_job_of_a_large_command_points_to_that_job(keep):
+    jobs, story = [f"j{number}" for number in range(9)], Story().running("j7")
+    story.command(11, e.JobCommand, "suspend", "user", "alice", jobs).beat(18, "j7")
+    assert {job for it in drawn(keep(story).dir)["violations"] for job in it["jobs"]} == {"j7"}
+
+
 @pytest.mark.parametrize(
     ("started_at", "line"),
     [

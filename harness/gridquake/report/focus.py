@@ -6,18 +6,18 @@ from heapq import nsmallest
 from itertools import chain, islice
 from typing import TypeVar
 
-from gridquake.history.events import Event
+from gridquake.invariants.judge import Violation
 from gridquake.report.timeline import Bar
 
 T = TypeVar("T")
-_FEW_HOSTS = 5
+_FEW = 5
 
 
 class Focus:
-    def __init__(self, evidence: Sequence[Event], otherwise: Iterable[float]) -> None:
-        self.jobs = {*(job for event in evidence for job in jobs_in(event))}
-        self.hosts = {*(host for event in evidence for host in hosts_in(event))}
-        self._moments = sorted([event.latest for event in evidence] or otherwise)
+    def __init__(self, violations: Sequence[Violation], otherwise: Iterable[float]) -> None:
+        self.jobs = {job for violation in violations for job in jobs_of(violation)}
+        self.hosts = {host for violation in violations for host in hosts_of(violation)}
+        self._moments = sorted([event.latest for it in violations for event in it.evidence] or otherwise)
 
     def distance(self, since: float, until: float) -> float:
         """In seconds, from the nearest moment of interest."""
@@ -53,11 +53,16 @@ class Focus:
         return sorted(kept, key=lambda bar: bar.since)
 
 
-def jobs_in(event: Event) -> list[str]:
-    return [event.job] if hasattr(event, "job") else getattr(event, "jobs", [])
+def jobs_of(violation: Violation) -> list[str]:
+    kind, _, name = violation.subject.partition(" ")
+    return [*[name] * (kind == "job"), *_named(violation, "job", "jobs")]
 
 
-def hosts_in(event: Event) -> list[str]:
-    """A fault on very many says nothing about any one of them."""
-    hosts = [host] if (host := getattr(event, "host", None)) else getattr(event, "hosts", [])
-    return hosts if len(hosts) <= _FEW_HOSTS else []
+def hosts_of(violation: Violation) -> list[str]:
+    return _named(violation, "host", "hosts")
+
+
+def _named(violation: Violation, one: str, many: str) -> list[str]:
+    """A command or a fault that is about very many says nothing of any one of them."""
+    each = ([name] if (name := getattr(event, one, None)) else getattr(event, many, []) for event in violation.evidence)
+    return [name for names in each if len(names) <= _FEW for name in names]

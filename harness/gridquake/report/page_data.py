@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header, is_header, read_history
 from gridquake.invariants.judge import Violation
-from gridquake.report.focus import Focus, hosts_in, jobs_in
+from gridquake.report.focus import Focus, hosts_of, jobs_of
 from gridquake.report.log_lines import nearest_lines, zone_of
 from gridquake.report.text import clean
 from gridquake.report.timeline import Timeline
@@ -45,9 +45,8 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
         missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
     if not header:
         return PageData(None, missing)
-    evidence = [event for violation in violations for event in violation.evidence]
-    timeline.add_slow_answers(evidence)
-    focus = Focus(evidence, [fault.since for fault in timeline.faults.values()] or [end])
+    timeline.add_slow_answers(event for violation in violations for event in violation.evidence)
+    focus = Focus(violations, [fault.since for fault in timeline.faults.values()] or [end])
     logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
     if logs.lines and header.started_at is None:
         missing.append("The history does not say when its clock started, so the logs' times may be later than its own.")
@@ -117,17 +116,12 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
     }
 
 
-def _pinned(violation: Violation) -> list[dict[str, Any]]:
-    return [
-        {
-            "earliest": event.earliest,
-            "at": event.latest,
-            "text": clean(str(event)),
-            "hosts": [*map(clean, hosts_in(event))],
-            "jobs": [*map(clean, jobs_in(event)[:_MOST_BANDS])],
-        }
-        for event in violation.evidence
-    ]
+def _pinned(violation: Violation) -> dict[str, Any]:
+    return {
+        "evidence": [{"earliest": it.earliest, "at": it.latest, "text": clean(str(it))} for it in violation.evidence],
+        "hosts": [*map(clean, hosts_of(violation))],
+        "jobs": [*map(clean, jobs_of(violation))],
+    }
 
 
 def _stages(result: Result) -> list[tuple[str, float, float]]:

@@ -13,7 +13,7 @@ from gridquake.report.standing import standing
 from gridquake.report.terminal import notes
 from gridquake.runner.verdict import Result
 
-_MOST_OF_A_KIND = 10
+_MOST_OF_A_KIND = 6
 _SCRIPTS = "drawing.js", "lanes.js", "timeline.js", "logs.js", "plots.js", "start.js"
 
 

@@ -132,13 +132,14 @@ class Timeline:
         if event.did == "exit":
             self._close(key, event, f"exit {event.exit_code}")
         elif event.did != "beat":
-            self._begin(key, Bar("seen", event.host, event.job, "running", event.latest))
+            state = "child running" if event.did == "fork" else "running"
+            self._begin(key, Bar("seen", event.host, event.job, state, event.latest))
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
         key = "seen", event.job, event.attempt
         if event.state == "gone":
             self._close(key, event, "gone")
-        elif key in self._open:
+        elif (bar := self._open.get(key)) and not bar.state.endswith(event.state):
             self._begin(key, Bar("seen", event.host, event.job, event.state, event.latest))
 
     def _claim_seen(self, event: events.ClaimSeen) -> None:

@@ -18,11 +18,11 @@ function settle() {
 }
 
 function zoomTo(violation) {
-  const evidence = data.violations[violation.id.split("-")[1]];
-  const times = evidence.map((event) => event.at);
+  const pinned = data.violations[violation.id.split("-")[1]];
+  const times = pinned.evidence.map((event) => event.at);
   const [since, until] = times.length ? [Math.min(...times), Math.max(...times)] : [0, data.end];
   const margin = Math.max((until - since) * 0.25, 1.5);
-  timeline.highlight(evidence);
+  timeline.highlight(pinned);
   timeline.show(Math.max(0, since - margin), Math.min(data.end, until + margin));
   settle();
 }

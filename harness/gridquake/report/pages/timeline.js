@@ -38,14 +38,13 @@ class Timeline {
     this.faultRows = pack(faults, MOST_TRACKS);
     this.things = new WeakMap();
     this.picked = null;
-    this.highlight([]);
+    this.highlight({ evidence: [], hosts: [], jobs: [] });
     this.layOut();
   }
 
-  highlight(evidence) {
-    const names = (key) => new Set(evidence.flatMap((event) => event[key]));
+  highlight({ evidence, hosts, jobs }) {
     this.evidence = evidence;
-    this.named = { hosts: names("hosts"), jobs: names("jobs") };
+    this.named = { hosts: new Set(hosts), jobs: new Set(jobs) };
     byId("scroller").scrollTop = 0;
   }
 
@@ -149,7 +148,7 @@ class Timeline {
     const named = this.named.hosts.has(lane.host) ? " named" : "";
     add(group, "text", { x: 4, y: y + 16, class: `name${named}` }, shortened(lane.title, (this.left - 10) / 1.25));
     if (lane.host && lane.height > 34) add(group, "text", { x: 4, y: y + 30, class: "faint" }, shortened(lane.role, this.left - 10));
-    if (lane.hidden) add(group, "text", { x: 4, y: y + 44, class: "faint" }, `${lane.hidden.toLocaleString("en")} more not drawn`);
+    if (lane.hidden) add(group, "text", { x: 4, y: y + 44, class: "faint" }, `+${lane.hidden.toLocaleString("en")} not drawn`);
     if (lane.remark) add(group, "text", { x: this.left + 4, y: y + 16, class: "faint" }, lane.remark);
     const isAside = (bar) => this.named.jobs.size && bar.side !== "host" && !this.named.jobs.has(bar.name);
     const classOf = (bar) => `${bar.side} ${bar.state}${isAside(bar) ? " aside" : ""}`;
