@@ -173,7 +173,7 @@ def test_a_violation_by_one_job_of_a_large_command_points_to_that_job(keep):
     ],
 )
 def test_log_lines_are_put_on_the_historys_clock(keep, started_at, line):
-    result = keep(crashed(), logs={"master.log": line, "stranger.log": line}, started_at=started_at)
+    result = keep(crashed(), logs={"master.log": line, "locust.log": line}, started_at=started_at)
     assert drawn(result.dir)["logs"]["lines"] == [[4.75, 0, 1, "it"]]
 
 

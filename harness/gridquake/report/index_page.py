@@ -57,8 +57,8 @@ def index_page(builds: list[Build], out: Path) -> str:
         ("base.css", "index.css"),
         sections=[_section(build, out) for build in builds],
         standing=standing(worst(results)) if results else "unsupported",
-        tally=tally(results) or "nothing was run",
-        period=" to ".join(dict.fromkeys(map(show_date, times[:1] + times[-1:]))),
+        heading=tally(results) or "nothing was run",
+        subtitle=" to ".join(dict.fromkeys(map(show_date, times[:1] + times[-1:]))),
     )
 
 

@@ -69,7 +69,7 @@ def zone_of(runtime: str | None) -> tzinfo | None:
 
 def _hosts_worth_reading(hosts: list[str], header: Header, focus: Focus) -> list[str]:
     """Of a large cluster's agents, only those in the evidence and a few more."""
-    hosts = sorted(hosts, key=lambda host: (host not in focus.hosts, "agent" in header.roles[host]))
+    hosts = sorted(hosts, key=lambda host: (host not in focus.hosts, "agent" in header.roles.get(host, ["agent"])))
     return hosts[:_MOST_HOSTS]
 
 
@@ -78,7 +78,9 @@ def _host_of(entry: os.DirEntry[str], header: Header) -> str | None:
     if not entry.is_file(follow_symlinks=False) or not entry.stat().st_size:
         return None
     hosts = (entry.name[: dot.start()] for dot in re.finditer(r"\.", entry.name))
-    return max((host for host in hosts if host in header.roles), key=len, default=None)
+    # A container that holds many agents is no host in the history.
+    pack = entry.name.partition(".")[0] if entry.name.endswith(".log") and entry.name != "locust.log" else None
+    return max((host for host in hosts if host in header.roles), key=len, default=pack)
 
 
 def _stamped(path: Path, index: int, zero: float, end: float, zone: tzinfo | None) -> Iterator[Line]:

@@ -27,7 +27,7 @@ def run_page(result: Result, folder: Path) -> str:
         ("base.css", "run.css"),
         _SCRIPTS,
         result=result,
-        label=label_of(result),
+        heading=label_of(result),
         standing=standing(result),
         subtitle=" · ".join([title_of(result), *[f"seed {result.seed}"] * (result.seed is not None), *when]),
         broken=broken,

@@ -30,8 +30,8 @@ def find_results(top: Path) -> list[Result]:
         raise InputError(f"{top}: {'not a folder' if top.exists() else 'no such folder'}")
     folders = {path.parent for name in (files.RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
     results = [*map(_result_in, sorted(folders)), *map(files.read_result, sorted(top.rglob(f"{FOLDERLESS}/*.json")))]
-    # `doctor` tries commands, and tests no promise.
-    results = [result for result in results if result.name != "doctor"]
+    # `doctor` tries commands, and leaves histories with no result.
+    results = [result for result in results if result.scheduler or result.name != "doctor"]
     if not results:
         raise InputError(f"{top}: holds no gridquake run")
     distinct = {_identity(result): result for result in results}

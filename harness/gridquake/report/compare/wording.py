@@ -54,7 +54,7 @@ def _finding(change: FindingChange) -> list[str]:
     if change.status == "maybe-new" and not change.old.of:
         counts += ": no old run could have shown it"
     elif change.repeat:
-        counts += f": repeat both with --repeat {change.repeat}"
+        counts += f": to settle it, run each {change.repeat} times (--repeat {change.repeat})"
     return [
         f"{change.scenario}: {change.invariant}" + " (accepted)" * bool(change.accepted),
         change.example,
