@@ -157,6 +157,20 @@ def test_each_account_of_a_job_gets_its_own_bars(keep):
     ]
 
 
+def test_only_failed_and_slow_probes_are_drawn(keep):
+    story = Story()
+    for sent, over, result in (
+        (1.1, 1.2, "answered"),
+        (2.5, 4.5, "timed-out"),
+        (4.6, 6.5, "answered"),
+        (7.9, 8.1, "answered"),
+    ):
+        story.at(over, e.Probed("master", "master", "read", result), earliest=sent)
+    assert drawn(keep(story.submit(9, "job")).dir)["bars"][:-1] == [
+        ["host", "master", "master", "not answering", 2.5, 6.5, ""]
+    ]
+
+
 def test_a_violation_by_one_job_of_a_large_command_points_to_that_job(keep):
     jobs, story = [f"j{number}" for number in range(9)], Story().running("j7")
     story.command(11, e.JobCommand, "suspend", "user", "alice", jobs).beat(18, "j7")

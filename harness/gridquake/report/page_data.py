@@ -1,5 +1,6 @@
 """What a run's page draws with its scripts: read from the history and the logs, made clean, and of bounded size."""
 
+import re
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -18,8 +19,14 @@ from gridquake.runner.verdict import Result
 _MOST_BARS, _MOST_COMMANDS, _MOST_BANDS = 12_000, 2_000, 300
 _PERIOD = attrgetter("since", "until")
 # Most of a long history, and nothing that is drawn.
-_VOUCHING, _PROBE, _WITNESS = b'{"type":"watching"', b'{"type":"probed"', b'{"type":"witnessed"'
-_ROUTINE = _VOUCHING, _PROBE, _WITNESS, b'{"type":"resources-seen"', b'{"type":"polled"', b'{"type":"slots-seen"'
+_ROUTINE = re.compile(
+    rb"""\{"type":"(?:
+        (?:watching|resources-seen|polled|slots-seen)"
+        | witnessed".*"did":"beat"
+        | probed".*"result":"answered".*"earliest":(\d+)\.\d+,"latest":\1\.  # within the second
+    )""",
+    re.VERBOSE,
+)
 
 
 class PageData(NamedTuple):
@@ -45,7 +52,6 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
         missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
     if not header:
         return PageData(None, missing)
-    timeline.add_slow_answers(event for violation in violations for event in violation.evidence)
     focus = Focus(violations, [fault.since for fault in timeline.faults.values()] or [end])
     logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
     if logs.lines and header.started_at is None:
@@ -66,16 +72,10 @@ def _worth_reading(first: str, file: BinaryIO) -> Iterator[tuple[int, str]]:
     yield 1, first
     before = last = (0, b"")
     for each in enumerate(file, 2):
-        if (line := before[1]) and not (line.startswith(_ROUTINE) and _is_routine(line)):
+        if (line := before[1]) and not _ROUTINE.match(line):
             yield before[0], line.decode(errors="replace")
         before, last = last, each
     yield from ((number, line.decode(errors="replace")) for number, line in (before, last) if line)
-
-
-def _is_routine(line: bytes) -> bool:
-    if line.startswith(_PROBE):
-        return b'"result":"answered"' in line
-    return not line.startswith(_WITNESS) or b'"did":"beat"' in line
 
 
 def _hosts(header: Header, focus: Focus) -> list[tuple[str, str]]:

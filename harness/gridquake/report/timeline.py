@@ -3,7 +3,7 @@
 Each end is put at its event's `latest`, as in the terminal.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import inf
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from gridquake.history import events
 
 # By the scheduler's account, by the witnesses', or about the host itself.
 Side = Literal["said", "seen", "host"]
-_PROBE_GAP_S = 1.0
+_SLOW_S = 1.0
 _VERBS: dict[type, str] = {events.Submission: "submit", events.DependCommand: "depend", events.ShellCommand: "shell"}
 
 
@@ -76,15 +76,6 @@ class Timeline:
             events.FaultChecked: self._fault_checked,
             events.FaultHealed: self._fault_healed,
         }
-
-    def add_slow_answers(self, evidence: Iterable[events.Event]) -> None:
-        """Of all the probes that were answered, only those in the evidence are worth a bar."""
-        slow = (it for it in evidence if isinstance(it, events.Probed) and it.latest - it.earliest > _PROBE_GAP_S)
-        self.bars += (
-            Bar("host", it.host, it.daemon, "not answering", it.earliest, it.latest)
-            for it in slow
-            if it.result == "answered"
-        )
 
     def _begin(self, key: tuple[str, ...], bar: Bar) -> Bar:
         """Unless the one that is open says the same."""
@@ -152,11 +143,11 @@ class Timeline:
             self._close((state, event.host, name), event)
 
     def _probed(self, event: events.Probed) -> None:
-        """Failures that follow each other closely make one bar. Answers are not read, as there are so many."""
-        if event.result == "answered":
+        """Failures and slow answers that follow each other closely make one bar."""
+        if event.result == "answered" and event.latest - event.earliest < _SLOW_S:
             return
         key = "silent", event.host, event.daemon
-        if (bar := self._open.get(key)) and event.earliest - bar.until <= _PROBE_GAP_S:
+        if (bar := self._open.get(key)) and event.earliest - bar.until <= _SLOW_S:
             bar.until = event.latest
         else:
             self._open[key] = Bar("host", event.host, event.daemon, "not answering", event.earliest, event.latest)
