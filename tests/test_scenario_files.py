@@ -78,7 +78,7 @@ def test_an_unmapped_trait_is_unsupported_and_named(cli):
 def test_an_alias_bomb_is_refused(cli):
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     Path("mine.yaml").write_text("\n".join(["a0: &a0 x", *levels]))
-    assert "once aliases are expanded" in cli("run", "mine.yaml").err
+    assert "once aliases, cases and repeats are expanded" in cli("run", "mine.yaml").err
 
 
 SETUP = choose("reference", "sim")

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_LISTED = 60
+
 
 class InputError(Exception):
     """Something that the user gave us is wrong. The message says where, and why."""
@@ -11,6 +13,13 @@ class InputError(Exception):
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among the known ones, with the likely fix."""
     choices = list(known)
-    if close := get_close_matches(name, choices, n=1):
-        return f"unknown {kind} {name!r}; did you mean {close[0]!r}?"
-    return f"unknown {kind} {name!r}; " + (f"choose from {', '.join(choices)}" if choices else "there are none")
+    if close := closest(name, choices):
+        return f"unknown {kind} {name!r:.200}; did you mean {close!r}?"
+    listed = ", ".join(choices[:_MOST_LISTED]) + ", ..." * (len(choices) > _MOST_LISTED)
+    return f"unknown {kind} {name!r:.200}; " + (f"choose from {listed}" if choices else "there are none")
+
+
+def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    by_small_letters = {choice.lower(): choice for choice in known}
+    close = get_close_matches(name[:200].lower(), by_small_letters, n=1, cutoff=likeness)
+    return by_small_letters[close[0]] if close else None

@@ -1,7 +1,5 @@
 """The settings that each host starts with: the folder's, then its traits', then the test's own."""
 
-import re
-
 from gridquake.history.primitives import NATURES, Primitive
 from gridquake.runner.setup import Setup
 from gridquake.runtimes.protocol import OlderBuild
@@ -19,8 +17,9 @@ class Configuration:
         self._setup = setup
         self._file = file = setup.folder.file
         self._topology = topology
-        self._folders = self._variables(file, file.config)
-        self._tests = self._variables(needs, needs.config)
+        self._folders = file.variables(file.config)
+        setup.adapter.check_settings(file, needs, "config", needs.config)
+        self._tests = file.variables(needs.config)
         self._traits: dict[str, dict[str, str]] = {host: {} for host in topology.hosts}
         # Once the cluster has started, it is too late for more.
         self.is_fixed = False
@@ -38,7 +37,7 @@ class Configuration:
             ([host] if host else self._topology.with_role("agent"), trait.host_config),
         ]
         for hosts, config in wanted:
-            variables = self._variables(source, config)
+            variables = self._file.variables(config)
             for each in hosts:
                 if self.is_fixed and not variables.items() <= self._traits[each].items():
                     fix = f"name it in the mark, as in chaos(traits={name!r}), or submit this job first"
@@ -54,7 +53,7 @@ class Configuration:
 
     def older_build(self) -> OlderBuild | None:
         older = self._file.older if "upgrade" in self.primitives else None
-        return OlderBuild(older.image, self._variables(older, older.config)) if older else None
+        return OlderBuild(older.image, self._file.variables(older.config)) if older else None
 
     def environments(self) -> dict[str, dict[str, str]]:
         build = self._setup.defect or self._setup.variant
@@ -76,16 +75,3 @@ class Configuration:
             | {"GRIDQUAKE_PACKS": " ".join(spans.values()), "GRIDQUAKE_PACK": spans.get(place, "")}
             for place, host in topology.places.items()
         }
-
-    def _variables(self, source: Model, config: dict[str, str]) -> dict[str, str]:
-        for key, value in config.items():
-            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", key):
-                source.fail("config", f"{key!r} is no valid name for a setting")
-            if "\n" in value.strip():
-                source.fail("config", f"the setting {key} has more than one line")
-        variables = {f"{self._file.config_prefix}{key.upper()}": value.strip() for key, value in config.items()}
-        try:
-            self._setup.adapter.check_environment(variables)
-        except ValueError as error:
-            source.fail("config", f"bad config: {error}")
-        return variables

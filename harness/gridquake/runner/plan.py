@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
-from gridquake.history.errors import unknown
+from gridquake.history.errors import closest, unknown
 from gridquake.history.events import Aspect
 from gridquake.invariants import INVARIANTS
 from gridquake.runner import pack_rules
@@ -19,14 +19,14 @@ from gridquake.runner.setup import Setup
 from gridquake.runner.site_rules import objections
 from gridquake.runtimes.protocol import Deployment
 from gridquake.scenario import catalogue, steps
+from gridquake.scenario.amounts import MAX_COUNT
 from gridquake.scenario.model import Needs
 from gridquake.scenario.topology import Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.protocol import JobRequest
 from gridquake.schedulers.reference import DEFECTS
 
-# These end up in file names, witnesses' records and submit files.
-_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
+MAX_JOBS = 1_000_000
 
 
 class Member(NamedTuple):
@@ -51,6 +51,7 @@ class Plan:
         self._file = setup.folder.file
         self._capabilities = setup.adapter.capabilities(self._file)
         self._labels: set[str] = set()
+        self._submitted = 0
         self.shared = bool(setup.site and setup.site.is_shared)
         self.seen: list[Aspect] = [
             "commands",
@@ -90,7 +91,7 @@ class Plan:
         roles = self.topology.hosts[host].runs_as
         patterns = {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
         packing = self.topology.hosts[host].pack and self.topology.packing
-        return dict.fromkeys(patterns, packing.process.replace("{host}", host)) if packing else patterns
+        return dict.fromkeys(patterns, packing.process.regex.pattern.replace("{host}", host)) if packing else patterns
 
     def deployment(self) -> Deployment:
         setup, self.configuration.is_fixed = self.setup, True
@@ -128,20 +129,20 @@ class Plan:
         match step:
             case steps.Submit():
                 self._add_submit(step)
-            case steps.Watch():
-                self.members(step, "job", step.job)
+            case steps.Wait() | steps.When() | steps.Expect():
+                self._named(step, "job", step.job)
                 self.hosts(step, "host", step.host)
                 self._witnessed(step, "witness", step.witness)
                 self._check_observable(step)
             case steps.Finish():
                 self._witnessed(step, "job", step.job)
             case steps.ControlJob():
-                self.members(step, "job", [step.job])
+                self._named(step, "job", [step.job])
                 self._require(f"{step.verb} by {step.by}")
                 if step.by == "user" and not self.has_own_users:
                     self.lacking.append(f"{step.verb} by user would touch jobs that are not ours")
             case steps.Depend():
-                self.members(step, "job", [step.job, *step.after])
+                self._named(step, "job", [step.job, *step.after])
                 self._require("depend")
             case steps.ControlHost():
                 self.host(step, step.host, roles=() if step.verb == "reconfigure" else ("agent",))
@@ -160,23 +161,26 @@ class Plan:
             self.lacking += objections(self, self.setup.site, step)
 
     def members(self, step: Model, key: str, names: list[str]) -> list[Member]:
+        return [Member(request, at) for request, positions in self._named(step, key, names) for at in positions]
+
+    def _named(self, step: Model, key: str, names: list[str]) -> list[tuple[JobRequest, range]]:
         """A name is a whole submission's, or one job's of an array, as in `many.3`."""
-        members = []
+        named = []
         for name in names:
             group, dot, index = name.partition(".")
             if group not in self.requests:
-                step.fail(key, unknown("job", group, self.requests))
+                step.fail(key, unknown("job", group, self.requests), name)
             request = self.requests[group]
             if dot and not (re.fullmatch("[0-9]{1,6}", index) and int(index) < request.count):
-                step.fail(key, f"there is no job {name!r}; the indexes of {group} are 0 to {request.count - 1}")
-            members += [Member(request, position) for position in ([int(index)] if dot else range(request.count))]
-        return members
+                step.fail(key, f"there is no job {name!r}; the indexes of {group} are 0 to {request.count - 1}", name)
+            named.append((request, range(int(index), int(index) + 1) if dot else range(request.count)))
+        return named
 
     def hosts(self, step: Model, key: str, names_or_roles: list[str]) -> list[str]:
         for name in names_or_roles:
             if not self.topology.select(name):
                 known = dict.fromkeys([*list(self.topology.hosts)[:20], *self.topology.roles()])
-                raise NoSuchHost(name, step.at(key, unknown("host or role", name, known)))
+                raise NoSuchHost(name, step.at(key, unknown("host or role", name, known), name))
         return list(dict.fromkeys(host for name in names_or_roles for host in self.topology.select(name)))
 
     def host(self, step: Model, name_or_role: str, roles: tuple[str, ...] = ()) -> str:
@@ -193,8 +197,6 @@ class Plan:
             topology = topology.without("backup")
         elif setup.site or not topology.with_role("backup"):
             self.lacking.append(f"it needs a host with the role `backup`, and {setup.scheduler} has none here")
-        if needs.agents > 100_000:
-            needs.fail("agents", "more than the limit of 100000")
         if setup.site:
             topology = setup.site.topology(topology)
             # With none named, jobs go wherever the scheduler puts them.
@@ -215,21 +217,15 @@ class Plan:
         agents, random = topology.with_role("agent"), Random(self.setup.seed)
         for name, group in needs.groups.items():
             if topology.select(name):
-                needs.fail("groups", f"{name} is already the name of a host or a role")
+                needs.fail("groups", f"{name} is already the name of a host or a role", name)
             size = max(group.at_least, len(agents) * group.percent // 100)
             if size >= len(agents):
                 self.lacking.append(f"the group {name} needs {size + 1} agents, and there are {len(agents)}")
             topology = topology.with_group(name, random.sample(agents[1:], size) if size < len(agents) else agents)
         return topology
 
-    def _check_observable(self, step: steps.Watch) -> None:
-        states = (
-            step.is_
-            if isinstance(step, steps.Wait | steps.When)
-            else step.stays
-            if isinstance(step, steps.Expect)
-            else []
-        )
+    def _check_observable(self, step: steps.Wait | steps.When | steps.Expect) -> None:
+        states = step.stays if isinstance(step, steps.Expect) else step.is_
         # A witness shows that it has started or ended by itself, but not that it is stopped, or is still there.
         unwitnessable = "stopped" in states or (isinstance(step, steps.Expect) and "running" in states)
         for aspect, needed in (("daemons", step.host), ("processes", step.witness and unwitnessable)):
@@ -240,7 +236,7 @@ class Plan:
         setup = self.setup
         for name in needs.tests:
             if name not in INVARIANTS:
-                needs.fail("tests", unknown("invariant", name, INVARIANTS))
+                needs.fail("tests", unknown("invariant", name, INVARIANTS), name)
             if unseen := INVARIANTS[name].lacking(self.seen):
                 where = f"{setup.scheduler} in {setup.runtime}"
                 self.lacking.append(f"{name} needs a record of {' and '.join(unseen)}, which {where} does not give")
@@ -253,9 +249,6 @@ class Plan:
                     self.lacking.append(f"{name} needs a {limit}, and {setup.scheduler} promises none")
 
     def _add_submit(self, step: steps.Submit) -> None:
-        for key, name in (("as", step.as_), ("user", step.user)):
-            if not _NAME.fullmatch(name):
-                step.fail(key, f"{name!r} is no valid name: use up to 64 ASCII letters, digits, `-` and `_`")
         if step.as_ in self.requests:
             step.fail("as", f"an earlier job already has the name {step.as_!r}")
         if step.payload not in catalogue.payloads():
@@ -264,7 +257,7 @@ class Plan:
             self.setup.adapter.check_options(step.options)
         except ValueError as error:
             step.fail("options", str(error))
-        self.members(step, "after", step.after)
+        self._named(step, "after", step.after)
         host = self.host(step, step.host, roles=("agent", "submit")) if step.host else None
         agents = self.topology.with_role("agent")
         if step.spans > 1 and (self.setup.site or step.spans > len(agents)):
@@ -284,13 +277,17 @@ class Plan:
             if used:
                 self._require(capability)
         size, file = step.count.size, self._file
-        unmapped = [f"trait {trait}" for trait in step.traits if trait not in file.traits]
-        unmapped += [f"size {size}"] if size and size not in file.sizes else []
-        self.lacking += [f"{self.setup.scheduler} does not map the {what}" for what in unmapped]
+        for kind, names, mapped in (("trait", step.traits, file.traits), ("size", [size] if size else [], file.sizes)):
+            for name in (name for name in names if name not in mapped):
+                fix = f"; did you mean {meant!r}?" if (meant := closest(name, mapped, likeness=0.8)) else ""
+                self.lacking.append(f"{self.setup.scheduler} does not map the {kind} {name}{fix}")
         # With an unmapped size the test will not run, but its later steps are still checked: allow any index.
-        count = file.sizes.get(size, 100_000) if size else step.count.number
+        count = file.sizes.get(size, MAX_COUNT) if size else step.count.number
+        self._submitted += 0 if self.lacking or self.setup.under_load else count
+        if self._submitted > MAX_JOBS:
+            step.fail("count", f"more than the limit of {MAX_JOBS:,} jobs in one run")
         traits = [file.traits[trait] for trait in step.traits if trait in file.traits]
-        options = [*(option for trait in traits for option in trait.options), *step.options]
+        options = [it.strip() for its in (*(trait.options for trait in traits), step.options) for it in its]
         payload = catalogue.payloads()[step.payload]
         if payload.ending == "out-of-memory" and not self.setup.runtime_type.is_confined:
             self.lacking.append("a job that uses up all memory needs a container to hold it")
@@ -312,9 +309,9 @@ class Plan:
         self._labels.add(step.as_ or step.name)
 
     def _witnessed(self, step: Model, key: str, names: list[str]) -> None:
-        for member in self.members(step, key, names):
-            if member.request.payload.unwitnessed:
-                step.fail(key, f"the payload of {member.request.name} has no witness")
+        for request, _ in self._named(step, key, names):
+            if request.payload.unwitnessed:
+                step.fail(key, f"the payload of {request.name} has no witness", request.name)
 
     def _require(self, capability: str) -> None:
         if not self.can(capability):

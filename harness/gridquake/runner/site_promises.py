@@ -6,14 +6,15 @@ from pathlib import Path
 from gridquake.history.errors import InputError, unknown
 from gridquake.history.promises import LIMITS, Promise
 from gridquake.scenario.amounts import parse_amount
-from gridquake.scenario.yaml_file import read_nodes, read_text
+from gridquake.scenario.nodes import read_text
+from gridquake.scenario.versions import read_versioned
 
 # The settings that are promises. Each pattern's group is the cap on retries.
 _RETRY_CAPS = {
-    "MaxBatchRequeue": r"(?i)^[^#\n]*\bMaxBatchRequeue\s*=\s*(\d+)",
-    "MaxDispatchAttempts": r"^\s*MaxDispatchAttempts:\s*(\d+)",
+    "MaxBatchRequeue": r"(?i)^[^#\n]*\bMaxBatchRequeue *= *(\d{1,9})",
+    "MaxDispatchAttempts": r"^ *MaxDispatchAttempts: *(\d{1,9})",
     "SYSTEM_PERIODIC_HOLD or _REMOVE": (
-        r"(?i)^\s*SYSTEM_PERIODIC_(?:HOLD|REMOVE)\w*\s*=.*\b(?:NumJobStarts|NumShadowStarts|JobRunCount)\s*>=?\s*(\d+)"
+        r"(?i)^ *SYSTEM_PERIODIC_(?:HOLD|REMOVE)\w* *=.*\b(?:NumJobStarts|NumShadowStarts|JobRunCount) *>=? *(\d{1,9})"
     ),
 }
 
@@ -29,17 +30,14 @@ def site_promises(config_files: list[Path], given: list[str]) -> dict[str, Promi
 
 
 def _from_config(path: Path) -> dict[str, Promise]:
-    text = read_text(path).replace("\\\n", " ")
+    text = re.sub(r"\\\r?\n", " ", read_text(path))
     if re.search(r"^promises:", text, re.MULTILINE):
-        rules = read_nodes(path).entries()["promises"][1].entries()
+        rules = read_versioned(path).get("promises").entries()
         # As in `scheduler.yaml`, or just a name and a value. One that is read from a live setting cannot be had here.
-        values = {
-            name: rule if rule.kind == "text" else rule.entries().get("value", (None, None))[1]
-            for name, (_, rule) in rules.items()
-        }
-        return {name: _promise(name, v.text(), f"from {path}", v.place) for name, v in values.items() if v}
+        values = {name: rule if rule.kind == "text" else rule.get("value") for name, (_, rule) in rules.items()}
+        return {name: _promise(name, it.text(), f"from {path}", it.place) for name, it in values.items() if it.value}
     for setting, pattern in _RETRY_CAPS.items():
-        if found := re.findall(pattern, text, re.MULTILINE):
+        if found := re.findall(pattern, text.replace("\t", " "), re.MULTILINE):
             return {"retry_cap": Promise(int(found[-1]), f"{setting} in {path}")}
     raise InputError(
         f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, or a `promises:` section); "

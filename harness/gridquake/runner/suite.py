@@ -1,7 +1,7 @@
 """From the names that a user gives to the scenarios and cases that they stand for."""
 
 import re
-from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -11,15 +11,10 @@ from gridquake.runner.setup import Setup
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.faults import find_fault, parts_of
-from gridquake.scenario.model import Scenario, Versioned, load_scenarios, read_versioned
+from gridquake.scenario.model import Scenario, SweepFile, load_scenarios, scenarios_in
 from gridquake.scenario.steps import Inject, flattened
+from gridquake.scenario.versions import read_versioned
 from gridquake.scenario.yaml_file import decode
-
-
-@dataclass(kw_only=True)
-class _SweepFile(Versioned):
-    sweep: str
-    whole: bool = False
 
 
 class Work(NamedTuple):
@@ -48,7 +43,7 @@ def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
     if name in SWEEPS:
         scenarios = sweep_scenarios(name, setup, whole=whole or bool(case) or not setup.runtime_type.is_real)
     elif name in scenario_files():
-        scenarios = load_scenarios(scenario_files()[name])
+        scenarios = _built_in(name)
     else:
         return [work for path in _files(given) for work in select_file(path, setup, whole=whole)]
     labelled = {scenario.label: Work(setup, scenario, scenario.label) for scenario in scenarios}
@@ -59,11 +54,16 @@ def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
 
 def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
     if "sweep" not in (root := read_versioned(path)).entries():
-        return [Work(setup, scenario, str(path)) for scenario in load_scenarios(path)]
-    file = decode(root, _SweepFile)
+        return [Work(setup, scenario, str(path)) for scenario in scenarios_in(root, path)]
+    file = decode(root, SweepFile)
     if file.sweep not in SWEEPS:
         file.fail("sweep", unknown("sweep", file.sweep, SWEEPS))
     return select(file.sweep, setup, whole=whole or file.whole)
+
+
+@cache
+def _built_in(name: str) -> list[Scenario]:
+    return load_scenarios(scenario_files()[name])
 
 
 def _files(given: str) -> list[Path]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from gridquake.scenario.amounts import Duration
-from gridquake.scenario.yaml_file import Model, decode, read_nodes
+from gridquake.scenario.nodes import read_nodes
+from gridquake.scenario.yaml_file import Model, decode
 
 PACKAGE = Path(__file__).parent.parent
 WITNESS_SCRIPT = PACKAGE / "faults" / "payloads" / "witness.sh"
@@ -49,6 +50,7 @@ def witness_command(folder: str = WITNESS_FOLDER) -> list[str]:
     return ["/bin/sh", f"{folder}/witness.sh"]
 
 
+@cache
 def built_in_files(folder: str) -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in (PACKAGE / folder).resolve().glob("*.yaml")))
 

@@ -1,15 +1,16 @@
 """Named faults: a primitive with its settings, or several other faults together."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Annotated
 
 from gridquake.history.errors import unknown
 from gridquake.history.primitives import NATURES, Nature, Primitive
 from gridquake.scenario.amounts import Duration, Size
 from gridquake.scenario.catalogue import built_in_files
-from gridquake.scenario.model import Versioned, read_versioned
-from gridquake.scenario.yaml_file import Model, decode
+from gridquake.scenario.versions import Versioned, read_versioned
+from gridquake.scenario.yaml_file import Between, Model, decode
 
 # For each primitive that has any: the keys that it needs, and those that it may have.
 _KEYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -28,19 +29,24 @@ _FOR_ALL = ("", "format", "description", "primitive", "every", "lasts")
 
 @dataclass(kw_only=True)
 class NamedFault(Versioned):
+    """A primitive with its settings, or several other faults together."""
+
     description: str = ""
     primitive: Primitive | None = None
+    # In place of `primitive`: faults that are made together.
     parts: list[str] = field(default_factory=list)
     # It is lifted and made again at this pace, until it is healed.
     every: Duration | None = None
     # It heals itself after this long.
     lasts: Duration | None = None
-    # Only the connections that the hosts open to their peers; and of those, only what comes back.
+    # Only the connections that the hosts open to their peers.
     one_way: bool = False
+    # Only what comes back on a connection.
     replies_only: bool = False
     delay: Duration = field(default_factory=Duration)
     jitter: Duration = field(default_factory=Duration)
-    percent: int = 0
+    # Of packets that are lost, or of a core that is left.
+    percent: Annotated[int, Between(1, 99)] = 0
     # In each second.
     rate: Size = field(default_factory=Size)
     fails: bool = False
@@ -48,6 +54,7 @@ class NamedFault(Versioned):
     spare_memory: Size = field(default_factory=Size)
     step: Duration = field(default_factory=Duration)
     backwards: bool = False
+    # For `script`: shell commands that make the fault, succeed if it holds, and heal it.
     inject: str = ""
     check: str = ""
     undo: str = ""
@@ -68,8 +75,6 @@ class NamedFault(Versioned):
         for key in ("delay", "jitter", "step"):
             if getattr(self, key).promise:
                 self.fail(key, "give a plain duration, such as 500ms")
-        if self.percent > 99:
-            self.fail("percent", "give a number from 1 to 99")
         if self.primitive == "clock" and self.step.seconds < 5:
             self.fail("step", "give 5s or more: a smaller step cannot be confirmed")
         if self.primitive == "latency" and not self.delay.seconds:
@@ -88,24 +93,32 @@ class NamedFault(Versioned):
 
 @cache
 def built_in_faults() -> dict[str, NamedFault]:
-    return {name: decode(read_versioned(path), NamedFault) for name, path in built_in_files("faults").items()}
+    return {name: _read(path) for name, path in built_in_files("faults").items()}
+
+
+@lru_cache
+def _read(path: Path, edition: tuple[int, ...] = ()) -> NamedFault:
+    """The edition tells a file from what it was before it was changed."""
+    return decode(read_versioned(path), NamedFault)
 
 
 def find_fault(source: Model, key: str, name: str) -> NamedFault:
     """A built-in name, or a file's path from the folder of the file that names it."""
     if not name.endswith((".yaml", ".yml")):
-        if name not in built_in_faults():
-            source.fail(key, unknown("fault", name, built_in_faults()))
-        return built_in_faults()[name]
+        if name not in built_in_files("faults"):
+            source.fail(key, unknown("fault", name, built_in_files("faults")), name)
+        return _read(built_in_files("faults")[name])
     path = Path(source.places.get("", "").rpartition(":")[0] or "here").parent / name
-    if not path.is_file():
-        source.fail(key, f"there is no file {path}")
-    return decode(read_versioned(path), NamedFault)
+    try:
+        status = path.stat()
+    except OSError:
+        source.fail(key, f"there is no file {path!s:.200}", name)
+    return _read(path, (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 def parts_of(fault: NamedFault) -> list[NamedFault]:
     parts = [find_fault(fault, "parts", name) for name in fault.parts]
     for name, part in zip(fault.parts, parts, strict=True):
         if part.parts or part.lasts:
-            fault.fail("parts", f"{name} has `parts` or `lasts` of its own, so it cannot be a part")
+            fault.fail("parts", f"{name} has `parts` or `lasts` of its own, so it cannot be a part", name)
     return parts or [fault]

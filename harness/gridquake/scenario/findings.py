@@ -1,30 +1,34 @@
 """Findings that are already known: those that a team has accepted, and those of a stock build."""
 
-import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Annotated
 
 from gridquake.history.errors import unknown
 from gridquake.invariants import INVARIANTS
-from gridquake.scenario.model import Versioned, label, read_versioned
-from gridquake.scenario.yaml_file import Model, decode
+from gridquake.scenario.model import label
+from gridquake.scenario.versions import Versioned, read_versioned
+from gridquake.scenario.yaml_file import Listed, Model, decode
 
 KNOWN_FILE = "known-findings.yaml"
 # What a test's own broken expectation is reported as.
 EXPECTATION = "expectation"
+_ACCUSERS = (*INVARIANTS, EXPECTATION)
 
 
 @dataclass(kw_only=True)
 class KnownFinding(Model):
     # A name, or one case's label. Here and in `subject`, a `*` stands for any text.
     scenario: str
-    invariant: str
+    invariant: Annotated[str, Listed(_ACCUSERS)]
     subject: str = "*"
+    # Why it is accepted.
     reason: str
 
     def __post_init__(self) -> None:
-        if self.invariant not in (known := [*INVARIANTS, EXPECTATION]):
-            self.fail("invariant", unknown("invariant", self.invariant, known))
+        if self.invariant not in _ACCUSERS:
+            self.fail("invariant", unknown("invariant", self.invariant, _ACCUSERS))
         if not self.reason.strip():
             self.fail("reason", "say why this finding is accepted")
 
@@ -39,14 +43,16 @@ class KnownFinding(Model):
 
 
 @dataclass(kw_only=True)
-class _File(Versioned):
+class KnownFile(Versioned):
+    """The findings that fail no command."""
+
     accepted: list[KnownFinding] = field(default_factory=list)
 
 
 def load_known(path: Path) -> list[KnownFinding]:
-    return decode(read_versioned(path), _File).accepted
+    return decode(read_versioned(path), KnownFile).accepted
 
 
 def _fits(pattern: str, text: str) -> bool:
-    # Not fnmatch, to which the brackets of a label would be a set of characters.
-    return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text))
+    # The brackets of a label are no set of characters.
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

@@ -1,67 +1,72 @@
 """A scenario file, expanded into one scenario for each case of its matrix."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import Annotated
 
 from gridquake.history.jsonl import LoadAims
+from gridquake.scenario.amounts import Positive
 from gridquake.scenario.catalogue import scenario_files
-from gridquake.scenario.steps import Step, decode_steps
-from gridquake.scenario.yaml_file import Model, Node, decode, read_nodes
+from gridquake.scenario.names import Name, Settings
+from gridquake.scenario.nodes import VARIABLE, Node
+from gridquake.scenario.steps import Step, StepNode, decode_steps
+from gridquake.scenario.topology import MAX_PACKED_HOSTS
+from gridquake.scenario.versions import Versioned, read_versioned
+from gridquake.scenario.yaml_file import Between, Model, decode
 
-FORMAT_VERSION = 1
 MAX_CASES = 1000
-
-
-@dataclass(kw_only=True)
-class Versioned(Model):
-    format: int = FORMAT_VERSION
-
-
-def read_versioned(path: Path) -> Node:
-    """Checks the format before all else, because a newer file's unknown keys are not the user's mistake."""
-    root = read_nodes(path)
-    if (entry := root.entries().get("format")) and decode(entry[1], int) > FORMAT_VERSION:
-        entry[1].fail(f"format {entry[1].text()} needs a newer gridquake")
-    return root
+Case = dict[str, str]
 
 
 @dataclass(kw_only=True)
 class Group(Model):
     """Agents drawn by the seed. The first is never among them, so a scenario can rely on it."""
 
-    percent: int
-    at_least: int = 1
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.percent <= 99:
-            self.fail("percent", "give a number from 1 to 99")
+    percent: Annotated[int, Between(1, 99)]
+    at_least: Positive = 1
 
 
 @dataclass(kw_only=True)
 class Needs(Versioned):
     """What a test asks of its cluster, in a scenario file or in a `chaos` mark."""
 
+    # One line, for listings.
     description: str = ""
+    # The invariants that it is about. It is inconclusive unless each is put to the test.
     tests: list[str] = field(default_factory=list)
     # The least number of agents.
-    agents: int = 1
-    # Each name then serves as a role.
-    groups: dict[str, Group] = field(default_factory=dict)
-    config: dict[str, str] = field(default_factory=dict)
+    agents: Annotated[int, Between(1, MAX_PACKED_HOSTS)] = 1
+    # Agents drawn by the seed. Each name then serves as a role.
+    groups: dict[Name, Group] = field(default_factory=dict)
+    # The scheduler's own settings, for every host.
+    config: Settings = field(default_factory=dict)
     # The traits to configure the cluster for. Those in a file's steps need no mention.
-    traits: list[str] = field(default_factory=list)
-    # Likewise the faults to set it up for.
+    traits: list[Name] = field(default_factory=list)
+    # The faults to set it up for. Those in a file's steps need no mention.
     faults: list[str] = field(default_factory=list)
     # Whether to start the hosts that have the role `backup`.
     backup: bool = False
 
 
 @dataclass(kw_only=True)
-class _File(Needs):
-    matrix: Node | None = None
-    steps: list[Node]
+class ScenarioFile(Needs):
+    """A workload, faults and commands, in order."""
+
+    # A mapping of lists, for every combination, or a list of cases. `$name` is replaced in keys and values.
+    matrix: Annotated[Node, "matrix"] | None = None
+    steps: list[StepNode]
+
+
+@dataclass(kw_only=True)
+class SweepFile(Versioned):
+    """Stands for a built-in sweep."""
+
+    sweep: str
+    # Whether to run every case, and not a sample.
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,26 +88,48 @@ def label(name: str, case: dict[str, str]) -> str:
 
 
 def load_scenarios(path: Path) -> list[Scenario]:
-    root = read_versioned(path)
-    matrix = root.entries().get("matrix")
+    return scenarios_in(read_versioned(path), path)
+
+
+def scenarios_in(root: Node, path: Path) -> list[Scenario]:
     scenarios, built_in = [], path.resolve() in scenario_files().values()
-    for case in _cases(matrix[1]) if matrix else [{}]:
-        file = decode(root.substituted(case), _File)
+    matrix, rest = root.get("matrix"), root.without("matrix")
+    cases = _cases(matrix)
+    for case in cases:
+        file = decode(rest.substituted(case) if case else rest, ScenarioFile)
         if not file.steps:
             file.fail("steps", "a scenario needs at least one step")
         scenarios.append(Scenario(path.stem, file, decode_steps(file.steps), case, built_in))
+    if cases[0]:
+        _check_variables(matrix, rest, cases)
     return scenarios
 
 
-def _cases(matrix: Node) -> list[dict[str, str]]:
+def combinations_of(**axes: Iterable[str]) -> list[Case]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _cases(matrix: Node) -> list[Case]:
     """A mapping gives every combination of its values; a list gives the cases one by one."""
-    if matrix.kind == "list":
-        cases = [decode(case, dict[str, str]) for case in matrix.items()]
-    else:
-        axes = decode(matrix, dict[str, list[str]])
-        if prod(map(len, axes.values())) > MAX_CASES:
-            matrix.fail(f"the matrix has more than {MAX_CASES} cases")
-        cases = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    if not cases:
-        matrix.fail("the matrix has no cases")
-    return cases
+    axes = {} if matrix.kind == "list" else decode(matrix, dict[str, list[str]])
+    number = len(matrix.items()) if matrix.kind == "list" else prod(map(len, axes.values()))
+    if not 0 < number <= MAX_CASES:
+        matrix.fail(
+            f"the matrix has more than the limit of {MAX_CASES:,} cases" if number else "the matrix has no cases"
+        )
+    return decode(matrix, list[Case]) if matrix.kind == "list" else combinations_of(**axes)
+
+
+def _check_variables(matrix: Node, rest: Node, cases: list[Case]) -> None:
+    """A misspelt one would run the same test under several names, or leave a `$name` in a command."""
+    used = {name for node, _ in rest.walk() if node.kind == "text" for name in VARIABLE.findall(node.text())}
+    named, labels = dict.fromkeys(name for case in cases for name in case), set()
+    for name in named:
+        if name not in used:
+            matrix.fail(f"nothing uses ${name}; a variable's name is of letters, digits and `_`")
+    for case, node in zip(cases, matrix.items() if matrix.kind == "list" else [matrix] * len(cases), strict=True):
+        if missing := named.keys() - case.keys():
+            node.fail(f"this case gives no {min(missing)!r}, as others do")
+        if label("", case) in labels:
+            node.fail(f"the case {label('', case)} is given twice")
+        labels.add(label("", case))

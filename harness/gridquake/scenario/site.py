@@ -1,22 +1,21 @@
 """A cluster that is already running: how to reach it, and what gridquake may do to it."""
 
-import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from gridquake.history.errors import unknown
-from gridquake.scenario.amounts import Duration
-from gridquake.scenario.model import Versioned, read_versioned
-from gridquake.scenario.topology import Host, Topology
-from gridquake.scenario.yaml_file import Model, decode
+from gridquake.scenario.amounts import Duration, Positive
+from gridquake.scenario.names import AbsolutePath, Word
+from gridquake.scenario.topology import MAX_PACKED_HOSTS, Host, Topology
+from gridquake.scenario.versions import Versioned, read_versioned
+from gridquake.scenario.yaml_file import Like, Model, decode
 
 SITE_FILE = "site.yaml"
 SUBMIT_HOST = "submit-1"
 LEAST_POLL_S = 1
-# These go into submit files and onto command lines, where other characters would mean something.
-_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@,:-]*")
-_FOLDER = re.compile(r"(/[A-Za-z0-9_.+-]+)+/?")
+_Destination = Annotated[str, Like(r"[^-\s]\S*", "destination: put any options under `ssh_options`")]
 
 
 @dataclass(kw_only=True)
@@ -29,21 +28,25 @@ class Allowed(Model):
 
 @dataclass(kw_only=True)
 class Site(Versioned):
+    """A cluster that is already running."""
+
     # The login host, as ssh knows it. Without it, commands run on this machine.
-    ssh: str | None = None
+    ssh: _Destination | None = None
     ssh_options: list[str] = field(default_factory=list)
     # Run before each of the scheduler's commands, such as `module load slurm`.
     prelude: str = ""
-    shared_folder: str
-    account: str = ""
-    partition: str = ""
+    # One that the login host and all agents have.
+    shared_folder: AbsolutePath
+    account: Word = ""
+    partition: Word = ""
+    # The longest that a run, and each of its jobs, may take.
     wall_time: Duration = field(default_factory=lambda: Duration(15 * 60))
     poll_every: Duration = field(default_factory=lambda: Duration(10))
     # The most that one run may submit.
-    max_jobs: int = 20
+    max_jobs: Positive = 20
     # Whether nobody else uses the cluster during a run.
     dedicated: bool = False
-    hosts: dict[Literal["master", "agent"], list[str]] = field(default_factory=dict)
+    hosts: dict[Literal["master", "agent"], list[Word]] = field(default_factory=dict)
     # How the login host reaches those hosts, such as `ssh`. With it, their processes are watched.
     hop: str = ""
     sudo: str = "sudo -n"
@@ -53,28 +56,23 @@ class Site(Versioned):
 
     def __post_init__(self) -> None:
         named = [name for names in self.hosts.values() for name in names]
-        words = [("account", self.account), ("partition", self.partition), *(("hosts", name) for name in named)]
-        for key, word in words:
-            if (word or key == "hosts") and not _WORD.fullmatch(word):
-                self.fail(key, f"{word!r} is no valid name")
-        if self.ssh is not None and not re.fullmatch(r"[^-\s]\S*", self.ssh):
-            self.fail("ssh", "give only the destination here, and any options under `ssh_options`")
-        if not _FOLDER.fullmatch(self.shared_folder):
-            self.fail("shared_folder", "give an absolute path of letters, digits and `_.+-`")
         for key, duration, least_s in (
             ("poll_every", self.poll_every, LEAST_POLL_S),
             ("wall_time", self.wall_time, 60),
         ):
             if duration.seconds < least_s:
                 self.fail(key, f"give a duration of {least_s}s or more")
-        if len(set(named)) < len(named):
-            self.fail("hosts", "a host is named twice")
+        if len(named) > MAX_PACKED_HOSTS:
+            self.fail("hosts", f"more than the limit of {MAX_PACKED_HOSTS:,} hosts")
+        for name, times in Counter(named).most_common(1):
+            if times > 1:
+                self.fail("hosts", f"{name} is named twice")
         if len(self.hosts.get("master", [])) > 1:
             self.fail("hosts", "name one master")
         for key, names in (("faults", self.allow.faults), ("admin", self.allow.admin)):
             for name in names:
                 if name not in named:
-                    self.allow.fail(key, f"{unknown('host', name, named)}; name it under `hosts` first")
+                    self.allow.fail(key, f"{unknown('host', name, named)}; name it under `hosts` first", name)
         if self.allow.faults and not self.hop:
             self.allow.fail("faults", "faults need `hop`, the command by which the login host reaches the others")
 

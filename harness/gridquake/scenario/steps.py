@@ -2,51 +2,65 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar, get_args
+from typing import Annotated, Literal, TypeVar, get_args
 
 from gridquake.history.errors import unknown
 from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobState, JobVerb
-from gridquake.scenario.amounts import Count, Duration
-from gridquake.scenario.yaml_file import Model, Node, decode
+from gridquake.scenario.amounts import Count, Duration, Positive
+from gridquake.scenario.names import Line, Name, Word
+from gridquake.scenario.nodes import Node
+from gridquake.scenario.yaml_file import Between, Listed, Model, decode
 
 MAX_STEPS = 10_000
 
+# Each is read only once its variables have been replaced.
+StepNode = Annotated[Node, "step"]
+LaneNode = Annotated[Node, "lane"]
 WitnessState = Literal["unstarted", "running", "stopped", "gone"]
 HostState = Literal["up", "down"]
+State = Annotated[str, Listed((*get_args(JobState), *get_args(WitnessState), *get_args(HostState)))]
 
 
 @dataclass(kw_only=True)
 class Submit(Model):
+    """Submits a job, or an array of them."""
+
     shorthand = "as"
-    as_: str
+    # The name that later steps know it by. The jobs of an array `many` are `many.0` and so on.
+    as_: Name
+    # What it runs. `gridquake list payloads` gives the names.
     payload: str = "run-until-told"
     # In place of the payload's own wait: it ends by itself after so long.
     lasts: Duration | None = None
-    user: str = "alice"
+    user: Name = "alice"
     host: str | None = None
     count: Count = field(default_factory=Count)
+    # The jobs that must succeed first.
     after: list[str] = field(default_factory=list)
-    traits: list[str] = field(default_factory=list)
+    # What each scheduler does in its own way, such as `local`.
+    traits: list[Name] = field(default_factory=list)
+    # Whether the scheduler may run it again.
     rerun: bool = True
     # The number of hosts that each job runs on at once.
-    spans: int = 1
+    spans: Positive = 1
     # In the scheduler's own syntax.
-    options: list[str] = field(default_factory=list)
+    options: list[Line] = field(default_factory=list)
     may_fail: bool = False
 
     def __post_init__(self) -> None:
-        if not self.spans or (self.spans > 1 and (self.host or "local" in self.traits)):
-            self.fail(
-                "spans", "give a number from 1 up; a job that spans hosts can be told no `host`, and is not local"
-            )
+        if self.spans > 1 and (self.host or "local" in self.traits):
+            self.fail("spans", "a job that spans hosts can be told no `host`, and is not local")
 
 
 @dataclass(kw_only=True)
 class Watch(Model):
     """Names jobs as the scheduler sees them, jobs as their witnesses do, or hosts."""
 
+    # Jobs, by the scheduler's account.
     job: list[str] = field(default_factory=list)
+    # Jobs, by their real processes.
     witness: list[str] = field(default_factory=list)
+    # Hosts or roles, by their daemons.
     host: list[str] = field(default_factory=list)
 
     def check_states(self, key: str, states: list[str]) -> None:
@@ -55,12 +69,15 @@ class Watch(Model):
         known = get_args(JobState if self.job else WitnessState if self.witness else HostState)
         for state in states or [""]:
             if state not in known:
-                self.fail(key, unknown("state", state, known))
+                self.fail(key, unknown("state", state, known), state)
 
 
 @dataclass(kw_only=True)
 class Wait(Watch):
-    is_: list[str]
+    """Waits for one of these states."""
+
+    is_: list[State]
+    # With this, a state that comes later is a violation.
     within: Duration | None = None
     # Whether to go on, if the state does not come.
     may_fail: bool = False
@@ -71,7 +88,9 @@ class Wait(Watch):
 
 @dataclass(kw_only=True)
 class Expect(Watch):
-    stays: list[str]
+    """It is a violation if they leave these states within the time."""
+
+    stays: list[State]
     for_: Duration
 
     def __post_init__(self) -> None:
@@ -80,12 +99,16 @@ class Expect(Watch):
 
 @dataclass(kw_only=True)
 class Finish(Model):
+    """Tells jobs whose payload is `run-until-told` to succeed."""
+
     shorthand = "job"
     job: list[str]
 
 
 @dataclass(kw_only=True)
 class ControlJob(Model):
+    """Gives the scheduler a command on jobs."""
+
     shorthand = "job"
     job: str
     by: JobSelector = "job"
@@ -95,6 +118,8 @@ class ControlJob(Model):
 
 @dataclass(kw_only=True)
 class ControlHost(Model):
+    """Gives the scheduler a command on a host."""
+
     shorthand = "host"
     host: str
     by: HostSelector = "name"
@@ -113,12 +138,19 @@ class Depend(Model):
 
 @dataclass(kw_only=True)
 class Inject(Model):
+    """Makes a fault, and confirms that it has taken effect."""
+
+    # A built-in fault's, or a file's path from this one's folder.
     name: str
+    # Hosts or roles.
     on: list[str] = field(default_factory=list)
     # In place of `on`: wherever this job is running.
     host_of: str | None = None
+    # For a fault between hosts. By default, all others.
     peers: list[str] = field(default_factory=list)
+    # By default, all of the host's.
     daemon: str | None = None
+    # The name that `heal` knows it by.
     as_: str | None = None
     # With this, the step goes on for so long, and then heals the fault.
     for_: Duration | None = None
@@ -126,12 +158,16 @@ class Inject(Model):
 
 @dataclass(kw_only=True)
 class Heal(Model):
+    """Heals one fault, or `all`."""
+
     shorthand = "fault"
     fault: str = "all"
 
 
 @dataclass(kw_only=True)
 class Pause(Model):
+    """Lets time pass, such as for a fault to do its work."""
+
     shorthand = "for"
     for_: Duration
 
@@ -143,9 +179,11 @@ class Settle(Model):
 
 @dataclass(kw_only=True)
 class Run(Model):
+    """Runs a shell command on a host."""
+
     host: str
     command: str
-    user: str = "root"
+    user: Word = "root"
     may_fail: bool = False
 
 
@@ -153,9 +191,9 @@ class Run(Model):
 class When(Watch):
     """Its steps run, beside those that follow, as soon as a state is seen or a command is acknowledged."""
 
-    is_: list[str] = field(default_factory=list)
+    is_: list[State] = field(default_factory=list)
     acknowledged: Literal["submit", "depend", JobVerb, HostVerb] | None = None
-    steps: list[Node]
+    steps: list[StepNode]
     lane: "list[Step]" = field(init=False)
 
     def __post_init__(self) -> None:
@@ -173,7 +211,7 @@ class Together(Model):
     """Lanes of steps that start at one moment. It ends when they all have."""
 
     shorthand = "lanes"
-    lanes: list[Node]
+    lanes: list[LaneNode]
     each: "list[list[Step]]" = field(init=False)
 
     def __post_init__(self) -> None:
@@ -186,7 +224,7 @@ Action = Submit | Finish | ControlJob | ControlHost | Depend | Inject | Heal | R
 Step = Action | Wait | Expect | Pause | Settle | When | Together
 Order = TypeVar("Order", bound=ControlJob | ControlHost)
 
-_STEPS: dict[str, type[Step]] = {
+STEPS: dict[str, type[Step]] = {
     "submit": Submit,
     "wait": Wait,
     "expect": Expect,
@@ -205,9 +243,11 @@ _STEPS: dict[str, type[Step]] = {
 
 
 @dataclass(kw_only=True)
-class _Repeat(Model):
-    times: int
-    steps: list[Node]
+class Repeat(Model):
+    """Its steps, so many times. `$n` counts from 1, and `$previous` is one less."""
+
+    times: Annotated[int, Between(1, MAX_STEPS)]
+    steps: list[StepNode]
 
 
 def flattened(steps: Iterable[Step]) -> Iterator[Step]:
@@ -219,32 +259,39 @@ def flattened(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def decode_steps(nodes: list[Node]) -> list[Step]:
-    """Unrolls each `repeat`, in which `$n` counts from 1 and `$previous` is one less."""
     steps: list[Step] = []
+    number = 0
     for node in nodes:
-        if node.kind != "mapping" or list(node.entries()) != ["repeat"]:
-            steps.append(decode_step(node))
-            continue
-        repeat = decode(node.entries()["repeat"][1], _Repeat)
-        if not (repeat.times and repeat.steps):
-            node.fail("there is nothing to repeat")
-        for n in range(1, repeat.times + 1):
-            steps += decode_steps([step.substituted({"n": str(n), "previous": str(n - 1)}) for step in repeat.steps])
-            if len(steps) > MAX_STEPS:
+        for step in _unrolled(node):
+            steps.append(step)
+            number += sum(1 for _ in flattened([step]))
+            if number > MAX_STEPS:
                 node.fail(f"more than the limit of {MAX_STEPS:,} steps, once repeated")
     return steps
 
 
+def _unrolled(node: Node) -> Iterator[Step]:
+    if node.kind != "mapping" or list(node.entries()) != ["repeat"]:
+        yield decode_step(node)
+        return
+    repeat = decode(node.get("repeat"), Repeat)
+    if not repeat.steps:
+        node.fail("there is nothing to repeat")
+    for n in range(1, repeat.times + 1):
+        for step in repeat.steps:
+            yield from _unrolled(step.substituted({"n": str(n), "previous": str(n - 1)}))
+
+
 def decode_step(node: Node) -> Step:
-    entries = [(node, Node(None, "nothing", node.place))] if node.kind == "text" else list(node.entries().values())
+    entries = [(node, node.emptied())] if node.kind == "text" else list(node.entries().values())
     if len(entries) != 1:
         node.fail("a step is one verb with its arguments; indent the arguments, or start a new step with `-`")
     key, arguments = entries[0]
-    if key.text() not in _STEPS:
-        key.fail(unknown("step", key.text(), [*_STEPS, "repeat"]))
-    step: Step = decode(arguments, _STEPS[key.text()])
+    if (verb := key.text()) not in STEPS:
+        key.fail("put a space after the colon" if ":" in verb else unknown("step", verb, [*STEPS, "repeat"]))
+    step: Step = decode(arguments, STEPS[verb])
     step.places[""] = key.place
-    return with_verb(step, key.text()) if isinstance(step, ControlJob | ControlHost) else step
+    return with_verb(step, verb) if isinstance(step, ControlJob | ControlHost) else step
 
 
 def with_verb(step: Order, verb: str) -> Order:

@@ -5,14 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
+from typing import Annotated
 
-import yaml
-
-from gridquake.history.errors import unknown
-from gridquake.scenario.yaml_file import Model, decode, read_nodes, read_text
+from gridquake.history.errors import closest, unknown
+from gridquake.scenario.amounts import Positive
+from gridquake.scenario.names import Name, Port, Variable
+from gridquake.scenario.nodes import Node, read_nodes
+from gridquake.scenario.patterns import Pattern
+from gridquake.scenario.versions import Versioned, checked_format
+from gridquake.scenario.yaml_file import Like, Model, decode
 
 FIRST_PACKED_PORT = 10001
 MAX_PACKED_HOSTS = 5000
+_ROLES = {"master", "backup", "submit", "agent", "queue"}
+_Hostname = Annotated[str, Like("[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}", "name for a host: use letters, digits and `_.-`")]
 
 
 @dataclass(kw_only=True)
@@ -21,12 +27,12 @@ class Link(Model):
 
     from_: str
     to: str
-    port: int
+    port: Port
 
 
 @dataclass(kw_only=True)
-class _Section(Model):
-    roles: dict[str, list[str]]
+class _Section(Versioned):
+    roles: dict[Name, list[str]]
     links: list[Link] = field(default_factory=list)
 
 
@@ -36,22 +42,12 @@ class Packing(Model):
 
     # What a pack runs, in place of an agent's command.
     command: list[str]
-    size: int
+    size: Positive
     # Finds an agent's daemon among command lines. Without `{host}`, one process serves them all.
-    process: str
+    process: Pattern
     # The variable in a job's environment that names its host.
-    host_variable: str
-    master_port: int
-
-    def __post_init__(self) -> None:
-        if not self.size:
-            self.fail("size", "give a number from 1 up")
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.host_variable):
-            self.fail("host_variable", f"{self.host_variable!r} is no valid name for a variable")
-        try:
-            re.compile(self.process)
-        except re.error as error:
-            self.fail("process", f"not a valid pattern: {error}")
+    host_variable: Variable
+    master_port: Port
 
 
 @dataclass(frozen=True)
@@ -166,15 +162,17 @@ class Topology:
 
 def load_topology(compose_file: Path) -> Topology:
     root = read_nodes(compose_file)
-    for key in ("x-gridquake", "services"):
+    for key, example in (("x-gridquake", "{roles: {master: SERVICE, agent: [SERVICE]}}"), ("services", "...")):
         if key not in root.entries():
-            root.fail(f"the key {key!r} is missing")
-    section = decode(root.entries()["x-gridquake"][1], _Section)
-    services = yaml.safe_load(read_text(compose_file))["services"] or {}
+            root.fail(f"the key {key!r} is missing; add `{key}: {example}`")
+    section, services = decode(checked_format(root.get("x-gridquake")), _Section), root.get("services").entries()
     for role, names in section.roles.items():
         for name in names:
             if name not in services:
-                section.fail("roles", f"role {role}: {unknown('service', name, services)}")
+                section.fail("roles", f"role {role}: {unknown('service', name, services)}", role)
+        # Other roles are the user's own, but a slip in one of these would quietly leave it out.
+        if role not in _ROLES and (meant := closest(role, _ROLES - section.roles.keys(), likeness=0.8)):
+            section.fail("roles", f"the role {role!r} means nothing to gridquake; did you mean {meant!r}?", role)
     if not section.roles.get("agent"):
         section.fail("roles", "no service has the role `agent`")
     # The host that keeps the queue is usually the master.
@@ -183,12 +181,28 @@ def load_topology(compose_file: Path) -> Topology:
         for key, role in (("from", link.from_), ("to", link.to)):
             if role not in section.roles:
                 link.fail(key, unknown("role", role, section.roles))
-    hosts = {}
-    for name, service in services.items():
-        roles = [role for role, names in section.roles.items() if name in names]
-        # Only `sim` reads these two here, and only from the reference's file. Containers get Compose's reading.
-        command, environment = service.get("command"), service.get("environment")
-        command = command if isinstance(command, list) else []
-        environment = {k: str(v) for k, v in environment.items()} if isinstance(environment, dict) else {}
-        hosts[name] = Host(name, roles, service.get("hostname", name), name, command, environment)
+    hosts: dict[str, Host] = {}
+    hostnames = set()
+    for name, (key_node, service) in services.items():
+        hosts[name] = host = _host(key_node, service, [role for role, its in section.roles.items() if name in its])
+        if host.roles and host.hostname in hostnames:
+            key_node.fail(f"an earlier service has the hostname {host.hostname}; give each its own")
+        hostnames |= {host.hostname} if host.roles else set()
     return Topology(compose_file, hosts, section.links)
+
+
+def _host(key: Node, service: Node, roles: list[str]) -> Host:
+    if service.kind != "mapping" or service.entries().keys().isdisjoint(("image", "build", "extends")):
+        key.fail(f"the service {key.text()} needs an `image` or a `build`")
+    name, hostname = key.text(), service.get("hostname")
+    # Only the reference's runtimes read these two here, and only in these forms. Containers get Compose's reading.
+    command, environment = service.get("command"), service.get("environment")
+    variables = decode(environment, dict[str, str | None]) if environment.kind == "mapping" else {}
+    return Host(
+        name,
+        roles,
+        decode(key if hostname.kind == "nothing" else hostname, _Hostname),
+        name,
+        decode(command, list[str]) if command.kind == "list" else [],
+        {variable: value for variable, value in variables.items() if value is not None},
+    )

@@ -1,18 +1,21 @@
 """What `scheduler.yaml` says."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
+from gridquake.history.errors import unknown
 from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobVerb
 from gridquake.history.primitives import Primitive
-from gridquake.history.promises import Promise, with_defaults
+from gridquake.history.promises import LIMITS, Promise, with_defaults
+from gridquake.scenario.amounts import Positive
 from gridquake.scenario.findings import KnownFinding
-from gridquake.scenario.model import Versioned
+from gridquake.scenario.names import AbsolutePath, Image, Line, Name, Settings
+from gridquake.scenario.patterns import Pattern
 from gridquake.scenario.topology import Packing
-from gridquake.scenario.yaml_file import Model
-from gridquake.schedulers.output import OutputRules, Pattern
+from gridquake.scenario.versions import Versioned
+from gridquake.scenario.yaml_file import Between, Like, Listed, Model
+from gridquake.schedulers.output import OutputRules
 from gridquake.schedulers.promise_rule import PromiseRule
 
 CommandName = Literal[
@@ -21,12 +24,15 @@ CommandName = Literal[
 Selector = Literal[JobSelector, HostSelector]
 # As a command's `on`: the host that the command is about.
 TARGET = "target"
+_Promises = dict[Annotated[str, Listed(tuple(LIMITS))], PromiseRule]
+_Prefix = Annotated[str, Like("([A-Za-z_][A-Za-z0-9_]*)?", "start for the name of a variable")]
 
 
 @dataclass(kw_only=True)
 class Command(Model):
     shorthand = "run"
 
+    # A shell script. Values reach it as environment variables.
     run: str
     # A role, or `target`. By default, the submit host.
     on: str | None = None
@@ -43,9 +49,11 @@ class Command(Model):
 @dataclass(kw_only=True)
 class Daemon(Model):
     role: str
+    # Finds it among its host's command lines.
     process: Pattern
-    # Shell commands, run on its own host: those that make it answer a request, and one that prints its version.
+    # Shell commands, run on its own host, that make it answer a request.
     probes: dict[str, str] = field(default_factory=dict)
+    # A shell command that prints its version.
     version: str | None = None
 
 
@@ -53,12 +61,14 @@ class Daemon(Model):
 class Trait(Model):
     shorthand = "options"
 
-    options: list[str] = field(default_factory=list)
-    # For every host, and for the host that the job names.
-    config: dict[str, str] = field(default_factory=dict)
-    host_config: dict[str, str] = field(default_factory=dict)
+    # For `submit`, in the scheduler's own syntax.
+    options: list[Line] = field(default_factory=list)
+    # For every host.
+    config: Settings = field(default_factory=dict)
+    # For the host that the job names.
+    host_config: Settings = field(default_factory=dict)
     # In place of the payload's own ending.
-    exit_status: int | None = None
+    exit_status: Annotated[int, Between(0, 255)] | None = None
 
 
 @dataclass(kw_only=True)
@@ -67,8 +77,8 @@ class Older(Model):
 
     shorthand = "image"
 
-    image: str | None = None
-    config: dict[str, str] = field(default_factory=dict)
+    image: Image | None = None
+    config: Settings = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (self.image or self.config):
@@ -78,26 +88,34 @@ class Older(Model):
 @dataclass(kw_only=True)
 class Packs(Packing):
     # What differs in so large a cluster.
-    config: dict[str, str] = field(default_factory=dict)
-    promises: dict[str, PromiseRule] = field(default_factory=dict)
+    config: Settings = field(default_factory=dict)
+    promises: _Promises = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)
 class SchedulerFile(Versioned):
+    """How to drive a scheduler, and what it promises."""
+
     description: str = ""
+    # `command-line`, or one that an installed package offers.
     adapter: str = "command-line"
+    # A built-in name or a folder, which this file changes. An entry with no value takes one away.
     extends: str | None = None
-    image: str | None = None
+    # The image to build its hosts on.
+    image: Image | None = None
+    # `.deb` or `.rpm` files to install over the image: files, folders or patterns.
     packages: list[str] = field(default_factory=list)
     # Settings reach the daemons as environment variables with this prefix.
-    config_prefix: str | None = None
-    config: dict[str, str] = field(default_factory=dict)
-    timers_sped_up: int = 1
+    config_prefix: _Prefix | None = None
+    config: Settings = field(default_factory=dict)
+    # The default durations of promises are divided by this.
+    timers_sped_up: Positive = 1
     # The accounts on its hosts that jobs may belong to. With none, all jobs are the image's default user's.
-    users: list[str] = field(default_factory=list)
+    users: list[Name] = field(default_factory=list)
+    # Files and folders to copy from each host into the run's folder.
     logs: list[str] = field(default_factory=list)
     # The folder in which the daemons keep their state.
-    spool: str | None = None
+    spool: AbsolutePath | None = None
     # The primitives that cannot be made on it, each with the reason.
     unfit_for: dict[Primitive, str] = field(default_factory=dict)
     older: Older | None = None
@@ -105,28 +123,40 @@ class SchedulerFile(Versioned):
     # For each role, the shell command that starts such a host as plain processes.
     local: dict[str, str] = field(default_factory=dict)
     upgrade_order: list[str] = field(default_factory=lambda: ["master", "agent", "submit"])
+    # Shell commands that collect evidence, with `DAEMON`, `PID` and `OUT`.
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)
+    # Those that `submit` honours.
     capabilities: list[Literal["placement", "dependencies", "no-rerun", "spanning"]] = field(default_factory=list)
-    daemons: dict[str, Daemon] = field(default_factory=dict)
+    daemons: dict[Name, Daemon] = field(default_factory=dict)
     commands: dict[CommandName, Command] = field(default_factory=dict)
     output: OutputRules | None = None
-    traits: dict[str, Trait] = field(default_factory=dict)
-    sizes: dict[str, int] = field(default_factory=dict)
-    promises: dict[str, PromiseRule] = field(default_factory=dict)
+    traits: dict[Name, Trait] = field(default_factory=dict)
+    # What `size.slots` and the like stand for in scenarios.
+    sizes: dict[Name, Positive] = field(default_factory=dict)
+    promises: _Promises = field(default_factory=dict)
+    # They label violations, here and in folders that extend this one.
     stock_findings: list[KnownFinding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for name, rule in [*self.promises.items(), *(self.packs.promises.items() if self.packs else ())]:
-            rule.check(name)
-        if self.spool is not None and not re.fullmatch(r"(/[\w.+-]+)+", self.spool):
-            self.fail("spool", "give a folder's absolute path, of letters, digits and `_.+-`")
-        if not self.timers_sped_up:
-            self.fail("timers_sped_up", "give a number from 1 up")
-        configured = self.config or any(trait.config or trait.host_config for trait in self.traits.values())
-        if configured and self.config_prefix is None:
-            self.fail("config", "settings need a `config_prefix`, to reach the daemons as environment variables")
+        for owner in (self, self.packs) if self.packs else (self,):
+            for name, rule in owner.promises.items():
+                if name not in LIMITS:
+                    owner.fail("promises", unknown("promise", name, LIMITS), name)
+                rule.check(name)
+        self.spool = self.spool and self.spool.rstrip("/")
+        for source, key, _ in self.all_settings() if self.config_prefix is None else ():
+            source.fail(key, "settings need a `config_prefix`, to reach the daemons as environment variables")
         for name, command in self.commands.items():
             _check_selectors(name, command)
+
+    def all_settings(self) -> list[tuple[Model, str, dict[str, str]]]:
+        """Each with where it is written."""
+        sources = (self, self.older, self.packs, *self.traits.values())
+        found = [(source, "config", source.config) for source in sources if source]
+        return [it for it in (*found, *((it, "host_config", it.host_config) for it in self.traits.values())) if it[2]]
+
+    def variables(self, settings: dict[str, str]) -> dict[str, str]:
+        return {f"{self.config_prefix}{name.upper()}": value.strip() for name, value in settings.items()}
 
     @property
     def owners(self) -> list[str]:

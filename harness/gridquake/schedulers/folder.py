@@ -1,18 +1,22 @@
 """A scheduler's folder: `compose.yaml` for its hosts, and `scheduler.yaml` for everything else."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from gridquake.history.errors import InputError, unknown
 from gridquake.runtimes.protocol import ImageChanges
 from gridquake.scenario.catalogue import PACKAGE
-from gridquake.scenario.model import read_versioned
+from gridquake.scenario.nodes import Node
 from gridquake.scenario.topology import Topology, load_topology
-from gridquake.scenario.yaml_file import Node, decode
+from gridquake.scenario.versions import read_versioned
+from gridquake.scenario.yaml_file import decode
 from gridquake.schedulers.file import TARGET, SchedulerFile
 from gridquake.schedulers.registry import adapter_named, installed_folders
 
 SCHEDULER_FILE = "scheduler.yaml"
+# So one command, daemon, promise or setting can be changed, and the rest kept.
+LAYERED_DEPTH = 2
 _COMPOSE_FILE = "compose.yaml"
 _PACKAGE_KINDS = (".deb", ".rpm")
 
@@ -31,6 +35,7 @@ class Folder:
         return replace(self, file=file, topology=self.topology.with_packed_agents(agents, packs))
 
 
+@cache
 def built_in_folders() -> dict[str, Path]:
     files = (PACKAGE / "topologies").resolve().glob(f"*/{SCHEDULER_FILE}")
     return dict(sorted((file.parent.name, file.parent) for file in files))
@@ -44,25 +49,37 @@ def load_folder(name_or_path: str) -> Folder:
     layers = _layers(_find(name_or_path, Path()))
     root = layers[0][1]
     for _, changes in layers[1:]:
-        # So one command, daemon, promise or setting can be changed, and the rest kept.
-        root = changes.over(root, depth=2)
+        root = changes.over(root, LAYERED_DEPTH)
     file = decode(root, SchedulerFile)
     try:
         adapter = adapter_named(file.adapter)
     except InputError as error:
         file.fail("adapter", str(error))
     adapter.check_file(file)
+    for source, key, settings in file.all_settings():
+        adapter.check_settings(file, source, key, settings)
+    for trait in file.traits.values():
+        try:
+            adapter.check_options(trait.options)
+        except ValueError as error:
+            trait.fail("options", str(error))
     with_hosts = [path for path, _ in layers if (path / _COMPOSE_FILE).exists()] or [layers[0][0]]
     topology = load_topology(with_hosts[-1].resolve() / _COMPOSE_FILE)
+    _check_roles(file, topology)
+    return Folder(layers[-1][0], file, topology, _image_changes(layers, with_hosts[-1]))
+
+
+def _check_roles(file: SchedulerFile, topology: Topology) -> None:
     for daemon in file.daemons.values():
         if not topology.with_role(daemon.role):
             daemon.fail("role", unknown("role", daemon.role, topology.roles()))
     for command in file.commands.values():
         if command.on not in (None, TARGET, *topology.roles()):
             command.fail("on", unknown("role", str(command.on), [*topology.roles(), TARGET]))
-    for role in file.local.keys() - set(topology.roles()):
-        file.fail("local", unknown("role", role, topology.roles()))
-    return Folder(layers[-1][0], file, topology, _image_changes(layers, with_hosts[-1]))
+    for key, roles in (("local", file.local), ("upgrade_order", file.upgrade_order)):
+        for role in roles if key in file.places else ():
+            if not topology.with_role(role):
+                file.fail(key, unknown("role", role, topology.roles()), role)
 
 
 def _find(name_or_path: str, base: Path) -> Path:
@@ -86,14 +103,13 @@ def _find(name_or_path: str, base: Path) -> Path:
 def _layers(path: Path, extended_by: tuple[Path, ...] = ()) -> list[tuple[Path, Node]]:
     """The folders that this one extends, and last itself, each with its file."""
     root = read_versioned(path / SCHEDULER_FILE)
-    if "extends" not in root.entries():
+    if (extends := root.get("extends")).kind == "nothing":
         return [(path, root)]
-    extends = root.entries()["extends"][1]
     name, chain = extends.text(), (*extended_by, path.resolve())
     try:
         parent = _find(name, path)
-    except InputError as error:
-        extends.fail(str(error))
+    except (InputError, OSError) as error:
+        extends.fail(f"{error!s:.500}")
     if parent.resolve() in chain:
         extends.fail("these folders extend each other in a circle")
     return [*_layers(parent, chain), (path, root)]
@@ -119,8 +135,11 @@ def _image_changes(layers: list[tuple[Path, Node]], with_hosts: Path) -> ImageCh
 def _packages(folder: Path, entry: Node) -> list[Path]:
     """A file, a folder of them, or a pattern such as `build/*.deb`."""
     path = folder.resolve() / entry.text()
-    candidates = path.iterdir() if path.is_dir() else path.parent.glob(path.name)
-    found = sorted(candidate for candidate in candidates if candidate.suffix in _PACKAGE_KINDS)
+    try:
+        candidates = path.iterdir() if path.is_dir() else path.parent.glob(path.name)
+        found = sorted(candidate for candidate in candidates if candidate.suffix in _PACKAGE_KINDS)
+    except (OSError, ValueError) as error:
+        entry.fail(f"{error!s:.500}")
     if not found:
         entry.fail(f"no {' or '.join(_PACKAGE_KINDS)} file at {path}")
     return found

@@ -1,26 +1,14 @@
 """How to read what a scheduler's commands print."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from gridquake.history.events import JobState
 from gridquake.runtimes.protocol import HarnessError
+from gridquake.scenario.patterns import Pattern
 from gridquake.scenario.yaml_file import Model
 
 State = TypeVar("State")
-
-
-@dataclass(frozen=True)
-class Pattern:
-    regex: re.Pattern[str]
-
-    @classmethod
-    def parse(cls, text: str) -> "Pattern":
-        try:
-            return cls(re.compile(text, re.MULTILINE))
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from None
 
 
 @dataclass(kw_only=True)
@@ -35,16 +23,25 @@ class Arrays(Model):
     def __post_init__(self) -> None:
         if "{cluster}" not in self.job_id or "{index}" not in self.job_id:
             self.fail("job_id", "it needs both {cluster} and {index}")
+        if self.single_id is not None and "{cluster}" not in self.single_id:
+            self.fail("single_id", "it needs {cluster}")
 
 
 @dataclass(kw_only=True)
 class OutputRules(Model):
+    """How to read what the commands print."""
+
+    # What `submit` prints, with a group `id`.
     submitted: Pattern
     # Without this, `submit` is run once for each job.
     arrays: Arrays | None = None
+    # A job in `status`, with groups `id` and `state`, and optionally `host` and `requeues`.
     job: Pattern
+    # The first that fits counts.
     states: dict[JobState, Pattern]
+    # Whether `status` goes on showing a job after its end.
     lists_ended_jobs: bool = False
+    # A claim in `claims`, with groups `id`, `host` and `state`, and optionally `since`.
     claim: Pattern | None = None
     claim_states: dict[Literal["busy", "idle"], Pattern] = field(default_factory=dict)
     # Tells a failure to reach a daemon from a refusal.
@@ -61,6 +58,8 @@ class OutputRules(Model):
             for group in groups:
                 if pattern and group not in pattern.regex.groupindex:
                     self.fail(key, f"the pattern needs a group (?P<{group}>...)")
+        if not self.states:
+            self.fail("states", "give a pattern for each state that `status` prints")
 
 
 def translate(printed: str, states: dict[State, Pattern], key: str) -> State:

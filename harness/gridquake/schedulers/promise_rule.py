@@ -1,33 +1,34 @@
 """One promise in `scheduler.yaml`: a value, a live setting, or `none`, and where it comes from."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Annotated
 
-from gridquake.history.errors import unknown
 from gridquake.history.promises import LIMITS, Promise
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario.amounts import parse_amount
-from gridquake.scenario.yaml_file import Model
+from gridquake.scenario.names import SettingName
+from gridquake.scenario.yaml_file import Like, Model
 from gridquake.schedulers.errors import Refusal
 
 
 @dataclass(kw_only=True)
 class PromiseRule(Model):
+    # An amount, such as `5s`, or `none`.
     value: str | None = None
-    setting: str | None = None
-    # Of the setting.
-    times: str = "1"
+    # In place of `value`: the live setting to read it from.
+    setting: SettingName | None = None
+    # To multiply the setting by.
+    times: Annotated[str, Like(r"[0-9]{1,6}(\.[0-9]+)?", "number")] = "1"
     plus: str | None = None
+    # Where the scheduler promises it. Reports print this.
     basis: str
 
     def check(self, name: str) -> None:
-        if name not in LIMITS:
-            self.fail("", unknown("promise", name, LIMITS))
         if (self.value is None) == (self.setting is None):
             self.fail("", "give either `value` or `setting`")
-        if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", self.times) or (self.times != "1" and not self.setting):
-            self.fail("times", "give a number, to multiply the `setting` by")
+        if not float(self.times) or (self.times != "1" and not self.setting):
+            self.fail("times", "give a number above 0, to multiply the `setting` by")
         for key, text in (("value", self.value), ("plus", self.plus)):
             try:
                 if text is not None and (key, text) != ("value", "none"):

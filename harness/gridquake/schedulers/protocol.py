@@ -10,6 +10,7 @@ from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobS
 from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
 from gridquake.scenario.catalogue import Payload
 from gridquake.scenario.topology import Topology
+from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.file import SchedulerFile
 
 
@@ -81,6 +82,19 @@ class Scheduler(ABC):
     @classmethod  # noqa: B027
     def check_environment(cls, environment: dict[str, str]) -> None:
         """Raises ValueError for a setting that it can tell is wrong."""
+
+    @classmethod
+    def check_settings(cls, file: SchedulerFile, source: Model, key: str, settings: dict[str, str]) -> None:
+        """Gives each mistake its own line."""
+        seen = set()
+        for name, value in settings.items():
+            if name.upper() in seen:
+                source.fail(key, f"the setting {name} is given twice, as capitals make no difference", name)
+            seen.add(name.upper())
+            try:
+                cls.check_environment(file.variables({name: value}))
+            except ValueError as error:
+                source.fail(key, f"bad config: {error}", name)
 
     @classmethod  # noqa: B027
     def check_options(cls, options: list[str]) -> None:

@@ -3,7 +3,8 @@
 from typing import get_args
 
 from gridquake.history.events import UNDONE_BY, HostSelector, JobSelector, JobVerb
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, heal_after, jobs_in_state, let_go, step
+from gridquake.runner.sweeps.sweep import HOST, Steps, Sweep, heal_after, jobs_in_state, let_go, step
+from gridquake.scenario.model import Case, combinations_of
 
 _STATES = ("queued", "running", "suspended", "held", "succeeded")
 
@@ -16,7 +17,9 @@ class CommandSweep(Sweep):
     def cases(self) -> list[Case]:
         kinds = [(get_args(JobVerb), get_args(JobSelector)), (("drain", "shutdown"), get_args(HostSelector))]
         hosts = ["reachable", "cut-off"]
-        return [case for verbs, bys in kinds for case in every(command=verbs, by=bys, state=_STATES, host=hosts)]
+        return [
+            case for verbs, bys in kinds for case in combinations_of(command=verbs, by=bys, state=_STATES, host=hosts)
+        ]
 
     def steps(self, case: Case) -> Steps:
         verb, by, state = case["command"], case["by"], case["state"]

@@ -1,6 +1,7 @@
 """Each link is broken in each way, in each phase of a job, briefly and for longer than anyone waits."""
 
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, heal_after, host_for, run_to_the_end, step
+from gridquake.runner.sweeps.sweep import HOST, Steps, Sweep, heal_after, host_for, run_to_the_end, step
+from gridquake.scenario.model import Case, combinations_of
 
 _FAULTS = {"reset": "reset-link", "stall": "stalled-link", "partition": "black-hole"}
 _LENGTHS = {"short": "0.25 * promise.host_timeout", "long": "2 * promise.host_timeout"}
@@ -13,7 +14,7 @@ class LinkSweep(Sweep):
 
     def cases(self) -> list[Case]:
         links = sorted({"~".join(sorted((link.from_, link.to))) for link in self.topology.links})
-        return every(
+        return combinations_of(
             link=links or ["agent~master"],
             fault=_FAULTS,
             phase=["submit", "start", "run", "end"],

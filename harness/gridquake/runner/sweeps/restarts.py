@@ -1,6 +1,7 @@
 """Each daemon is killed right after each transition in a job's life."""
 
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, host_for, jobs_in_state, let_go, step
+from gridquake.runner.sweeps.sweep import HOST, Steps, Sweep, host_for, jobs_in_state, let_go, step
+from gridquake.scenario.model import Case, combinations_of
 
 # For each transition that a command makes: the state before it, the command, and the state after it.
 _COMMANDED = {
@@ -19,7 +20,7 @@ class RestartSweep(Sweep):
 
     def cases(self) -> list[Case]:
         transitions = ["submitted", "started", *_COMMANDED, "exited", "succeeded"]
-        return every(daemon=self.file.daemons or ["none"], after=transitions)
+        return combinations_of(daemon=self.file.daemons or ["none"], after=transitions)
 
     def steps(self, case: Case) -> Steps:
         after, daemon, state = case["after"], self.file.daemons.get(case["daemon"]), "running"

@@ -2,15 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import product
 from typing import ClassVar
 
-from gridquake.scenario.model import Needs, Scenario
+from gridquake.scenario.model import Case, Needs, Scenario
 from gridquake.scenario.steps import decode_steps
 from gridquake.scenario.yaml_file import node_of
 from gridquake.schedulers.folder import Folder
 
-Case = dict[str, str]
 Steps = Iterator[dict[str, object]]
 HOST = "agent-1"
 
@@ -35,10 +33,6 @@ class Sweep(ABC):
         written = [*self.steps(case), step("settle"), *run_to_the_end("bystander")]
         needs = Needs(description=self.description, tests=list(self.tests), agents=2)
         return Scenario(self.name, needs, decode_steps(node_of(written).items()), case, built_in=True)
-
-
-def every(**axes: Iterable[str]) -> list[Case]:
-    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
 def step(verb: str, **arguments: object) -> dict[str, object]:

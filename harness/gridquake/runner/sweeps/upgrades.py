@@ -1,6 +1,7 @@
 """The cluster is upgraded role by role, and stops at each mix of old and new."""
 
-from gridquake.runner.sweeps.sweep import HOST, Case, Steps, Sweep, every, jobs_in_state, let_go, run_to_the_end, step
+from gridquake.runner.sweeps.sweep import HOST, Steps, Sweep, jobs_in_state, let_go, run_to_the_end, step
+from gridquake.scenario.model import Case, combinations_of
 
 
 class UpgradeSweep(Sweep):
@@ -9,7 +10,7 @@ class UpgradeSweep(Sweep):
     tests = ("no-lost-job", "view-matches-hosts")
 
     def cases(self) -> list[Case]:
-        return every(as_far_as=self._order(), state=["queued", "running", "suspended", "held"])
+        return combinations_of(as_far_as=self._order(), state=["queued", "running", "suspended", "held"])
 
     def steps(self, case: Case) -> Steps:
         order = self._order()

@@ -1,0 +1,241 @@
+"""A YAML file as a tree of text, in which each value knows its file and line.
+
+Nothing is taken for a number or a date here: that is for the field that the value fills.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+import yaml
+
+from gridquake.history.errors import InputError, unknown
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 20
+MAX_VALUES = 250_000
+_CHARACTERS_PER_VALUE = 100
+VARIABLE = re.compile(r"\$(\w+)")
+_NOTHING = ("", "~", "null", "Null", "NULL")
+# Compose has the last two.
+_TAGS = (None, "tag:yaml.org,2002:str", "!reset", "!override")
+_QUOTE_IT = "put the value in quotes"
+# By a part of libyaml's complaint.
+_FIXES = {
+    "tab character": "indent with spaces",
+    "cannot start any token": f"indent with spaces, not tabs; or {_QUOTE_IT}",
+    "mapping values are not allowed": f"check the indent; or if the value has `: ` in it, {_QUOTE_IT}",
+    "expected key": "check the indent, and that quotes are around the whole value",
+    "expected '-'": "check the indent",
+    "sequence entries are not allowed": "start each `-` on a line of its own",
+    "expected ','": f"close the bracket; or {_QUOTE_IT}",
+    "expected ':'": "write `key: value`, with a space after the colon",
+    "expected alphabetic": _QUOTE_IT,
+    "end of stream": "close the quote",
+    "escape": "use single quotes, in which a backslash is plain text",
+}
+
+
+class Allowance:
+    """How much more a file may grow. Aliases, cases and repeats all draw on it, so that they cannot multiply."""
+
+    def __init__(self) -> None:
+        self._left = float(MAX_VALUES)
+
+    def spend(self, place: str, text: str = "") -> None:
+        self._left -= 1 + len(text) / _CHARACTERS_PER_VALUE
+        if self._left < 0:
+            _fail(place, f"more than the limit of {MAX_VALUES:,} values, once aliases, cases and repeats are expanded")
+
+
+@dataclass(slots=True)
+class Node:
+    value: "str | list[Node] | list[tuple[Node, Node]] | None"
+    kind: Literal["text", "list", "mapping", "nothing"]
+    place: str = field(repr=False)
+    allowance: Allowance = field(repr=False, compare=False)
+
+    def fail(self, message: str) -> NoReturn:
+        _fail(self.place, message)
+
+    def text(self) -> str:
+        if not isinstance(self.value, str):
+            fix = f"; if that is meant as text, {_QUOTE_IT}" if self.value else ""
+            self.fail(f"expected a single value, found {self._found()}{fix}")
+        return self.value
+
+    def items(self) -> "list[Node]":
+        """A list of one may be written without its brackets."""
+        if self.kind == "nothing":
+            return []
+        return self.value if self.kind == "list" else [self]  # type: ignore[return-value]
+
+    def entries(self) -> "dict[str, tuple[Node, Node]]":
+        if self.kind not in ("mapping", "nothing"):
+            self.fail(f"expected `key: value` pairs, found {self._found()}")
+        entries: dict[str, tuple[Node, Node]] = {}
+        pairs: list[tuple[Node, Node]] = self.value or []  # type: ignore[assignment]
+        for key, value in pairs:
+            if (name := key.text()) in entries:
+                key.fail(f"the key {name!r} is given twice")
+            entries[name] = key, value
+        return entries
+
+    def get(self, key: str) -> "Node":
+        """A missing key's value is nothing."""
+        entry = self.entries().get(key)
+        return entry[1] if entry else self.emptied()
+
+    def emptied(self) -> "Node":
+        return Node(None, "nothing", self.place, self.allowance)
+
+    def without(self, key: str) -> "Node":
+        return self._holding([pair for name, pair in self.entries().items() if name != key])
+
+    def walk(self, depth: int = 0) -> "Iterator[tuple[Node, int]]":
+        """Itself and all that it holds, each with its depth."""
+        yield self, depth
+        held: Any = self.value if isinstance(self.value, list) else ()
+        for node in (node for pair in held for node in pair) if self.kind == "mapping" else held:
+            yield from node.walk(depth + 1)
+
+    def substituted(self, variables: Mapping[str, str]) -> "Node":
+        """Replaces each `$name` that is one of the variables, in keys too."""
+
+        def replacement(match: re.Match[str]) -> str:
+            self.allowance.spend(self.place, text := variables.get(match[1], match[0]))
+            return text
+
+        if isinstance(self.value, str):
+            self.allowance.spend(self.place, self.value)
+            return self._holding(VARIABLE.sub(replacement, self.value)) if "$" in self.value else self
+        self.allowance.spend(self.place)
+        if self.kind == "mapping":
+            pairs = self.entries().values()
+            return self._holding([(key.substituted(variables), value.substituted(variables)) for key, value in pairs])
+        return self._holding([item.substituted(variables) for item in self.items()]) if self.value else self
+
+    def over(self, other: "Node", depth: int) -> "Node":
+        """The other's entries, changed by these, to this depth. An entry with no value takes one away."""
+        if not depth or (self.kind, other.kind) != ("mapping", "mapping"):
+            return self
+        entries = other.entries()
+        for name, (key, value) in self.entries().items():
+            if name in entries and value.kind == "nothing":
+                del entries[name]
+            elif depth == 1 and value.kind == "nothing":
+                key.fail(f"there is nothing to take away: {unknown('entry', name, entries)}")
+            else:
+                entries[name] = key, value.over(entries[name][1], depth - 1) if name in entries else value
+        return self._holding(list(entries.values()))
+
+    def _holding(self, value: "str | list[Node] | list[tuple[Node, Node]]") -> "Node":
+        return Node(value, self.kind, self.place, self.allowance)
+
+    def _found(self) -> str:
+        found = {"list": "a list", "mapping": "a mapping", "nothing": "nothing"}
+        return found.get(self.kind) or f"{self.value!r:.80}"
+
+
+def _fail(place: str, message: str) -> NoReturn:
+    raise InputError(f"{place}: {message}" if place else message) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            _fail(str(path), f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        _fail(str(path), error.strerror or str(error))
+    except UnicodeDecodeError as error:
+        _fail(_place_at(path, error.object, error.start), "not UTF-8 text; save it as UTF-8")
+
+
+def _place_at(path: Path, data: bytes, offset: int) -> str:
+    line = data.count(b"\n", 0, offset) + 1
+    return f"{path}:{line}"
+
+
+def read_nodes(path: Path) -> Node:
+    text = read_text(path)
+    try:
+        return _Builder(path, text).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
+        fix = next((f"; {fix}" for complaint, fix in _FIXES.items() if complaint in str(error.problem)), "")
+        _fail(f"{path}:{line}", f"not valid YAML: {error.problem}{context}{fix}")
+    except yaml.reader.ReaderError as error:
+        _fail(_place_at(path, text.encode(), error.position), f"not valid YAML: {error.reason}; save it as plain UTF-8")
+
+
+class _Builder:
+    """Takes libyaml's events. Its own tree would be built whole before any limit, and deep nesting crashes that."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = str(path)
+        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._anchors: dict[str, Node] = {}
+        self._allowance = Allowance()
+
+    def document(self) -> Node:
+        # A closing `---` opens a document with nothing in it.
+        roots = (self._node(next(self._events), 0) for it in self._events if isinstance(it, yaml.DocumentStartEvent))
+        filled = (root for root in roots if root.kind != "nothing")
+        if not (root := next(filled, None)):
+            _fail(f"{self._path}:1", "the file is empty")
+        if second := next(filled, None):
+            second.fail("a second document begins; take out the `---`, or give it a file of its own")
+        return root
+
+    def _node(self, event: Any, depth: int) -> Node:
+        place = f"{self._path}:{event.start_mark.line + 1}"
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                _fail(place, f"{unknown('alias', str(event.anchor), self._anchors)}. If the `*` is text, {_QUOTE_IT}")
+            for node, its_depth in self._anchors[event.anchor].walk(depth):
+                self._admit(place, its_depth, node.value if isinstance(node.value, str) else "")
+            return self._anchors[event.anchor]
+        if event.tag not in _TAGS:
+            _fail(place, f"YAML takes a leading `!` for a tag, and would drop it; {_QUOTE_IT}")
+        self._admit(place, depth, text := getattr(event, "value", ""))
+        if isinstance(event, yaml.SequenceStartEvent):
+            node = Node(list(self._held(depth + 1)), "list", place, self._allowance)
+        elif isinstance(event, yaml.MappingStartEvent):
+            held = self._held(depth + 1)
+            node = Node(_merged(list(zip(held, held, strict=True))), "mapping", place, self._allowance)
+        elif text in _NOTHING and not (event.style or event.tag):
+            node = Node(None, "nothing", place, self._allowance)
+        else:
+            node = Node(text, "text", place, self._allowance)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _held(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield self._node(event, depth)
+
+    def _admit(self, place: str, depth: int, text: str) -> None:
+        if depth > MAX_DEPTH:
+            _fail(place, f"nested more than the limit of {MAX_DEPTH} deep")
+        if "\0" in text:
+            _fail(place, "no command or name can hold a NUL; use single quotes, in which a backslash is plain text")
+        self._allowance.spend(place, text)
+
+
+def _merged(pairs: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
+    """`<<` brings in other mappings' entries, unless an earlier one or this one has the key."""
+    own = [pair for pair in pairs if pair[0].value != "<<"]
+    brought: dict[str, tuple[Node, Node]] = {}
+    for other in (other for key, others in pairs if key.value == "<<" for other in others.items()):
+        for name, pair in other.entries().items():
+            brought.setdefault(name, pair)
+    for key, _ in own if brought else ():
+        brought.pop(key.text(), None)
+    return [*brought.values(), *own]

@@ -1,0 +1,24 @@
+"""Regular expressions in users' files."""
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A regular expression, in Python's syntax."""
+
+    # For schemas.
+    form: ClassVar[str] = r"[\s\S]+"
+
+    regex: re.Pattern[str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        if not text:
+            raise ValueError("an empty pattern would fit anything")
+        try:
+            return cls(re.compile(text, re.MULTILINE))
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"not a regular expression: {error}") from None
