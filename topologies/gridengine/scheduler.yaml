@@ -34,17 +34,23 @@ commands:
     up=$(qstat -f | awk '/^all.q@/ && NF == 5 && $4 != "-NA-"' | wc -l)
     echo "$up of $AGENTS hosts are up"
     [ "$up" -eq "$AGENTS" ]
+  # No client stands before a pipe, which would make its failure an empty answer.
   slots: |
-    qstat -f -q "${PARTITION:-*}@$HOST_NAME" | awk '$1 ~ /@/ { split($3, slots, "/"); all += slots[3] } END { print all }'
-  closed: qstat -f -qs E | awk 'sub(/^[^ ]*@/, "") { print $1 }'
+    queues=$(SGE_LONG_QNAMES=200 qstat -f -q "${PARTITION:-*}@$HOST_NAME") || exit
+    echo "$queues" | awk '$1 ~ /@/ { split($3, slots, "/"); all += slots[3] } END { print all }'
+  closed: |
+    queues=$(SGE_LONG_QNAMES=200 qstat -f -qs E) || exit
+    echo "$queues" | awk 'sub(/^[^ ]*@/, "") { print $1 }'
   # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
   submit: |
+    set -f                                  # OPTIONS is split into words, which are no patterns for files
     qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \
       -r "$([ "$RERUN" = true ] && echo y || echo n)" \
       ${HOST_NAME:+-l "hostname=$HOST_NAME"} ${AFTER:+-hold_jid "$(echo "$AFTER" | tr ' ' ,)"} \
       ${ACCOUNT:+-A "$ACCOUNT"} ${PARTITION:+-q "$PARTITION"} ${WALL_SECONDS:+-l "h_rt=$WALL_SECONDS"} $OPTIONS "$@"
   # A job that waits for others shows as held too, so users' own holds are asked for apart.
   status: |
+    export SGE_LONG_QNAMES=200              # or `queue@host` is cut at 30 characters
     held=$(qstat -u "${OWNER:-*}" -s hu) && all=$(qstat -u "${OWNER:-*}") || exit
     echo "$all" | awk '$1 ~ /^[0-9]+$/ { split($8, queue, "@"); print $1, $5, queue[2] }'
     echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /qw$/ { print $1, "held", "" }'

@@ -39,12 +39,15 @@ commands:
         printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], up["Machine"], agents
         exit !(up["Negotiator"] && up["Scheduler"] && up["Machine"] == agents)
       }' && condor_reschedule
-  setting: condor_config_val "$SETTING"
+  # It prints a value as it was written, which may be a sum such as `40 * 60`.
+  setting: |
+    value=$(condor_config_val "$SETTING" 2>&1) || case $value in "Not defined"*) exit 0 ;; *) echo "$value"; exit 1 ;; esac
+    case $value in "" | *[!0-9*+\(\)\ ]*) printf '%s\n' "$value" ;; *) echo $(($value)) ;; esac
   slots: condor_status "$HOST_NAME" -limit 1 -af 'int(TotalCpus)'
   # A job stays in the queue for two minutes after its end, so that one query shows them all.
   submit: |
     executable=$1 && shift && cd "${RUN_FOLDER:-$HOME}" || exit
-    case $TRAITS in *fetched-work*)
+    case " $TRAITS " in *" fetched-work "*)
       for index in $(seq 0 $((COUNT - 1))); do
         offer=/var/spool/fetch-work/$$.$index@$HOST_NAME
         printf '%s = "%s"\n' FetchedJob "$$.$index" Cmd "$executable" Arguments "$*" Owner "$(id -un)" \
@@ -54,7 +57,7 @@ commands:
       done
       echo "fetched-$$.0 - fetched-$$.$index"; exit
     esac
-    case $TRAITS in *moves-files*) head -c 4000000 /dev/zero >"input.$$" && input=input.$$ ;; esac
+    case " $TRAITS " in *" moves-files "*) head -c 4000000 /dev/zero >"input.$$" && input=input.$$ ;; esac
     [ "$RERUN" = true ] || once=' && NumJobStarts == 0'
     condor_submit -terse <<END
     executable = $executable
@@ -111,22 +114,28 @@ commands:
   drain:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress)
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress) || exit
+      [ "$which" ] || { echo "the collector has no address for $HOST_NAME"; exit 1; }
       condor_drain -graceful "$which"
   undrain:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress)
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status "$HOST_NAME" -limit 1 -af MyAddress) || exit
+      [ "$which" ] || { echo "the collector has no address for $HOST_NAME"; exit 1; }
       condor_drain -cancel "$which"
   shutdown:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && set -- -name "$HOST_NAME" || set -- -addr "$(condor_status -master "$HOST_NAME" -af MyAddress)"
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress) || exit
+      [ "$which" ] || { echo "the collector has no address for $HOST_NAME"; exit 1; }
+      [ "$BY" = name ] && set -- -name "$which" || set -- -addr "$which"
       condor_off -peaceful "$@" -startd
   start:
     by: [name, address]
     run: |
-      [ "$BY" = name ] && set -- -name "$HOST_NAME" || set -- -addr "$(condor_status -master "$HOST_NAME" -af MyAddress)"
+      [ "$BY" = name ] && which=$HOST_NAME || which=$(condor_status -master "$HOST_NAME" -af MyAddress) || exit
+      [ "$which" ] || { echo "the collector has no address for $HOST_NAME"; exit 1; }
+      [ "$BY" = name ] && set -- -name "$which" || set -- -addr "$which"
       condor_on "$@" -startd
   reconfigure: {run: condor_reconfig, on: target}
 
@@ -146,7 +155,7 @@ output:
   lists_ended_jobs: true
   claim: '^(?P<id>[^@\s]+)@(?P<host>\S+) (?P<state>\S+) (?P<since>\d+)$'
   claim_states: {idle: Idle, busy: Busy|Suspended|Retiring}
-  no_answer: CEDAR|SECMAN|Failed to connect|Can't find address|[Ff]ailed to send|Can't locate
+  no_answer: CEDAR|SECMAN|Failed to connect|Can't find address|[Ff]ailed to send|Can't locate|Failed to fetch ads
 
 evidence:
   hang: |

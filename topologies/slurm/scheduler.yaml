@@ -31,25 +31,36 @@ commands:
     idle=$(sinfo --noheader --Node --format=%t | grep -cx idle)
     echo "$idle of $AGENTS nodes are idle"
     [ "$idle" -eq "$AGENTS" ]
-  setting: scontrol show config | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/p"
-  slots: sinfo --noheader --Node "--nodes=$HOST_NAME" --format=%c | head -n 1
-  closed: sinfo --noheader --Node --states=drain --format=%N
+  # No client stands before a pipe, which would make its failure an empty answer.
+  setting: |
+    config=$(scontrol show config) && printf '%s\n' "$config" | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/Ip"
+  slots: |
+    unset SINFO_PARTITION
+    cpus=$(sinfo --all --noheader --Node "--nodes=$HOST_NAME" --format=%c) && echo "$cpus" | head -n 1
+  closed: unset SINFO_PARTITION; sinfo --all --noheader --Node --states=drain --format=%N
   submit: |
     cd "${RUN_FOLDER:-/tmp}" || exit
     [ "$RERUN" = true ] && requeue=--requeue || requeue=--no-requeue
     [ "$SPANS" -eq 1 ] || set -- srun "--ntasks=$SPANS" --kill-on-bad-exit "$@"
+    # Each line of OPTIONS is one argument, and no pattern for files. The wrap's shell fills in an array's index.
+    set -f
     command=$* IFS='
     '
+    unset SBATCH_WAIT SBATCH_ARRAY_INX
     # One job is no array, as users would have it.
     id=$(sbatch --parsable "--job-name=${TAG:-gridquake}" --output=/dev/null "$requeue" "--nodes=$SPANS" \
       $([ "$COUNT" -eq 1 ] || echo "--array=0-$((COUNT - 1))") \
       ${HOST_NAME:+"--nodelist=$HOST_NAME"} ${AFTER:+"--dependency=afterok:$(echo "$AFTER" | tr ' ' :)"} \
       ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} ${WALL_MINUTES:+"--time=$WALL_MINUTES"} \
       $OPTIONS "--wrap=exec $command") && echo "job ${id%%;*}"
+  # A job that a login's defaults or a hidden partition left out would seem lost.
   status: |
-    squeue --noheader --array --states=all "--name=${TAG:-gridquake}" \
+    unset SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_PARTITION SQUEUE_QOS SQUEUE_USERS
+    squeue --all --noheader --array --states=all "--name=${TAG:-gridquake}" \
       '--Format=JobArrayID:0|,State:0|,Reason:0|,NodeList:0|,RestartCnt:0'
-  cleanup: scancel "--name=$TAG" "--user=$OWNER"
+  cleanup: |
+    unset SCANCEL_ACCOUNT SCANCEL_INTERACTIVE SCANCEL_PARTITION SCANCEL_QOS SCANCEL_STATE
+    scancel "--name=$TAG" "--user=$OWNER"
   depend: scontrol update "JobId=$TARGET" "Dependency=afterok:$(echo "$AFTER" | tr ' ' :)"
   suspend: {run: scontrol suspend $TARGET, by: [job, cluster, list], admin: true}
   continue: {run: scontrol resume $TARGET, by: [job, cluster, list], admin: true}
@@ -58,6 +69,7 @@ commands:
   cancel:
     by: [job, cluster, user, list]
     run: |
+      unset SCANCEL_ACCOUNT SCANCEL_INTERACTIVE SCANCEL_NAME SCANCEL_PARTITION SCANCEL_QOS SCANCEL_STATE
       [ "$BY" != user ] || TARGET=--user=$TARGET
       scancel $TARGET
   drain:
@@ -88,7 +100,7 @@ output:
     cancelled: CANCELLED\|.*
     failed: (FAILED|NODE_FAIL|BOOT_FAIL|TIMEOUT|DEADLINE|OUT_OF_MEMORY|PREEMPTED|REVOKED)\|.*
   lists_ended_jobs: true
-  no_answer: Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Connection (refused|reset)|Communication connection failure|Unexpected missing socket
+  no_answer: Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Connection (refused|reset|timed out)|Communication connection failure|Message (send|receive) failure|Unexpected missing socket
   refused: '^scancel: error'
 
 evidence:

@@ -7,8 +7,8 @@ packed() {
 given=$(env | sed -n 's/^SLURM_SETTING_//p')
 {
     # Slurm's keys ignore case, and must each stand once.
-    echo "$given" | sed -n 's/^\([^=]*=\).*/^\1/p' | grep -ivf - /opt/cluster/slurm.conf
-    echo "$given"
+    printf '%s\n' "$given" | sed -n 's/^\([^=]*=\).*/^\1/p' | grep -ivf - /opt/cluster/slurm.conf
+    printf '%s\n' "$given"
     [ -z "$GRIDQUAKE_BACKUP" ] || echo "SlurmctldHost=$GRIDQUAKE_BACKUP"
     [ "$GRIDQUAKE_PACKS" ] || echo "NodeName=$(echo "$GRIDQUAKE_AGENTS" | tr ' ' ,) CPUs=2 RealMemory=500"
     packed $GRIDQUAKE_PACKS | awk '{ print "NodeName=" $1, "NodeAddr=" $2, "Port=" $3, "CPUs=2 RealMemory=500" }'

@@ -54,5 +54,7 @@ def _mix(text: str | None) -> dict[str, int]:
     for entry in text.split(",") if text else ():
         if not (match := re.fullmatch(r"\s*([a-z]+)\s*(?:=\s*([1-9][0-9]{0,5}))?\s*", entry)):
             raise InputError(f"--mix: {entry!r} is not understood; expected kinds and shares, as in submitter=4,poller")
+        if match[1] in mix:
+            raise InputError(f"--mix: {match[1]} is given twice")
         mix[match[1]] = int(match[2] or 1)
     return mix

@@ -20,6 +20,8 @@ from gridquake.scenario import steps
 
 _TICK_S, _STRAIN_EVERY_S, _PROGRESS_EVERY_S = 0.1, 0.5, 5
 _USERS_TIMEOUT_S = 60
+# Each command has a deadline of its own, which grows with its jobs. This one is far beyond those.
+_COMMANDS_TIMEOUT_S = 1800
 # A ramp doubles its rate until a stage fails, and then halves the gap so many times.
 _NARROWINGS, _MOST_STAGES = 2, 20
 
@@ -145,7 +147,8 @@ class Conductor:
     async def _clear_the_queue(self) -> None:
         """Jobs get longer than any threshold allows them, so that giving up on one cannot make a figure pass."""
         gateway, journal = self._gateway, self._journal
-        await journal.until(lambda: gateway.is_idle, inf)
+        if not await journal.until(lambda: gateway.is_idle, 2 * self._parts.observers.timeout_s + _COMMANDS_TIMEOUT_S):
+            raise HarnessError("the users' last commands have neither been answered nor given up")
         for host in sorted(gateway.drained):
             await gateway.perform(steps.with_verb(steps.ControlHost(host=host, may_fail=True), "undrain"))
         thresholds = [it for it in self._assessor.thresholds if it.is_a_time and it.is_about_jobs]

@@ -26,6 +26,7 @@ from gridquake.runner.plan import Plan
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario import steps
 from gridquake.scenario.amounts import Count, Duration
+from gridquake.schedulers.protocol import job_names
 
 # A turn that fell due so shortly before the end had no chance to be taken.
 _MOMENT_S = 0.1
@@ -63,6 +64,7 @@ class Gateway:
             yield
         finally:
             server.close()
+            path.unlink(missing_ok=True)
             for connection in self._connections:
                 connection.cancel()
             await asyncio.gather(*self._connections, return_exceptions=True)
@@ -139,7 +141,7 @@ class Gateway:
         user = self.accounts[(owner if traced.owner is None else traced.owner) % len(self.accounts)]
         step = steps.Submit(as_=name, payload="succeed", lasts=Duration(lasts_s), user=user, may_fail=True)
         step.count, step.after, step.options = Count(request.count), request.after, request.options
-        jobs = [name] if request.count == 1 else [f"{name}.{index}" for index in range(request.count)]
+        jobs = job_names(name, request.count)
         self._held |= {name: turn} if turn else {}
         is_let_in = await self.outstanding.add(jobs)
         self._held.pop(name, None)

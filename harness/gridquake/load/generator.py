@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import site
 import socket
 import sys
 from asyncio.subprocess import PIPE, STDOUT
@@ -29,8 +30,9 @@ async def our_locust(
             port = spare.getsockname()[1]
         options += [f"--processes={workers}", "--master-bind-host=127.0.0.1", f"--master-bind-port={port}"]
         options += ["--master-host=127.0.0.1", f"--master-port={port}"]
-    # It would take settings of the user's own from its variables, and from its working folder.
+    # It would take settings of the user's own from its variables, its working folder and its home.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LOCUST_")}
+    environment |= {"HOME": str(gateway.parent), "PYTHONUSERBASE": site.getuserbase()}
     environment |= {GATEWAY_VARIABLE: str(gateway), MIX_VARIABLE: ",".join(f"{k}={n}" for k, n in mix.items())}
     argv = [sys.executable, "-m", "locust", f"--locustfile={_LOCUSTFILE}", *options]
     with log.open("wb") as output:
@@ -50,12 +52,14 @@ async def our_locust(
         assert process.stdin
         process.stdin.close()
         try:
-            async with asyncio.timeout(_STOP_TIMEOUT_S):
-                await process.wait()
-        except TimeoutError:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STOP_TIMEOUT_S):
+                    await process.wait()
+        finally:
+            # Its workers may outlast it, and a second Ctrl-C may cut the wait short.
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+        await process.wait()
 
 
 @asynccontextmanager

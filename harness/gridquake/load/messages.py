@@ -1,11 +1,18 @@
 """What locust's users and the gateway say to each other, a JSON object a line."""
 
+import tempfile
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 # In the environment of a locust that gridquake has started.
 GATEWAY_VARIABLE, MIX_VARIABLE = "GRIDQUAKE_GATEWAY", "GRIDQUAKE_MIX"
+
+
+def new_socket_path() -> Path:
+    """In a folder of its own, which only this user may enter."""
+    return Path(tempfile.mkdtemp(prefix="gridquake-"), "gateway")
 
 
 class Hello(Struct):

@@ -1,7 +1,7 @@
 """One load run, from its options to its result."""
 
-import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from gridquake.history.errors import InputError
 from gridquake.load.conductor import Conductor
 from gridquake.load.gateway import Gateway
 from gridquake.load.generator import our_locust, their_locust
+from gridquake.load.messages import new_socket_path
 from gridquake.load.mix import share_out
 from gridquake.load.options import Load
 from gridquake.runner.errors import Abandoned, Unsupported
@@ -47,12 +48,22 @@ def _check(setup: Setup, load: Load) -> None:
 
 async def _conduct(run: Run, load: Load, mix: dict[str, int], progress: Progress, experiment: Experiment) -> None:
     gateway = Gateway(load, run.plan, experiment.parts)
-    # Only this user may enter the folder, and so reach the socket.
-    with tempfile.TemporaryDirectory(prefix="gridquake-") as folder:
+    with _place_for_socket(load) as socket:
         assert run.folder
-        socket, log = load.socket or Path(folder, "gateway"), run.folder / "locust.log"
+        log = run.folder / "locust.log"
         async with (
             their_locust() if load.socket else our_locust(socket, mix, load.workers, log) as locust,
             gateway.serving(socket),
         ):
             await Conductor(load, run.plan, experiment.parts, gateway, locust, progress).conduct()
+
+
+@contextmanager
+def _place_for_socket(load: Load) -> Iterator[Path]:
+    socket = load.socket or new_socket_path()
+    try:
+        yield socket
+    finally:
+        # Also the folder of a user's own locust, which may have been killed.
+        with suppress(OSError):
+            socket.parent.rmdir()

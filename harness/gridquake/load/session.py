@@ -5,9 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from argparse import SUPPRESS
-from pathlib import Path
 from typing import Any
 
 import gevent
@@ -15,7 +13,7 @@ from locust import events
 from locust.env import Environment
 from locust.runners import WorkerRunner
 
-from gridquake.load.messages import GATEWAY_VARIABLE
+from gridquake.load.messages import GATEWAY_VARIABLE, new_socket_path
 
 _POLL_S = 0.1
 
@@ -36,8 +34,8 @@ class _Session:
         """Returns whether the cluster is ready."""
         if self._harness:
             return True
-        self._folder = Path(tempfile.mkdtemp(prefix="gridquake-"))
-        self._options.gridquake_gateway = str(socket := self._folder / "gateway")
+        self._options.gridquake_gateway = str(socket := new_socket_path())
+        self._folder = socket.parent
         argv = [sys.executable, "-m", "gridquake", "load", *self._arguments, f"--serve={socket}"]
         # In a session of its own: after Ctrl-C it still has a verdict to give.
         self._harness = harness = subprocess.Popen(argv, stdin=subprocess.PIPE, start_new_session=True)
@@ -70,6 +68,8 @@ def _add_options(parser: Any) -> None:
     hidden = {"include_in_web_ui": False, "default": ""}
     parser.add_argument("--gridquake", metavar="OPTIONS", help="the options of `gridquake load`, in quotes", **hidden)
     parser.add_argument("--gridquake-gateway", help=SUPPRESS, **hidden)
+    # Locust would listen on every address, and whoever reaches its page can start a test.
+    parser.set_defaults(web_host="127.0.0.1", master_bind_host="127.0.0.1")
 
 
 def _begin(environment: Environment, **_: object) -> None:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, tzinfo
 
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-_TIME = r"\d\d:\d\d:\d\d(?:\.\d+)?"
+_TIME = r"\d\d:\d\d:\d\d(?:\.\d++)?"
 ISO = rf"\d{{4}}-\d\d-\d\d[T ]{_TIME}(?:Z|[+-]\d\d:?\d\d)?"
 SLASHED = rf"\d\d?/\d\d?(?:/\d\d(?:\d\d)?)? +{_TIME}Z?"
 SYSLOG = rf"(?:{'|'.join(_MONTHS)}) +\d\d? {_TIME}"

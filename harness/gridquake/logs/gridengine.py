@@ -12,7 +12,7 @@ from gridquake.logs.reader import Place, Reader
 from gridquake.logs.ruled import RuledReader, rule
 
 # The stamp, the thread (with its number, from version 9), the host and the level.
-_HEAD = rf"({SLASHED}|{ISO})\| *[\w ]+\|(?:\d+\|)?[\w.-]+\|[A-Z]\|"
+_HEAD = rf"({SLASHED}|{ISO})\|[\w ]+\|(?:\d+\|)?[\w.-]+\|[A-Z]\|"
 _JOB = r"job (\d+)\.(\d+)"
 # sge_status(5): the codes for a failure before the job itself began, and for a job that was moved on purpose.
 _NOT_LAUNCHED = range(1, 12)

@@ -173,7 +173,7 @@ class DaemonLog(RuledReader):
         outcome = _SHADOW.get(int(status), "interrupted")
         self.ended(job, outcome) if outcome else self.put_back(job)
 
-    @rule(rf"\({_JOB}\) \(\d+\): ?Request to run on (?:\S+@)?(\S+).* was ACCEPTED")
+    @rule(rf"\({_JOB}\) \(\d+\): ?Request to run on (?>(?:\S+@)?(\S+)).* was ACCEPTED")
     def _accepted(self, job: str, host: str) -> None:
         self.started(job, host)
 

@@ -18,6 +18,8 @@ Place = tuple[str, int, str]
 
 # What stray bytes, or a line that was cut short, can raise.
 DAMAGE = (ValueError, IndexError, OverflowError)
+# A reader is given no more of a line than this, so that none can take long.
+LONGEST_LINE = 20_000
 # An attempt that has lasted so long has got somewhere: jobs that checkpoint end just as failing ones do.
 LONG_RUN_S = 3600
 # A job that is put back so soon, for no stated reason, has failed. After longer, it may have been preempted.

@@ -61,7 +61,9 @@ class RuledReader(Reader):
     def feed(self, lines: Iterable[tuple[int, str]]) -> None:
         lines = iter(lines)
         while other := self._apply(lines):
-            super().feed([other])
+            self.number, self.line = other
+            with suppress(*DAMAGE):
+                self.understood += self._take_wrapped(self.line)
         forget_oldest(self.attempts)
 
     def _apply(self, lines: Iterable[tuple[int, str]], quoted: str = "") -> tuple[int, str] | None:

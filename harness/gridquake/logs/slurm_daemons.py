@@ -10,7 +10,7 @@ from gridquake.logs.ruled import RuledReader, rule
 _STAMP = rf"\[(\d{{4}}-[\d-]{{5}}T[\d:.+Z-]++|{ISO}|{SYSLOG})[^\]]*+\] "
 # The program, the level, the plugin and the function may each come before the message.
 _HEAD = rf"{_STAMP}(?:\d+\(0x\w+\) )?+(?:[\w/]++: ++)*+"
-_JOB = r"(?:Job[Ii][Dd]=|job )(\d+(?:[_+]\d+)?)"
+_JOB = r"(?:Job[Ii][Dd]=|job )(\d++(?:[_+]\d++)?)"
 # State is saved within seconds, so only a job this young can have been lost to a crash.
 _UNSAVED_S = 60
 _RECONFIGURE_S = 60

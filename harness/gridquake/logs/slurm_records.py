@@ -80,7 +80,7 @@ class SacctTable:
             return {}
         if not self._names:
             return None
-        if not self._separator and re.fullmatch(r"[- ]*-[- ]*", line):
+        if not self._separator and re.fullmatch(r" *-[- ]*", line):
             self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
             return {}
         cells = (
@@ -105,7 +105,7 @@ class Sacct(_Records):
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
         """Indents are part of its columns, so only a mail's quote marks are taken off."""
-        return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^>]*>", "", line)) for number, line in lines)
+        return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^<>]*>", "", line)) for number, line in lines)
 
     def take(self, line: str) -> bool:
         if fields := self._table.read(line):

@@ -14,7 +14,7 @@ from gridquake.history.errors import InputError
 from gridquake.history.events import Event, Oddity
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
-from gridquake.logs.reader import Reader
+from gridquake.logs.reader import LONGEST_LINE, Reader
 
 _ROTATION = re.compile(
     r"(?:\.old|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d|(?<=[A-Za-z])\.\d+)?(?:\.(?:gz|bz2|xz|zst))?$"
@@ -72,11 +72,12 @@ def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
         mended = list(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
         # One line of a pasted page may hold many of the log's.
         file.lines = max(file.lines, len(mended))
-        reader.feed(mended)
+        reader.feed((number, line[:LONGEST_LINE]) for number, line in mended)
     else:
         try:
             for first, lines in file.blocks():
-                reader.feed(enumerate(lines, first))
+                is_long = max(map(len, lines)) > LONGEST_LINE
+                reader.feed(enumerate([line[:LONGEST_LINE] for line in lines] if is_long else lines, first))
                 yield
         except InputError:
             # What came before the damage still counts.

@@ -20,8 +20,8 @@ _CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")
 # For a format whose own stamp could be taken for the journal's.
 NOT_SYSLOG = r"(?!\S+ [\w./-]+\[\d+\]: )"
 
-_BREAK = re.compile(r"</?(?:br|p|pre|div|li|tr|blockquote)\b[^>]*>", re.IGNORECASE)
-_TAG = re.compile(r"</?(?:span|code|tt|td|font|em|strong|html|body)\b[^>]*>", re.IGNORECASE)
+_BREAK = re.compile(r"</?(?:br|p|pre|div|li|tr|blockquote)\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:span|code|tt|td|font|em|strong|html|body)\b[^<>]*>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 # A mail's quote marks, an indent, and the file name or line number that grep adds.

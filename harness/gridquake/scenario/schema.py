@@ -73,7 +73,7 @@ class _Writer:
             self.definitions[wanted.__name__] = self.model(wanted)
         return _reference(wanted.__name__)
 
-    def model(self, model: type[Model], depth: int = 0) -> Schema:
+    def model(self, model: Any, depth: int = 0) -> Schema:
         comments, fields, required = _comments(model), fields_of(model), [] if depth else _required(model)
         values = {key: self._entry(it.wanted, depth) | comments.get(it.name, {}) for key, it in fields.items()}
         schema = {"type": "object" if required else ["object", "null"], **self.keys(values)}
@@ -145,7 +145,7 @@ def _reference(name: str) -> Schema:
     return {"allOf": [{"$ref": f"#/definitions/{name}"}]}
 
 
-def _required(model: type[Model]) -> list[str]:
+def _required(model: Any) -> list[str]:
     return [key for key, its in fields_of(model).items() if its.is_required]
 
 

@@ -169,7 +169,7 @@ def parse_text(text: str, wanted: Any) -> Any:
     return wanted.parse(text)
 
 
-def _decode_model(model: type[Model], node: Node) -> Model:
+def _decode_model(model: Any, node: Node) -> Model:
     bare = model.shorthand and node.kind in ("text", "list")
     entries = {str(model.shorthand): (node, node)} if bare else node.entries()
     fields = fields_of(model)
@@ -184,4 +184,5 @@ def _decode_model(model: type[Model], node: Node) -> Model:
     for key, its in fields.items():
         if its.is_required and key not in entries:
             node.fail(f"the key {key!r} is missing")
-    return model(**values, places=places, item_places=item_places)
+    made: Model = model(**values, places=places, item_places=item_places)
+    return made

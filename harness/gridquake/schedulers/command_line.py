@@ -5,12 +5,12 @@ Values reach a command as environment variables and arguments, and never become 
 
 import asyncio
 import shlex
-import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from signal import SIGABRT, SIGHUP, SIGKILL, SIGSEGV, SIGTERM
 
 from gridquake.history.events import UNDONE_BY, Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
 from gridquake.history.secrets import mask
@@ -23,11 +23,15 @@ from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 
 # The shell's statuses for a program that it could not find or run.
 _NOT_RUN = (126, 127)
+# `timeout` or a signal ended the client, perhaps after the daemon had acted. Slurm's own statuses may be over 128 too.
+_CUT_SHORT = (124, *(128 + it for it in (SIGHUP, SIGABRT, SIGKILL, SIGSEGV, SIGTERM)))
 # Keeps a script that submits many single jobs under the kernel's limit on one argument.
 _JOBS_PER_CALL = 250
 # A refusal may come with pages of usage.
 _MAX_MESSAGE = 500
 _CLOSE_TIMEOUT_S = 30
+# The patterns under `output` are for messages in English.
+_LOCALE = {"LC_ALL": "C"}
 
 
 class CommandLineScheduler(Scheduler):
@@ -80,7 +84,7 @@ class CommandLineScheduler(Scheduler):
     async def slots(self, host: str) -> int:
         printed = await self.run(self.call("slots", {"HOST_NAME": self.topology.hosts[host].hostname}))
         if not printed.isdecimal() or not int(printed):
-            raise Refusal(f"`slots` printed {printed[:100]!r}, which is no number from 1 up")
+            raise Refusal(f"`slots` printed {_brief(printed)!r}, which is no number from 1 up")
         return int(printed)
 
     async def version(self, daemon: str, host: str) -> str | None:
@@ -199,7 +203,7 @@ class CommandLineScheduler(Scheduler):
             user = ADMIN
         elif self.runtime.site or not self.file.users:
             user = None
-        values = {"AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
+        values = {**_LOCALE, "AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
         return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims", "closed") and not user)
 
     async def run(self, call: Call) -> str:
@@ -207,17 +211,16 @@ class CommandLineScheduler(Scheduler):
         output, rules = await self.runtime.execute(call), self._rules
         text = f"{output.stdout}\n{output.stderr}".strip()
         if output.status in _NOT_RUN:
-            raise HarnessError(f"a command of scheduler.yaml could not be run on {call.host}: {text}")
+            raise HarnessError(f"a command of scheduler.yaml could not be run on {call.host}: {_brief(text)}")
         if not output.status and not (rules.refused and rules.refused.regex.search(text)):
             return output.stdout.strip()
-        unanswered = rules.no_answer and rules.no_answer.regex.search(text)
-        text = textwrap.shorten(mask(text), _MAX_MESSAGE, placeholder=" ...")
-        text = text or f"exit status {output.status}, and no message"
+        unanswered = output.status in _CUT_SHORT or (rules.no_answer and rules.no_answer.regex.search(text))
+        text = _brief(text) or f"exit status {output.status}, and no message"
         raise ConnectionError(text) if unanswered else Refusal(text)
 
     def _beside_daemon(self, host: str, script: str) -> Call:
         where = self.topology.submit_host if self.runtime.site else host
-        return Call(where, script, {"HOST_NAME": self.topology.hosts[host].hostname}, polls=True)
+        return Call(where, script, {**_LOCALE, "HOST_NAME": self.topology.hosts[host].hostname}, polls=True)
 
     async def _submit(self, call: Call, request: JobRequest, names: Sequence[str], count: int) -> list[str]:
         """Runs the command once for each name, all in one call to the host."""
@@ -228,7 +231,7 @@ class CommandLineScheduler(Scheduler):
         ids = [match["id"] for match in self._rules.submitted.regex.finditer(printed)]
         if len(ids) != len(names):
             found = f"{len(ids) or 'no'} ids, not {len(names)},"
-            raise HarnessError(f"`output.submitted` finds {found} in what `submit` printed: {printed[:500]!r}")
+            raise HarnessError(f"`output.submitted` finds {found} in what `submit` printed: {_brief(printed)!r}")
         return ids
 
     async def _remember(self, request: JobRequest, names: list[str], ids: list[str]) -> None:
@@ -247,3 +250,8 @@ class CommandLineScheduler(Scheduler):
         script = 'for TARGET; do export TARGET; sh -c "$CANCEL" || sh -c "$STATUS" >/dev/null || exit; done'
         values = {**cancel.values, "CANCEL": cancel.script, "STATUS": self.file.commands["status"].run}
         await self.runtime.owe("cancel the jobs", Call(cancel.host, script, values, cancel.user, ids) if ids else None)
+
+
+def _brief(printed: str) -> str:
+    text = " ".join(mask(printed[: 20 * _MAX_MESSAGE]).split())
+    return text if len(text) <= _MAX_MESSAGE else f"{text[:_MAX_MESSAGE]} ..."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gridquake.history import events
+from gridquake.history.secrets import mask
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.output import OutputRules, translate
@@ -57,7 +58,7 @@ class Listing:
         self._has_matched |= not listed.keys().isdisjoint(acknowledged)
         if not self._has_matched and (ours := set(re.split(r"[^\w.-]", printed)) & acknowledged.keys()):
             raise HarnessError(
-                f"`status` prints the id {min(ours)}, but `output.job` does not find it: {printed[:300]!r}"
+                f"`status` prints the id {min(ours)}, but `output.job` does not find it: {mask(printed)[:300]!r}"
             )
         while self._displaced:
             yield events.JobUnlisted(self._displaced.pop().name)

@@ -30,10 +30,18 @@ class JobRequest:
 
     def job_name(self, index: str) -> str:
         """Takes a number, or the scheduler's placeholder for one."""
-        return self.name if self.count == 1 else f"{self.name}.{index}"
+        return _job_name(self.name, self.count, index)
 
     def job_names(self) -> list[str]:
-        return [self.job_name(str(index)) for index in range(self.count)]
+        return job_names(self.name, self.count)
+
+
+def job_names(submission: str, count: int) -> list[str]:
+    return [_job_name(submission, count, str(index)) for index in range(count)]
+
+
+def _job_name(submission: str, count: int, index: str) -> str:
+    return submission if count == 1 else f"{submission}.{index}"
 
 
 class Receipt(NamedTuple):

@@ -1,0 +1,3 @@
+format: 1
+sweep: restart-sweep
+whole: true
