@@ -1,6 +1,9 @@
 import gzip
 
 import pytest
+from damage import damaged
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gridquake.history.errors import InputError
 from gridquake.logs.traces import read_trace
@@ -71,7 +74,36 @@ def test_each_format_gives_the_same_jobs(tmp_path, kind, saved):
     assert read_trace(tmp_path / "trace") == [(0, 5, 0), (10, 20, 1)]
 
 
-def test_a_file_with_no_job_says_what_a_trace_is(tmp_path):
-    (tmp_path / "trace").write_text("JobID|State\n1|COMPLETED\n")
-    with pytest.raises(InputError, match="with JobID, User, Submit, Start and End"):
+def test_a_spreadsheet_may_have_put_quotes_around_the_cells(tmp_path):
+    (tmp_path / "trace").write_text("\n".join('"' + row.replace("|", '","') + '"' for row in TRACES["sacct"]))
+    assert read_trace(tmp_path / "trace") == [(0, 5, 0), (10, 20, 1)]
+
+
+def test_a_last_line_that_was_cut_short_is_left_out(tmp_path):
+    (tmp_path / "trace").write_text("\n".join([*TRACES["swf"], "4 120 0 5 1 -1"]))
+    assert len(read_trace(tmp_path / "trace")) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "said"),
+    [
+        ("swf", "2 105 9 -1 1", "2 105 9 1", "trace:3: a job in SWF is 18 numbers"),
+        ("sacct", "2027-01-01T", "02/01/2027 ", "trace:2: '02/01/2027 08:00:01' is no time"),
+        ("sacct", "Start", "State", "trace:2: there is no column Start"),
+        ("history", "***", "", "trace: no job that ran was found; a trace is SWF"),
+    ],
+)
+def test_what_would_change_the_load_is_refused(tmp_path, kind, old, new, said):
+    (tmp_path / "trace").write_text("\n".join(TRACES[kind]).replace(old, new))
+    with pytest.raises(InputError, match=said):
         read_trace(tmp_path / "trace")
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.sampled_from(list(TRACES.values())).map("\n".join).flatmap(damaged))
+def test_any_damage_gives_sound_jobs_or_a_clear_error(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "damaged-trace").write_text(text)
+    try:
+        assert all(0 <= job.submitted_at < 1e10 and 0 <= job.ran_s < 1e10 for job in read_trace(path))
+    except InputError as error:
+        assert str(error).startswith(f"{path}:")

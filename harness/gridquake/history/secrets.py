@@ -14,7 +14,7 @@ _SECRETS = re.compile(
     | (\bv2/\w{{5}}-gj3su-\w{{15}}/) \w+                      # an Arvados token
     | (\bMUNGE:) [\w+/=]{{16,}}                              # a credential, as Slurm and Grid Engine use
     | () (?<![\w-]) eyJ[\w-]{{8,}}+\.[\w-]{{8,}}+\.[\w-]*      # a JSON web token, as HTCondor and Slurm use
-    | (-----BEGIN\ [A-Z ]{{0,20}}PRIVATE\ KEY-----) [\w+/=\s\\]*
+    | (-----BEGIN\ [A-Z ]{{0,20}}PRIVATE\ KEY-----) [\w+/=\s\\]+
     | (\bBearer\ ) [\w./+=-]+
     | ({_NAMED} \\?") [^"\\\n]+
     | ({_NAMED} ') [^'\n]+

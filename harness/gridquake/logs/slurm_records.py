@@ -1,5 +1,6 @@
 """Slurm's records of finished attempts: the job completion log, and what `sacct` prints."""
 
+import csv
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -65,7 +66,7 @@ class JobCompletions(_Records):
 class SacctTable:
     """The columns that the last heading gave."""
 
-    heading = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\b(?:State|Submit)\b)[A-Za-z|,;\t +]+$")
+    heading = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\b(?:State|Submit)\b)[A-Za-z|,;\t +\"]+$")
 
     def __init__(self) -> None:
         self._names: list[str] = []
@@ -76,22 +77,28 @@ class SacctTable:
         """None if the line is no part of the table, and no fields if it is not a job's own row."""
         if "JobID" in line and self.heading.match(line):
             self._separator = next((separator for separator in "|,;\t" if separator in line), "")
-            self._names, self._columns = [name.strip() for name in line.split(self._separator or None)], None
+            self._names, self._columns = self._split(line), None
             return {}
         if not self._names:
             return None
         if not self._separator and re.fullmatch(r" *-[- ]*", line):
             self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
             return {}
-        cells = (
-            [line[column].strip() for column in self._columns] if self._columns else line.split(self._separator or None)
-        )
+        cells = [line[column].strip() for column in self._columns] if self._columns else self._split(line)
         fields = dict(zip(self._names, cells, strict=False))
         job = fields["JobID"] = fields.get("JobID") or fields.get("JobIDRaw", "")
         if len(cells) != len(self._names) or not job[:1].isdecimal():
             return None
         # A step is part of its job's attempt. A `+` ends an id that was cut to fit, which may stand for many.
         return {} if "." in job or job.endswith("+") else fields
+
+    def _split(self, line: str) -> list[str]:
+        # A spreadsheet puts quotes around cells. To `sacct` itself, they are a part of a job's name.
+        is_quoted = self._separator and '"' in line and (self._separator != "|" or line[0] == '"')
+        cells = (
+            next(csv.reader([line], delimiter=self._separator)) if is_quoted else line.split(self._separator or None)
+        )
+        return [cell.strip() for cell in cells] if " " in line else cells
 
 
 class Sacct(_Records):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
 from typing import NamedTuple
@@ -10,19 +9,22 @@ from typing import NamedTuple
 import msgspec
 
 from gridquake.history.errors import InputError
-from gridquake.logs.clock import Clock
+from gridquake.logs.clock import ISO, UNIX, Clock
 from gridquake.logs.files import LogFile
 from gridquake.logs.gridengine import Accounting, unix_seconds
-from gridquake.logs.reader import DAMAGE
+from gridquake.logs.reader import DAMAGE, LONGEST_LINE
 from gridquake.logs.slurm_records import JobCompletions, SacctTable
 
 MAX_JOBS = 1_000_000
-_LEAST_UNIX_TIME = 10**8
+_LONGEST_S = 1e10
+_STAMP = re.compile(f"{ISO}|{UNIX}")
+_NEVER = {"", "None", "Unknown"}
 _FORMATS = (
     "SWF, Slurm's job completion log, `sacct` with JobID, User, Submit, Start and End as it prints them, "
     "Grid Engine's accounting file, or HTCondor's history file"
 )
 _SWF = re.compile(r"\s*\d+(?:[\s,;]+-?[\d.]+(?:[eE][+-]?\d+)?){17}[\s,;]*$")
+_NUMBERS = re.compile(r"\s*\d+(?:[\s,;]+-?[\d.]+){3}[\s,;]")
 _ATTRIBUTE = re.compile(r'(ClusterId|ProcId|Owner|QDate|JobCurrentStartDate|CompletionDate) = "?([^"\s]*)')
 
 
@@ -32,6 +34,10 @@ class Traced(NamedTuple):
     ran_s: float
     # Users are numbered as they come.
     owner: int
+
+
+class _Unreadable(Exception):
+    """The line is of this format, and to leave it out would quietly change the load."""
 
 
 class _Row(NamedTuple):
@@ -45,15 +51,24 @@ def read_trace(path: Path) -> list[Traced]:
     """In order. Jobs that never ran are left out, and one that ran twice counts once."""
     rows: dict[tuple[str, float], _Row] = {}
     readers = [_swf, _job_completion, _sacct(), _accounting, _condor_history()]
-    for _, line in LogFile(path, str(path)).numbered_lines():
+    mistake = ""
+    for number, line in LogFile(path, str(path)).numbered_lines():
+        # Only the last line is forgiven, as it may have been cut short.
+        if mistake:
+            raise InputError(mistake)
         for reader in readers:
-            with suppress(*DAMAGE, KeyError):
-                if (row := next(reader(line.rstrip()), None)) and row.submitted_at >= 0 and 0 <= row.ran_s < 1e9:
+            try:
+                row = next(reader(line[:LONGEST_LINE].rstrip()), None)
+                if row and 0 <= row.submitted_at < _LONGEST_S and 0 <= row.ran_s < _LONGEST_S:
                     rows[row.job, row.submitted_at], readers = row, [reader]
+            except _Unreadable as error:
+                mistake = f"{path}:{number}: {error}"
+            except (*DAMAGE, KeyError, TypeError):
+                continue
         if len(rows) > MAX_JOBS:
             raise InputError(f"{path}: more than the limit of {MAX_JOBS:,} jobs")
     if not rows:
-        raise InputError(f"{path}: no job that ran was found; a trace is {_FORMATS}")
+        raise InputError(mistake or f"{path}: no job that ran was found; a trace is {_FORMATS}")
     ordered = sorted(rows.values(), key=lambda row: row.submitted_at)
     owners: dict[str, int] = {}
     first = ordered[0].submitted_at
@@ -64,20 +79,25 @@ def _swf(line: str) -> Iterator[_Row]:
     if _SWF.match(line):
         fields = re.split(r"[\s,;]+", line.strip())
         yield _Row(fields[0], float(fields[1]), float(fields[3]), fields[11])
+    elif _NUMBERS.match(line):
+        raise _Unreadable("a job in SWF is 18 numbers, with -1 for each that is unknown")
 
 
-def _slurm(job: str, user: str, *stamps: str) -> _Row:
-    # Only differences matter, so any zone will do.
-    submit, start, end = (Clock(UTC, 0).read(stamp.strip()) for stamp in stamps)
-    if submit < _LEAST_UNIX_TIME:
-        raise ValueError("a spreadsheet's count of days")
-    return _Row(job, submit, end - start, user)
+def _slurm(job: str, user: str, *stamps: str) -> Iterator[_Row]:
+    for stamp in stamps:
+        # Such as 02/01/27, which may be either of two days.
+        if stamp not in _NEVER and not _STAMP.fullmatch(stamp):
+            raise _Unreadable(f"{stamp!r:.40} is no time such as 2027-01-31T08:00:00; set SLURM_TIME_FORMAT=standard")
+    if _NEVER.isdisjoint(stamps):
+        # Only differences matter, so any zone will do.
+        submit, start, end = (Clock(UTC, 0).read(stamp) for stamp in stamps)
+        yield _Row(job, submit, end - start, user)
 
 
 def _job_completion(line: str) -> Iterator[_Row]:
     if JobCompletions.signature.match(line):
         field = dict(re.findall(r"(\w+)=(\S*)", line))
-        yield _slurm(field["JobId"], field["UserId"], field["SubmitTime"], field["StartTime"], field["EndTime"])
+        yield from _slurm(field["JobId"], field["UserId"], field["SubmitTime"], field["StartTime"], field["EndTime"])
 
 
 def _sacct() -> Callable[[str], Iterator[_Row]]:
@@ -85,7 +105,9 @@ def _sacct() -> Callable[[str], Iterator[_Row]]:
 
     def read(line: str) -> Iterator[_Row]:
         if field := table.read(line):
-            yield _slurm(field["JobID"], field.get("User", ""), field["Submit"], field["Start"], field["End"])
+            if missing := [column for column in ("Submit", "Start", "End") if column not in field]:
+                raise _Unreadable(f"there is no column {missing[0]}; use `sacct --format=JobID,User,Submit,Start,End`")
+            yield from _slurm(field["JobID"], field.get("User", ""), field["Submit"], field["Start"], field["End"])
 
     return read
 

@@ -22,10 +22,12 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 # Compose has the last two.
 _TAGS = (None, "tag:yaml.org,2002:str", "!reset", "!override")
 _QUOTE_IT = "put the value in quotes"
-# By a part of libyaml's complaint.
+# By what is in the lines around a mistake, or else by a part of libyaml's complaint.
 _FIXES = {
-    "tab character": "indent with spaces",
-    "cannot start any token": f"indent with spaces, not tabs; or {_QUOTE_IT}",
+    "```": "take out the ``` lines",
+    "\xa0": "there is a no-break space here, as pasted from a page; type a plain one",
+    "\t": "indent with spaces, not tabs",
+    "cannot start any token": _QUOTE_IT,
     "mapping values are not allowed": f"check the indent; or if the value has `: ` in it, {_QUOTE_IT}",
     "expected key": "check the indent, and that quotes are around the whole value",
     "expected '-'": "check the indent",
@@ -33,8 +35,9 @@ _FIXES = {
     "expected ','": f"close the bracket; or {_QUOTE_IT}",
     "expected ':'": "write `key: value`, with a space after the colon",
     "expected alphabetic": _QUOTE_IT,
+    "nesting depth": f"keep to the limit of {MAX_DEPTH} deep",
     "end of stream": "close the quote",
-    "escape": "use single quotes, in which a backslash is plain text",
+    "escape character": "use single quotes, in which a backslash is plain text",
 }
 
 
@@ -62,7 +65,7 @@ class Node:
 
     def text(self) -> str:
         if not isinstance(self.value, str):
-            fix = f"; if that is meant as text, {_QUOTE_IT}" if self.value else ""
+            fix = f"; if that is meant as text, {_QUOTE_IT}" if self.value else "; give one, or take the key out"
             self.fail(f"expected a single value, found {self._found()}{fix}")
         return self.value
 
@@ -168,7 +171,8 @@ def read_nodes(path: Path) -> Node:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
-        fix = next((f"; {fix}" for complaint, fix in _FIXES.items() if complaint in str(error.problem)), "")
+        clues = "".join([str(error.problem), *text.splitlines()[max(0, line - 2) : line]])
+        fix = next((f"; {fix}" for clue, fix in _FIXES.items() if clue in clues), "")
         _fail(f"{path}:{line}", f"not valid YAML: {error.problem}{context}{fix}")
     except yaml.reader.ReaderError as error:
         _fail(_place_at(path, text.encode(), error.position), f"not valid YAML: {error.reason}; save it as plain UTF-8")

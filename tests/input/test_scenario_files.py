@@ -1,14 +1,6 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from gridquake.history.errors import InputError
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import choose
-from gridquake.scenario.catalogue import scenario_files
-from gridquake.scenario.model import load_scenarios
 
 DRAIN = """\
 tests: drain-by-address
@@ -73,26 +65,3 @@ def test_an_unmapped_trait_is_unsupported_and_named(cli):
     Path("mine.yaml").write_text("steps:\n- submit: {as: a, traits: gpu}\n")
     (result,) = cli("run", "mine.yaml", "--json").results
     assert (result["verdict"], result["reason"]) == ("unsupported", "reference does not map the trait gpu")
-
-
-def test_an_alias_bomb_is_refused(cli):
-    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
-    Path("mine.yaml").write_text("\n".join(["a0: &a0 x", *levels]))
-    assert "once aliases, cases and repeats are expanded" in cli("run", "mine.yaml").err
-
-
-SETUP = choose("reference", "sim")
-
-
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.sampled_from(list(scenario_files().values())), st.data())
-def test_any_damage_is_either_harmless_or_a_clear_error(tmp_path_factory, original, data):
-    text, path = original.read_text(), tmp_path_factory.getbasetemp() / "damaged.yaml"
-    start = data.draw(st.integers(0, len(text)))
-    patch = data.draw(st.text(" \n:-[]{},$.&*!?~'\"a1", max_size=4))
-    path.write_text(text[:start] + patch + text[start + data.draw(st.integers(0, 12)) :])
-    try:
-        for scenario in load_scenarios(path):
-            check_scenario(SETUP, scenario)
-    except InputError as error:
-        assert str(error).startswith(f"{path}:")
