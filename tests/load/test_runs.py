@@ -107,7 +107,7 @@ def test_a_plain_locust_with_two_workers_gives_one_history_and_one_verdict(tmp_p
         for each in workers:
             each.kill()
             each.wait()
-    (folder,) = (tmp_path / "gridquake-out").iterdir()
+    (folder,) = (it.parent for it in tmp_path.glob("gridquake-out/*/result.json"))
     result = json.loads((folder / "result.json").read_text())
     assert (done.returncode, result["verdict"]) == (status, "violated" if status else "passed"), done.stderr
     assert max(it.users for it in events_in(folder, events.GeneratorSeen)) == 4
