@@ -1,68 +1,56 @@
-"""Times each way into gridquake beside what it stands in for, in one run. Needs no Docker."""
+"""Times each way into gridquake, at its usual size and at ten times that. Needs no Docker."""
 
-import json
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-GRIDQUAKE = [sys.executable, "-m", "gridquake"]
+from timing import GRIDQUAKE, cost_of, row
+
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest"]
-LONG_WAIT = """
-config: {heartbeat_s: 5, lease_s: 40}
-steps:
-  - submit: {as: job, payload: succeed}
-  - expect: {host: master, stays: up, for: 1h}
+ON_THE_REFERENCE = ["-c", "/dev/null", "--rootdir=.", "--gridquake-scheduler=reference"]
+PYTHON_TEST = """
+import pytest
+
+@pytest.mark.parametrize("turn", range({tests}))
+def test_it(cluster, turn):
+    job = cluster.submit("run-until-told")
+    job.wait("running")
+    job.cancel()
+    job.witness.wait("gone")
 """
+JOBS = "steps: [submit: {{as: jobs, count: {count}, payload: succeed}}, wait: {{job: jobs, is: succeeded}}]"
 
 
-def median_s(work: Callable[[], object], runs: int = 5) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return statistics.median(once() for _ in range(runs))
-
-
-def main(folder: Path) -> None:
-    def command(*argv: object) -> Callable[[], object]:
-        return lambda: subprocess.run(list(map(str, argv)), cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-    def row(what: str, took_s: float, baseline: str = "", baseline_s: float = 0) -> None:
-        beside = f"{baseline}: {baseline_s:.3f} s, or {baseline_s / took_s:.2f} times that" if baseline else ""
-        print(f"{what:<42} {took_s:7.3f} s   {beside}", flush=True)
-
-    row(
-        "gridquake --help",
-        median_s(command(*GRIDQUAKE, "--help")),
-        "Python",
-        median_s(command(sys.executable, "-c", "")),
-    )
+def start_up(folder: Path) -> None:
+    bare, ours = (cost_of(folder, *argv, runs=7) for argv in ([sys.executable, "-c", ""], [*GRIDQUAKE, "--help"]))
+    row("gridquake --help", ours, f"Python: {bare.seconds:.3f} s", "200 ms", is_met=ours.seconds <= 0.2)
     (folder / "test_other.py").write_text("def test_it(): pass")
-    bare_s = median_s(command(*PYTEST, "-p", "no:gridquake", "test_other.py"))
-    row("an unrelated pytest run", median_s(command(*PYTEST, "test_other.py")), "without the plugin", bare_s)
-    row("every scenario in sim", median_s(command(*GRIDQUAKE, "run")))
-    scenarios = Path(__file__).parent.parent / "scenarios"
-    options = ["-c", "/dev/null", f"--rootdir={folder}", "--gridquake-scheduler=reference"]
-    row("the same through pytest", median_s(command(*PYTEST, scenarios, *options)))
-    (folder / "hour.yaml").write_text(LONG_WAIT)
-    hour_s = median_s(command(*GRIDQUAKE, "run", "hour.yaml", "--hosts=5", "--out=hour"), 3)
-    row("an hour in sim: 5 hosts, 5 s heartbeats", hour_s, "real time", 3600)
-    row(
-        "unreachable-hosts in sim, 2,500 hosts",
-        median_s(command(*GRIDQUAKE, "run", "unreachable-hosts", "--hosts=2500"), 1),
-    )
-    history = next(folder.glob("hour/*/history.jsonl"))
-    with history.open() as lines:
-        events = sum(1 for _ in map(json.loads, lines))
-    parse = command(sys.executable, "-c", f"import json\nfor line in open({str(history)!r}): json.loads(line)")
-    row(f"check, {events:,} events", median_s(command(*GRIDQUAKE, "check", history)), "json.loads", median_s(parse))
+    bare, ours = (cost_of(folder, *PYTEST, *off, "test_other.py", runs=7) for off in (["-p", "no:gridquake"], []))
+    beside = f"without the plugin: {bare.seconds:.3f} s"
+    row("an unrelated pytest run", ours, beside, "50 ms more", is_met=ours.seconds - bare.seconds <= 0.05)
+
+
+def commands(folder: Path) -> None:
+    row("list scenarios", cost_of(folder, *GRIDQUAKE, "list", "scenarios"))
+    row("run retry-loop", cost_of(folder, *GRIDQUAKE, "run", "retry-loop", "--out=one"))
+    row("check on its history", cost_of(folder, *GRIDQUAKE, "check", next(folder.glob("one/*/history.jsonl"))))
+    for count in (1000, 10_000):
+        (folder / "jobs.yaml").write_text(JOBS.format(count=count))
+        row(f"a scenario of {count:,} jobs", cost_of(folder, *GRIDQUAKE, "run", "jobs.yaml", runs=1))
+    row("every scenario in sim", cost_of(folder, *GRIDQUAKE, "run"))
+    row("the same, ten times over", cost_of(folder, *GRIDQUAKE, "run", "--repeat=10", runs=1))
+    row("selftest, one seed", cost_of(folder, *GRIDQUAKE, "selftest", "--seeds=1", runs=1))
+
+
+def through_pytest(folder: Path) -> None:
+    scenarios = Path(__file__).resolve().parent.parent / "scenarios"
+    row("every scenario through pytest", cost_of(folder, *PYTEST, scenarios, *ON_THE_REFERENCE, runs=1))
+    for tests in (10, 100):
+        (file := folder / f"test_{tests}.py").write_text(PYTHON_TEST.format(tests=tests))
+        row(f"{tests} Python tests with `cluster`", cost_of(folder, *PYTEST, file, *ON_THE_REFERENCE, runs=1))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        for part in (start_up, commands, through_pytest):
+            part(Path(temporary))

@@ -80,7 +80,7 @@ class DrainByAddress(Invariant):
         if event.verb not in orders or not orders[event.verb].ack:
             protected = {
                 attempt: job.name
-                for job in self.world.jobs.values()
+                for job in self.world.jobs_on_hosts()
                 # Backfill may be evicted at any time.
                 if job.state in ("running", "suspended")
                 and "fetched-work" not in job.traits
@@ -173,7 +173,7 @@ class DrainByAddress(Invariant):
         return not any(
             (job.state in ("running", "suspended") and (job.host == host or not job.rests_on(host)))
             or any(process.host == host for process in job.processes.values())
-            for job in self.world.jobs.values()
+            for job in self.world.jobs_on_hosts()
         )
 
     def _accuse(

@@ -156,7 +156,9 @@ class HonestAck(Invariant):
     def _witnessed(self, event: events.Witnessed) -> None:
         if not (duties := self._duties.get(event.job)):
             return
-        self._last_beats[event.job], self._unsettled[event.job] = event.latest, None
+        self._last_beats[event.job] = event.latest
+        if event.did != "beat":
+            self._unsettled[event.job] = None
         for verb, duty in duties.items():
             if verb == "cancel" or (verb == "suspend" and event.attempt in duty.processes):
                 self._check(duty, event, "its witness shows it running")
@@ -168,8 +170,7 @@ class HonestAck(Invariant):
             return
         for name in list(self._unsettled):
             self._review(name)
-            job, duties = self.world.job(name), self._duties[name]
-            if not duties or (not job.processes and all(it.kept and in_effect(v, job) for v, it in duties.items())):
+            if all(not it.ack or (it.kept and in_effect(verb, it.job)) for verb, it in self._duties[name].items()):
                 del self._unsettled[name]
         for duty, _ in self._acknowledged(self._unsettled):
             verb, job = duty.command.verb, duty.job

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from gridquake.history.events import AnyEvent, Ended, Event
 from gridquake.history.jsonl import Header
-from gridquake.history.recent import forget_oldest
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.base import Invariant, Suspicion
 from gridquake.invariants.dispatch import Dispatcher
@@ -55,12 +54,12 @@ class Judge(Dispatcher):
     def forget_ended_jobs(self) -> None:
         """For a history that can be read again: whatever would then need one of them raises Forgotten."""
         invariants = self._invariants.values()
-        if not any(it.needs_every_job for it in invariants) and (jobs := self.world.jobs.forget_ended()):
+        if not any(it.needs_every_job for it in invariants) and (jobs := self.world.forget_ended_jobs()):
             for invariant in invariants:
                 invariant.forget(jobs)
 
     def forget_old(self) -> None:
-        forget_oldest(self.world.jobs)
+        self.world.forget_old()
         for invariant in self._invariants.values():
             invariant.forget_old()
 

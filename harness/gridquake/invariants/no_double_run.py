@@ -45,7 +45,7 @@ class NoDoubleRun(Invariant):
         return min(fenced_by, self.world.deadline("effect_time", successor.latest, host))
 
     def _fault_checked(self, event: events.FaultChecked) -> None:
-        self.triggered += event.took_effect and any(job.processes for job in reversed(self.world.jobs.values()))
+        self.triggered += event.took_effect and any(job.processes for job in self.world.jobs_on_hosts())
 
     def _job_command(self, event: events.JobCommand) -> None:
         # Whoever holds a running job, and releases it, has asked for it to run again.

@@ -47,7 +47,10 @@ class NoOversubscription(Invariant):
         elif event.attempt in lives:
             lives[event.attempt].last = event
         if len(lives) > slots:
-            self._check(event.host, self._in_slots(lives), slots)
+            # Most are only not yet known to be gone, and one that was never seen to last overlaps nothing.
+            lasting = [life for life in lives.values() if life.start.latest < life.last.earliest]
+            if len(lasting) > slots:
+                self._check(event.host, self._in_slots(lives), slots)
 
     @staticmethod
     def _in_slots(lives: dict[str, _Life]) -> list[_Life]:

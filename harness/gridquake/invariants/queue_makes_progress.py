@@ -93,10 +93,11 @@ class QueueMakesProgress(Invariant):
         job = self.world.job(event.job)
         self.triggered += job.is_plain and not self.world.meddled
         for name, queued in self._line_of(job).items():
+            assert job.submission
+            if job.submission.earliest <= queued.latest:
+                break
             if self._is_untouched(older := self.world.job(name)):
-                assert job.submission
-                came_at = job.submission.earliest
-                if came_at > queued.latest and came_at > self._deadline(_Wait(older, queued, "")):
+                if job.submission.earliest > self._deadline(_Wait(older, queued, "")):
                     chance = f"job {job.name}, which is like it and came later, had started"
                     self._passed_over.setdefault(name, _Wait(older, event, chance))
                 break

@@ -47,7 +47,7 @@ class Room:
         if any(host not in world.agents for host, _ in self._daemons_down):
             return set()
         anywhere = 0
-        for job in [job for job in world.jobs.values() if job.processes or job.state in ("running", "suspended")]:
+        for job in world.jobs_on_hosts():
             hosts = {process.host for process in job.processes.values()}
             if job.state in ("running", "suspended") and "local" not in job.traits:
                 hosts |= {job.host} if job.host in world.slots else set()

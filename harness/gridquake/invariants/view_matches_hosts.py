@@ -58,11 +58,12 @@ class ViewMatchesHosts(Invariant):
         name = event.job
         job = self.world.job(name)
         state = job.state
-        self._mismatches.pop(name, None)
+        if name in self._mismatches:
+            del self._mismatches[name]
         if type(event) is events.ProcessSeen and event.state == "gone":
             self._died.add(name)
-        elif type(event) is events.AttemptEnded or state in ("queued", "held"):
-            self._died.discard(name)
+        elif name in self._died and (type(event) is events.AttemptEnded or state in ("queued", "held")):
+            self._died.remove(name)
         if job.unlisted or not (job.submission and job.submission.witnessed):
             return
         if what := self._mismatch(job):

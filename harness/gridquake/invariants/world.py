@@ -8,6 +8,7 @@ from math import inf
 from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import with_defaults
+from gridquake.history.recent import forget_oldest
 from gridquake.invariants.coverage import Coverage
 from gridquake.invariants.dispatch import Subscriptions
 from gridquake.invariants.jobs import Job, Jobs, Process
@@ -34,6 +35,8 @@ class World:
         self.coverage = Coverage()
         self.jobs = Jobs()
         self.job = self.jobs.__getitem__
+        # All those that are on hosts, and perhaps some that have since left.
+        self._placed: dict[str, Job] = {}
         self.submitted = 0
         # Commands and faults, so far.
         self.actions = 0
@@ -98,6 +101,23 @@ class World:
 
     def concerns(self, fault: events.FaultOrdered, host: str | None) -> bool:
         return host is None or not self._disturbed[fault.fault].isdisjoint((host, _EVERY_HOST))
+
+    def jobs_on_hosts(self) -> Collection[Job]:
+        """Those that have a process, or are shown as having one."""
+        placed = self._placed.items()
+        self._placed = {name: job for name, job in placed if job.processes or job.state in ("running", "suspended")}
+        return self._placed.values()
+
+    def forget_old(self) -> None:
+        known = len(self.jobs)
+        forget_oldest(self.jobs)
+        if len(self.jobs) < known:
+            self._placed = {name: job for name, job in self._placed.items() if name in self.jobs}
+
+    def forget_ended_jobs(self) -> set[str]:
+        if names := self.jobs.forget_ended():
+            self.jobs_on_hosts()
+        return names
 
     def is_up(self, host: str) -> bool:
         """Whether any daemon runs on it."""
@@ -189,6 +209,8 @@ class World:
         job.state, job.host, job.unlisted = event.state, event.host, False
         if event.state == "succeeded" and not job.success:
             job.success = event
+        elif event.state in ("running", "suspended"):
+            self._placed[job.name] = job
 
     def _job_unlisted(self, event: events.JobUnlisted) -> None:
         job = self.job(event.job)
@@ -200,12 +222,13 @@ class World:
         self.job(event.job).attempts += 1
 
     def _started(self, event: events.Witnessed) -> None:
-        job = self.jobs[event.job]
+        job = self._placed[event.job] = self.jobs[event.job]
         job.starts, job.first_start, job.exit_code = job.starts + 1, job.first_start or event, None
         job.processes[event.attempt] = Process(event.host)
 
     def _forked(self, event: events.Witnessed) -> None:
-        self.jobs[event.job].processes[event.attempt] = Process(event.host, is_child=True)
+        job = self._placed[event.job] = self.jobs[event.job]
+        job.processes[event.attempt] = Process(event.host, is_child=True)
 
     def _exited(self, event: events.Witnessed) -> None:
         job = self.jobs[event.job]

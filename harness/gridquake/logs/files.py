@@ -12,7 +12,6 @@ from xopen import xopen
 
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header
-from gridquake.logs.formats import READERS
 from gridquake.logs.reader import Reader
 
 # Small, because a folder may hold thousands of hosts' logs, and all are open at once.
@@ -76,9 +75,15 @@ class LogFile:
                 if not turn:
                     self.is_empty, self.is_excerpt = is_last and not lines, is_last
                     self.is_history = bool(lines) and is_header(lines[0][1])
-                self.readers = [] if self.is_history else [reader for reader in READERS if self._finds(reader, lines)]
+                self.readers = [] if self.is_history else self._readers_for(lines)
                 if self.readers or self.is_history or is_last:
                     return
+
+    def _readers_for(self, lines: list[tuple[int, str]]) -> list[type[Reader]]:
+        # Their patterns take a tenth of a second to compile, and a history needs none.
+        from gridquake.logs.formats import READERS
+
+        return [reader for reader in READERS if self._finds(reader, lines)]
 
     def _finds(self, reader: type[Reader], lines: list[tuple[int, str]]) -> bool:
         short = [(number, line[:20_000]) for number, line in lines]

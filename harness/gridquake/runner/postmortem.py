@@ -21,7 +21,6 @@ from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
 from gridquake.invariants.jobs import Forgotten
 from gridquake.logs.files import LogFile
-from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
 from gridquake.logs.streams import merged, recognise_quiet_parts
 from gridquake.runner.run import HISTORY_FILE
@@ -148,6 +147,8 @@ def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile],
 
 
 def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:
+    from gridquake.logs.formats import SHOWN_BY
+
     result.scheduler, result.file = scheduler, files[0].name if len(files) == 1 else None
     for file in files:
         formats = " and ".join(reader.format for reader in file.readers)
