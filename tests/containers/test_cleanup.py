@@ -1,57 +1,50 @@
 import json
-import os
 import signal
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 
 import pytest
+from live_runs import long_run
 
 from gridquake.runtimes.docker.engine import connect
 
 pytestmark = pytest.mark.needs_quiet
+PYTEST = [sys.executable, "-m", "pytest", "--gridquake-scheduler=reference", "--gridquake-hosts=1"]
 
 
-def things():
-    engine = connect()
-    found = [*engine.containers.list(all=True, ignore_removed=True), *engine.networks.list(), *engine.volumes.list()]
-    return {thing.name for thing in found}
+def test_a_second_interrupt_does_not_cut_the_cleaning_up_short(engine, tmp_path):
+    with long_run(tmp_path / "run", "--runtime=docker", "--repeat=2", "--jobs=1") as run:
+        run.process.send_signal(signal.SIGINT)
+        while '"ended"' not in next(run.folder.glob("*/*/history.jsonl")).read_text():
+            assert run.process.poll() is None
+        run.process.send_signal(signal.SIGTERM)
+        assert run.process.wait() == 130
+    # The next run's cluster was there already.
+    assert [it for it in connect().api.containers(all=True) if str(tmp_path) in str(it["Labels"])] == []
+    assert (run.things(), list(tmp_path.glob("gridquake-*/gridquake-*"))) == (set(), [])
+    assert (run.result()["verdict"], run.result()["reason"]) == ("error", "the run was interrupted")
+    assert "<error" in (run.folder / "gridquake-out/junit.xml").read_text()
 
 
-@contextmanager
-def long_run(folder):
-    """Yields its process, and the names of what it has made."""
-    folder.mkdir(exist_ok=True)
-    (folder / "long.yaml").write_text("steps:\n- submit: a\n- expect: {job: a, stays: [queued, running], for: 5m}")
-    command = [sys.executable, "-m", "gridquake", "run", "long.yaml", "--runtime=docker"]
-    with subprocess.Popen(command, cwd=folder, env=os.environ | {"TMPDIR": str(folder.parent)}) as run:
-        try:
-            while run.poll() is None and not any("beat" in f.read_text() for f in folder.glob("*/*/history.jsonl")):
-                time.sleep(0.1)
-            project = max(folder.parent.glob("gridquake-*/*/compose.json"), key=lambda f: f.stat().st_mtime).parent.name
-            yield run, {name for name in things() if name.startswith(project)}
-        finally:
-            if run.poll() is None:
-                run.terminate()
+def test_pytest_removes_its_cluster_after_sigterm(engine, tmp_path):
+    with long_run(tmp_path / "run", "--gridquake-runtime=docker", command=PYTEST) as run:
+        assert run.things()
+        run.process.terminate()
+        assert run.process.wait() == pytest.ExitCode.INTERRUPTED
+    assert (run.things(), run.result()["verdict"]) == (set(), "error")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_removes_its_cluster_and_keeps_its_history(engine, tmp_path, stop):
-    with long_run(tmp_path / "run") as (run, made):
-        run.send_signal(stop)
-        assert run.wait() == 130
-    assert made
-    assert not made & things()
-    last = json.loads(next(tmp_path.glob("run/*/*/history.jsonl")).read_text().splitlines()[-1])
-    assert (last["how"], last["reason"]) == ("error", "the run was interrupted")
-
-
-def test_clean_removes_a_killed_run_and_spares_a_live_one(cli, engine, tmp_path, monkeypatch):
-    with long_run(tmp_path / "live") as (live, its_things), long_run(tmp_path / "killed") as (killed, left):
-        killed.kill()
-        killed.wait()
+def test_clean_removes_a_killed_run_and_spares_a_live_one_and_a_stranger(cli, engine, tmp_path, monkeypatch):
+    with (
+        long_run(tmp_path / "live", "--runtime=docker") as live,
+        long_run(tmp_path / "killed", "--runtime=docker") as killed,
+    ):
+        its_things, left = live.things(), killed.things()
+        stranger = connect().volumes.create(labels={"com.docker.compose.project": killed.project})
+        killed.process.kill()
+        killed.process.wait()
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
         assert set(json.loads(cli("clean", "--json").out)["removed"]) == left
-        assert (left & things(), its_things - things(), live.poll()) == (set(), set(), None)
+        stranger.remove()
+        assert (killed.things(), live.things(), live.process.poll()) == (set(), its_things, None)
+    assert cli("check", *killed.folder.glob("*/*/history.jsonl")).status == 3

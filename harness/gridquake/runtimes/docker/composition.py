@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gridquake.history.errors import InputError
 from gridquake.runtimes.docker.confinement import confined, refuse_dangers
-from gridquake.runtimes.docker.engine import docker_command, is_on_this_machine
+from gridquake.runtimes.docker.engine import docker_command, is_on_this_machine, is_podman
 from gridquake.runtimes.docker.images import Images, image_id
 from gridquake.runtimes.docker.leftovers import labels
 from gridquake.runtimes.docker.provisions import Service, mount, provide
@@ -123,8 +123,8 @@ def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
         "hostname": hostname,
         "networks": {"default": {"aliases": list(dict.fromkeys([host, hostname]))}},
         "ports": [f"127.0.0.1::{port['target']}/{port.get('protocol', 'tcp')}" for port in ports],
-        # Unknown names fail here, quickly, and are not forwarded.
-        "dns": ["127.0.0.1"],
+        # Unknown names fail here, quickly, and are not forwarded. Podman would lose its own name service by it.
+        "dns": [] if is_podman() else ["127.0.0.1"],
         "dns_opt": ["timeout:1", "attempts:1"],
         "cap_drop": ["ALL"],
         "cap_add": ["NET_ADMIN", "KILL"],

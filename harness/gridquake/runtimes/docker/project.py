@@ -34,12 +34,13 @@ class Project:
 
     def upgrade(self, hosts: list[str]) -> dict[str, Container]:
         self._services |= {host: self.composition.upgraded[host] for host in hosts}
-        return self.up(hosts)
+        return self.up(hosts, "--no-deps")
 
-    def up(self, services: list[str]) -> dict[str, Container]:
+    def up(self, services: list[str], how: str = "--no-recreate") -> dict[str, Container]:
+        """On some engines, Compose would otherwise take the running sidecars for outdated."""
         file = self.folder / "compose.json"
         file.write_text(json.dumps(self.composition.file | {"name": self.name, "services": self._services}), "utf-8")
-        _Compose(self.folder, str(file), services=services, wait=False, docker_command_path="docker").start()
+        _Compose(self.folder, str(file), services=[how, *services], wait=False, docker_command_path="docker").start()
         return containers_of(self.name)
 
     def check_running(self) -> None:
