@@ -8,8 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
+from gridquake.history.errors import InputError
 from gridquake.report import files
 from gridquake.report.ending import keep, keeping_the_interrupted
 from gridquake.runner.plan import Plan
@@ -54,8 +53,8 @@ def run_batch(
 def _saved(out: Path) -> Iterator[tuple[str | None, Result]]:
     """Those that reached a verdict on the scheduler."""
     for path in sorted(out.glob("*/result.json")):
-        # A batch that was killed may have left half a file.
-        with suppress(msgspec.DecodeError):
+        # One that cannot be read is run again.
+        with suppress(InputError):
             if (result := files.load(path.parent)).verdict in ("passed", "violated"):
                 yield result.inputs, result
 

@@ -13,10 +13,6 @@ from gridquake.runner.verdict import FORMAT_VERSION, Result
 RESULT_FILE, PAGE_FILE = "result.json", "report.html"
 
 
-class DamagedResult(InputError, msgspec.DecodeError):
-    """Of the ways in which a result cannot be read, the one that running it again will mend."""
-
-
 class _Stamp(msgspec.Struct):
     gridquake_result: int
 
@@ -64,7 +60,7 @@ def read_result(path: Path) -> Result:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise DamagedResult(f"{path}: damaged result: {error}") from None
+        raise InputError(f"{path}: damaged result: {error}") from None
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -62,7 +62,7 @@ class Experiment:
         self._scheduler = scheduler = ready.scheduler
         self._header.promises = ready.promises
         self._header.images = runtime.images
-        self._header.started_at = time.time() if runtime.is_real else None
+        self._header.started_at = time.time() if runtime.is_real else round(asyncio.get_running_loop().time(), 6)
         self.journal = journal = Journal(self._header, self._history, plan)
         self._evidence = Evidence(file.evidence, journal, runtime, self._folder)
         self._observers = observers = Observers(journal, scheduler, runtime, self._evidence)

@@ -10,7 +10,8 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 
 Service = dict[str, Any]
 
-_TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "size=128m,mode=777"}}
+# 128 MiB, in pages of 4 KiB: Podman would take `size` for a disk quota.
+_TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "nr_blocks=32768,mode=777"}}
 _FAKE_TIME = {
     "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
     "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",

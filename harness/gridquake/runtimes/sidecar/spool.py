@@ -25,7 +25,7 @@ def empty(fault: int) -> None:
 
 
 def set_immutable(immutable: bool) -> bool:
-    """Returns whether the kernel can do that: a tmpfs has the flag since Linux 6.0."""
+    """Returns whether the kernel can do that: a tmpfs has the flag since Linux 6.0, and only for the real root."""
     for path in [SPOOL, *SPOOL.rglob("*")]:
         with suppress(FileNotFoundError):
             if not path.is_symlink() and (path.is_file() or path.is_dir()):
@@ -33,7 +33,7 @@ def set_immutable(immutable: bool) -> bool:
                 try:
                     fcntl.ioctl(descriptor, _FS_IOC_SETFLAGS, struct.pack("l", _FS_IMMUTABLE_FL * immutable))
                 except OSError as error:
-                    if error.errno == errno.ENOTTY:
+                    if error.errno in (errno.ENOTTY, errno.EPERM):
                         return False
                     raise
                 finally:

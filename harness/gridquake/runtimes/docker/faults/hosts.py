@@ -4,9 +4,10 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from docker.errors import APIError
+from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 
+from gridquake.runtimes.docker.engine import connect
 from gridquake.runtimes.docker.faults.links import Packets
 from gridquake.runtimes.docker.faults.maker import ContainerMaker
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake
@@ -65,7 +66,7 @@ class FullDisk(ContainerMaker):
 class ReadOnly(FullDisk):
     async def inject(self) -> None:
         if not all(await self.ask("set_immutable", immutable=True)):
-            raise CannotMake("a read-only spool needs Linux 6.0 or later")
+            raise CannotMake("a read-only spool needs Linux 6.0 or later, and an engine that is not rootless")
 
     async def heal(self) -> None:
         await self.ask("set_immutable", immutable=False)
@@ -73,11 +74,13 @@ class ReadOnly(FullDisk):
 
 class Memory(ContainerMaker):
     async def inject(self) -> None:
+        await self.runtime.in_thread(_require, "MemoryLimit")
+
         def squeeze(container: Container) -> None:
             limit = min(_stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes, _cap(container) - 1)
             # The kernel refuses if it has grown past that meanwhile. The check will tell.
             with suppress(APIError):
-                container.update(mem_limit=limit, memswap_limit=limit)
+                _update(container, mem_limit=limit, memswap_limit=limit)
 
         await self.on_containers(squeeze)
 
@@ -93,8 +96,9 @@ class Cpu(ContainerMaker):
     async def inject(self) -> None:
         if any(await self.on_containers(lambda container: _cap(container, "NanoCpus"))):
             raise CannotMake("the engine cannot starve a container whose Compose service sets `cpus`")
+        await self.runtime.in_thread(_require, "CpuCfsQuota")
         quota_us = _CPU_PERIOD_US * self.how.percent // 100
-        await self.on_containers(lambda container: container.update(cpu_period=_CPU_PERIOD_US, cpu_quota=quota_us))
+        await self.on_containers(lambda container: _update(container, cpu_period=_CPU_PERIOD_US, cpu_quota=quota_us))
 
     async def confirm(self) -> bool:
         def is_throttled(container: Container) -> bool:
@@ -126,6 +130,22 @@ class Clock(ContainerMaker):
         ahead.update(dict.fromkeys(self.fault.hosts, round(by_s)))
         offsets = {host: {"ahead_s": ahead[host]} for host in self.fault.hosts}
         await self.ask_each("step_clock", offsets, folder=WITNESS_FOLDER)
+
+
+def _require(feature: str) -> None:
+    if not connect().info().get(feature):
+        raise CannotMake(
+            f"this engine has no {feature}; a rootless one needs cgroup v2, with its controllers delegated"
+        )
+
+
+def _update(container: Container, **limits: Any) -> None:
+    try:
+        container.update(**limits)
+    except NotFound:
+        # This raises again if it is the container that is not there.
+        container.reload()
+        raise CannotMake("this engine cannot change the limits of a running container") from None
 
 
 def _kill(container: Container) -> None:

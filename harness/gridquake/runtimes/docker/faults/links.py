@@ -4,7 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from gridquake.runtimes.docker.composition import sidecar_of
+from gridquake.runtimes.docker.engine import is_podman
 from gridquake.runtimes.docker.faults.maker import ContainerMaker
+from gridquake.runtimes.protocol import CannotMake
 
 # Nothing listens here, so a reachable peer refuses at once.
 _CLOSED_PORT = 9
@@ -61,6 +63,8 @@ class CutOff(ContainerMaker):
 
 class Names(ContainerMaker):
     async def inject(self) -> None:
+        if await self.runtime.in_thread(is_podman):
+            raise CannotMake("only Docker's name service can be made slow or failing, and not Podman's")
         await self.ask("divert_names", fault=self.fault.id, delay_s=self.how.delay.seconds, fails=self.how.fails)
 
     async def confirm(self) -> bool:
