@@ -87,6 +87,7 @@ def test_what_can_be_wrong_with_any_file(refusal, name):
         (SCENARIO, "{retry_cap: 2}", "{retry_cap: 2, RETRY_CAP: 3}", "given twice"),
         (SCENARIO, "{retry_cap: 2}", '{retry_cap: "1\\nslots=9"}', "one line"),
         (SCENARIO, "[rank=1]", '["rank=1\\nlocal=true"]', "one line"),
+        (SCENARIO, "- finish: first", "- finish: []", "'job' is empty"),
         (SCENARIO, "user: bob", "user: -bob", "no valid name"),
         (SCENARIO, "size.slots", "100001", "from 1 to 100000"),
         (SCENARIO, "times: 2", "times: 10001", "from 1 to 10000"),
@@ -176,6 +177,31 @@ def test_taking_away_what_is_not_there_is_a_slip(refusal):
 def test_a_misspelt_trait_is_unsupported_with_its_likely_fix(cli):
     Path("mine.yaml").write_text("steps: [submit: {as: a, traits: keep-claim}]")
     assert cli("run", "mine.yaml", "--json").results[0]["reason"].endswith("did you mean 'keeps-claim'?")
+
+
+def test_a_fault_beside_its_scenario_is_not_taken_for_one(cli):
+    Path("cut.yaml").write_text("primitive: drop")
+    Path("mine.yaml").write_text("steps: [submit: a, fault: {name: cut.yaml, on: agent-2, for: 1s}]")
+    assert [result["name"] for result in cli("run", ".", "--json").results] == ["mine"]
+    assert "cut.yaml: holds faults, and no scenario" in cli("run", "cut.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (f"run {'x' * 300}", "too long"),
+        (f"run --scheduler={'x' * 300}", "too long"),
+        ("check log --since=0001-01-01", "is no time"),
+        ("check log --config=slip.yaml", "slip.yaml:2: give either `value` or `setting`"),
+        ("check log --config=live.yaml", "live.yaml: sets no limit"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_mistake_in_an_option_or_a_config(cli, command, cause):
+    Path("slip.yaml").write_text("promises:\n  retry_cap: {vaule: 3}")
+    Path("live.yaml").write_text("promises:\n  retry_cap: {setting: Cap}")
+    ran = cli(*command.split())
+    assert (ran.status, cause in ran.err) == (2, True), ran.err
 
 
 def test_a_file_with_no_end_is_not_read_to_its_end(cli):

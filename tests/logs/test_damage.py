@@ -1,4 +1,4 @@
-"""No damage to a log crashes the check, and no line is worth more than a moment."""
+"""No damage to a log crashes the check, or stalls it."""
 
 import pytest
 from damage import damaged

@@ -33,7 +33,7 @@ commands:
     [ "$idle" -eq "$AGENTS" ]
   # No client stands before a pipe, which would make its failure an empty answer.
   setting: |
-    config=$(scontrol show config) && printf '%s\n' "$config" | sed -n "s/^$SETTING *= \([0-9]*\).*/\1/Ip"
+    config=$(scontrol show config) && printf '%s\n' "$config" | sed -n "s/^$SETTING *= \([^ ]*\).*/\1/Ip"
   slots: |
     unset SINFO_PARTITION
     cpus=$(sinfo --all --noheader --Node "--nodes=$HOST_NAME" --format=%c) && echo "$cpus" | head -n 1

@@ -1,6 +1,7 @@
 """The error that means "fix your input", wherever input is read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MOST_LISTED = 60
@@ -8,6 +9,15 @@ _MOST_LISTED = 60
 
 class InputError(Exception):
     """Something that the user gave us is wrong. The message says where, and why."""
+
+
+@contextmanager
+def looking_at(path: object) -> Iterator[None]:
+    """A path that the user gave may be too long, or closed to them."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path!s:.200}: {error.strerror or error}") from None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

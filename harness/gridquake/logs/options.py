@@ -31,9 +31,9 @@ def read_options(timezone: str | None, since: str | None, until: str | None) -> 
 def _moment(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
     try:
         moment = datetime.fromisoformat(text.strip())
-    except ValueError:
+        if end and re.fullmatch(r"[\d-]+", text.strip()):
+            # A day includes all of itself.
+            moment += timedelta(days=1, microseconds=-1)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+    except (ValueError, OverflowError):
         raise InputError(f"{text!r} is no time; give one such as 2027-01-01 or '2027-01-01 08:00'") from None
-    if end and re.fullmatch(r"[\d-]+", text.strip()):
-        # A day includes all of itself.
-        moment += timedelta(days=1, microseconds=-1)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()

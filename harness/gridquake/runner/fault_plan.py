@@ -25,7 +25,7 @@ class FaultPlan:
             step.fail("on", "give either `on`, with hosts or roles, or `host_of`, with a job")
         self.hosts = plan.hosts(step, "on", step.on)
         if step.host_of:
-            request = plan.members(step, "host_of", [step.host_of])[0].request
+            ((request, _),) = plan.named(step, "host_of", [step.host_of])
             placed_on = request.host or (plan.topology.submit_host if "local" in request.traits else None)
             # Until the job runs, any agent stands in for its host.
             self.hosts = plan.hosts(step, "host_of", [running_on or placed_on or "agent-1"])

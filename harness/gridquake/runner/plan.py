@@ -130,19 +130,19 @@ class Plan:
             case steps.Submit():
                 self._add_submit(step)
             case steps.Wait() | steps.When() | steps.Expect():
-                self._named(step, "job", step.job)
+                self.named(step, "job", step.job)
                 self.hosts(step, "host", step.host)
                 self._witnessed(step, "witness", step.witness)
                 self._check_observable(step)
             case steps.Finish():
                 self._witnessed(step, "job", step.job)
             case steps.ControlJob():
-                self._named(step, "job", [step.job])
+                self.named(step, "job", [step.job])
                 self._require(f"{step.verb} by {step.by}")
                 if step.by == "user" and not self.has_own_users:
                     self.lacking.append(f"{step.verb} by user would touch jobs that are not ours")
             case steps.Depend():
-                self._named(step, "job", [step.job, *step.after])
+                self.named(step, "job", [step.job, *step.after])
                 self._require("depend")
             case steps.ControlHost():
                 self.host(step, step.host, roles=() if step.verb == "reconfigure" else ("agent",))
@@ -161,9 +161,9 @@ class Plan:
             self.lacking += objections(self, self.setup.site, step)
 
     def members(self, step: Model, key: str, names: list[str]) -> list[Member]:
-        return [Member(request, at) for request, positions in self._named(step, key, names) for at in positions]
+        return [Member(request, at) for request, positions in self.named(step, key, names) for at in positions]
 
-    def _named(self, step: Model, key: str, names: list[str]) -> list[tuple[JobRequest, range]]:
+    def named(self, step: Model, key: str, names: list[str]) -> list[tuple[JobRequest, range]]:
         """A name is a whole submission's, or one job's of an array, as in `many.3`."""
         named = []
         for name in names:
@@ -257,7 +257,7 @@ class Plan:
             self.setup.adapter.check_options(step.options)
         except ValueError as error:
             step.fail("options", str(error))
-        self._named(step, "after", step.after)
+        self.named(step, "after", step.after)
         host = self.host(step, step.host, roles=("agent", "submit")) if step.host else None
         agents = self.topology.with_role("agent")
         if step.spans > 1 and (self.setup.site or step.spans > len(agents)):
@@ -309,7 +309,7 @@ class Plan:
         self._labels.add(step.as_ or step.name)
 
     def _witnessed(self, step: Model, key: str, names: list[str]) -> None:
-        for request, _ in self._named(step, key, names):
+        for request, _ in self.named(step, key, names):
             if request.payload.unwitnessed:
                 step.fail(key, f"the payload of {request.name} has no witness", request.name)
 

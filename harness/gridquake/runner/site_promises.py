@@ -31,18 +31,27 @@ def site_promises(config_files: list[Path], given: list[str]) -> dict[str, Promi
 
 def _from_config(path: Path) -> dict[str, Promise]:
     text = re.sub(r"\\\r?\n", " ", read_text(path))
-    if re.search(r"^promises:", text, re.MULTILINE):
-        rules = read_versioned(path).get("promises").entries()
-        # As in `scheduler.yaml`, or just a name and a value. One that is read from a live setting cannot be had here.
-        values = {name: rule if rule.kind == "text" else rule.get("value") for name, (_, rule) in rules.items()}
-        return {name: _promise(name, it.text(), f"from {path}", it.place) for name, it in values.items() if it.value}
+    if re.search(r"^promises:", text, re.MULTILINE) and (promises := _from_yaml(path)):
+        return promises
     for setting, pattern in _RETRY_CAPS.items():
         if found := re.findall(pattern, text.replace("\t", " "), re.MULTILINE):
             return {"retry_cap": Promise(int(found[-1]), f"{setting} in {path}")}
     raise InputError(
-        f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, or a `promises:` section); "
+        f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, or a value under `promises:`); "
         "leave it out to use the defaults, or give limits with --promise"
     )
+
+
+def _from_yaml(path: Path) -> dict[str, Promise]:
+    """As in `scheduler.yaml`, or just a name and a value. One that is read from a live setting cannot be had here."""
+    promises = {}
+    for name, (key, rule) in read_versioned(path).get("promises").entries().items():
+        value = rule if rule.kind == "text" else rule.get("value")
+        if value.kind != "nothing":
+            promises[name] = _promise(name, value.text(), f"from {path}", value.place)
+        elif rule.kind == "mapping" and "setting" not in rule.entries():
+            key.fail("give either `value` or `setting`")
+    return promises
 
 
 def _promise(name: str, value: str, basis: str, place: str) -> Promise:

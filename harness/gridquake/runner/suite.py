@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from gridquake.history.errors import InputError, unknown
+from gridquake.history.errors import InputError, looking_at, unknown
 from gridquake.runner.setup import Setup
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.scenario.catalogue import scenario_files
@@ -45,7 +45,11 @@ def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
     elif name in scenario_files():
         scenarios = _built_in(name)
     else:
-        return [work for path in _files(given) for work in select_file(path, setup, whole=whole)]
+        with looking_at(given):
+            paths = _files(given)
+        if works := [work for path in paths for work in select_file(path, setup, whole=whole)]:
+            return works
+        raise InputError(f"{given}: holds faults, and no scenario; name a fault in a scenario's `fault` step")
     labelled = {scenario.label: Work(setup, scenario, scenario.label) for scenario in scenarios}
     if case and given not in labelled:
         raise InputError(unknown("case", given, list(labelled)))
@@ -53,7 +57,11 @@ def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
 
 
 def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
-    if "sweep" not in (root := read_versioned(path)).entries():
+    keys = (root := read_versioned(path)).entries().keys()
+    # A fault's file belongs beside the scenarios that name it.
+    if keys & {"primitive", "parts"} and "steps" not in keys:
+        return []
+    if "sweep" not in keys:
         return [Work(setup, scenario, str(path)) for scenario in scenarios_in(root, path)]
     file = decode(root, SweepFile)
     if file.sweep not in SWEEPS:

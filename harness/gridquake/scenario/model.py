@@ -97,8 +97,6 @@ def scenarios_in(root: Node, path: Path) -> list[Scenario]:
     cases = _cases(matrix)
     for case in cases:
         file = decode(rest.substituted(case) if case else rest, ScenarioFile)
-        if not file.steps:
-            file.fail("steps", "a scenario needs at least one step")
         scenarios.append(Scenario(path.stem, file, decode_steps(file.steps), case, built_in))
     if cases[0]:
         _check_variables(matrix, rest, cases)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NoReturn
 
 import yaml
 
-from gridquake.history.errors import InputError, unknown
+from gridquake.history.errors import InputError, looking_at, unknown
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
@@ -147,14 +147,12 @@ def _fail(place: str, message: str) -> NoReturn:
 
 
 def read_text(path: Path) -> str:
+    with looking_at(path), path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        _fail(str(path), f"larger than the limit of {MAX_BYTES // 2**20} MiB")
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            _fail(str(path), f"larger than the limit of {MAX_BYTES // 2**20} MiB")
         return data.decode("utf-8-sig")
-    except OSError as error:
-        _fail(str(path), error.strerror or str(error))
     except UnicodeDecodeError as error:
         _fail(_place_at(path, error.object, error.start), "not UTF-8 text; save it as UTF-8")
 

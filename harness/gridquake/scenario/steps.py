@@ -67,7 +67,9 @@ class Watch(Model):
         if sum(map(bool, (self.job, self.witness, self.host))) != 1:
             self.fail("", "give exactly one of `job`, `witness` and `host`")
         known = get_args(JobState if self.job else WitnessState if self.witness else HostState)
-        for state in states or [""]:
+        if not states:
+            self.fail(key, f"the key {key!r} is missing")
+        for state in states:
             if state not in known:
                 self.fail(key, unknown("state", state, known), state)
 
@@ -202,8 +204,6 @@ class When(Watch):
         elif self.job or self.witness or self.host or self.is_:
             self.fail("acknowledged", "give either `acknowledged`, or something to watch and its state")
         self.lane = decode_steps(self.steps)
-        if not self.lane:
-            self.fail("steps", "there is nothing to do")
 
 
 @dataclass(kw_only=True)
@@ -275,8 +275,6 @@ def _unrolled(node: Node) -> Iterator[Step]:
         yield decode_step(node)
         return
     repeat = decode(node.get("repeat"), Repeat)
-    if not repeat.steps:
-        node.fail("there is nothing to repeat")
     for n in range(1, repeat.times + 1):
         for step in repeat.steps:
             yield from _unrolled(step.substituted({"n": str(n), "previous": str(n - 1)}))

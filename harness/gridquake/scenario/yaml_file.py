@@ -184,5 +184,7 @@ def _decode_model(model: Any, node: Node) -> Model:
     for key, its in fields.items():
         if its.is_required and key not in entries:
             node.fail(f"the key {key!r} is missing")
+        if its.is_required and values[its.name] in ("", [], {}):
+            entries[key][0].fail(f"the key {key!r} is empty")
     made: Model = model(**values, places=places, item_places=item_places)
     return made

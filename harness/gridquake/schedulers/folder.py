@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from gridquake.history.errors import InputError, unknown
+from gridquake.history.errors import InputError, looking_at, unknown
 from gridquake.runtimes.protocol import ImageChanges
 from gridquake.scenario.catalogue import PACKAGE
 from gridquake.scenario.nodes import Node
@@ -46,7 +46,8 @@ def named_folders() -> dict[str, Path]:
 
 
 def load_folder(name_or_path: str) -> Folder:
-    layers = _layers(_find(name_or_path, Path()))
+    with looking_at(name_or_path):
+        layers = _layers(_find(name_or_path, Path()))
     root = layers[0][1]
     for _, changes in layers[1:]:
         root = changes.over(root, LAYERED_DEPTH)
@@ -107,9 +108,10 @@ def _layers(path: Path, extended_by: tuple[Path, ...] = ()) -> list[tuple[Path, 
         return [(path, root)]
     name, chain = extends.text(), (*extended_by, path.resolve())
     try:
-        parent = _find(name, path)
-    except (InputError, OSError) as error:
-        extends.fail(f"{error!s:.500}")
+        with looking_at(name):
+            parent = _find(name, path)
+    except InputError as error:
+        extends.fail(str(error))
     if parent.resolve() in chain:
         extends.fail("these folders extend each other in a circle")
     return [*_layers(parent, chain), (path, root)]

@@ -58,8 +58,6 @@ class OutputRules(Model):
             for group in groups:
                 if pattern and group not in pattern.regex.groupindex:
                     self.fail(key, f"the pattern needs a group (?P<{group}>...)")
-        if not self.states:
-            self.fail("states", "give a pattern for each state that `status` prints")
 
 
 def translate(printed: str, states: dict[State, Pattern], key: str) -> State:
