@@ -98,7 +98,7 @@ def scenarios_in(root: Node, path: Path) -> list[Scenario]:
     for case in cases:
         file = decode(rest.substituted(case) if case else rest, ScenarioFile)
         scenarios.append(Scenario(path.stem, file, decode_steps(file.steps), case, built_in))
-    if cases[0]:
+    if any(cases):
         _check_variables(matrix, rest, cases)
     return scenarios
 

@@ -14,6 +14,10 @@ class Pattern:
 
     regex: re.Pattern[str]
 
+    def __repr__(self) -> str:
+        # The digest that `--resume` goes by is of this, and a compiled pattern's own is cut at 200 characters.
+        return repr(self.regex.pattern)
+
     @classmethod
     def parse(cls, text: str) -> "Pattern":
         if not text:

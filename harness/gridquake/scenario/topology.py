@@ -182,12 +182,11 @@ def load_topology(compose_file: Path) -> Topology:
             if role not in section.roles:
                 link.fail(key, unknown("role", role, section.roles))
     hosts: dict[str, Host] = {}
-    hostnames = set()
+    named_first: dict[str, str] = {}
     for name, (key_node, service) in services.items():
         hosts[name] = host = _host(key_node, service, [role for role, its in section.roles.items() if name in its])
-        if host.roles and host.hostname in hostnames:
+        if host.roles and named_first.setdefault(host.hostname, name) != name:
             key_node.fail(f"an earlier service has the hostname {host.hostname}; give each its own")
-        hostnames |= {host.hostname} if host.roles else set()
     return Topology(compose_file, hosts, section.links)
 
 
