@@ -22,6 +22,7 @@ soak: .venv/installed-dev
 	$(BIN)/gridquake explore --runs 100000 --seed 3000000
 	CI=true $(BIN)/pytest -m 'needs_quiet and long'
 	$(BIN)/gridquake run --runtime docker --jobs 2 --repeat 3
+	$(BIN)/python ci/kill_runs.py
 
 matrix: .venv/installed
 	$(BIN)/python ci/matrix.py
@@ -31,6 +32,9 @@ bench: .venv/installed-dev
 	$(BIN)/python benchmarks/check_logs.py
 	$(BIN)/python benchmarks/load_submits.py
 	$(BIN)/python benchmarks/explore_defects.py
+	$(BIN)/python benchmarks/reports.py
+	$(BIN)/python benchmarks/containers.py
+	$(BIN)/python benchmarks/catalogue.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

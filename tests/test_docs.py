@@ -1,13 +1,16 @@
 """The manual's examples are real, and its tables name all that there is."""
 
+import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gridquake.cli.grammar import parser_of_commands
 from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
@@ -32,6 +35,46 @@ def test_the_scenario_passes(cli, tmp_path, starting):
     assert cli("run", "s.yaml").status == 0
 
 
+def documented_commands():
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("ci/examples/*")]
+    lines = (
+        line for page in pages for line in re.findall(r"(?m)^(?: +(?:- (?:run: )?)?)?gridquake (.*)", page.read_text())
+    )
+    return [line for line in lines if not re.match(r"breaks|uses", line)]
+
+
+def test_every_command_is_understood():
+    assert len(lines := documented_commands()) > 40
+    for line in lines:
+        words = shlex.split(re.sub(r"\$\{\{.*?\}\}| > .*", "", line), comments=True)
+        assert parser_of_commands().parse_args(words).command == words[0]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")] if "```sh" in page.read_text()],
+    ids=lambda page: page.name,
+)
+def test_the_shell_examples_run(page, tmp_path):
+    """With the reference in place of Slurm. Only a line that switches on a defect may fail, and it must."""
+    (tmp_path / "drain.yaml").write_text(example("scenarios.md", "tests:"))
+    (tmp_path / "pyproject.toml").write_text(example("projects.md", "[tool").replace("slurm", "reference"))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for line in "".join(re.findall(r"(?s)```sh\n(.*?)```", page.read_text())).splitlines():
+        argv = ["bash", "-c", line.replace("slurm", "reference")]
+        done = subprocess.run(argv, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
+        assert done.returncode == ("--defect" in line), (line, done.stdout, done.stderr)
+
+
+def test_every_link_leads_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text())):
+            assert (target := page.parent / (file or page.name)).exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings], (page.name, anchor)
+
+
 def test_the_table_of_defects_is_up_to_date():
     assert runpy.run_path(DOCS.parent / "ci/defects_table.py")["page"]() == (DOCS / "defects.md").read_text()
 
@@ -48,7 +91,7 @@ def test_the_faults_are_made_on_a_real_scheduler(engine, pytester):
 
 
 def test_the_python_test_passes(pytester):
-    pytester.makepyprojecttoml(example("scenarios.md", "[tool.pytest").replace("my-build", "reference"))
+    pytester.makepyprojecttoml('[tool.gridquake]\nscheduler = "reference"')
     pytester.makepyfile(example("scenarios.md", "import pytest"))
     pytester.runpytest("-m", "chaos").assert_outcomes(passed=1)
 

@@ -80,7 +80,7 @@ def test_a_failed_cluster_is_kept_capped_and_closed_in_until_clean(engine, tmp_p
         for config in (container.attrs["HostConfig"] for container in containers):
             assert (config["Privileged"], config["Memory"] > 0, config["PidsLimit"] > 0) == (False, True, True)
             assert {it["HostIp"] for its in config["PortBindings"].values() for it in its} <= {"127.0.0.1"}
-            assert not [mount for mount in config["Mounts"] or () if mount["Type"] != "volume"]
+        assert {mount["Type"] for container in containers for mount in container.attrs["Mounts"]} == {"volume"}
     finally:
         removed = gridquake("clean").stdout
     assert all(container.name in removed for container in containers)

@@ -27,7 +27,7 @@ def toy(cli, engine, tmp_path):
     """Adds these lines to the hosts of the starting folder."""
 
     def make(lines):
-        cli("init", "toy")
+        cli("init", tmp_path / "toy")
         file = tmp_path / "toy/compose.yaml"
         file.write_text(file.read_text().replace("    build: .\n", f"    build: .\n    {lines}\n", 1))
         return file
@@ -35,10 +35,9 @@ def toy(cli, engine, tmp_path):
     return make
 
 
-def test_a_cluster_that_started_early_is_new_and_of_the_current_build(toy, pytester, monkeypatch):
+def test_a_cluster_that_started_early_is_new_and_of_the_current_build(toy, pytester):
     folder = toy("environment: {MARK: '${MARK:-old}'}").parent
     pytester.makepyfile(TESTS)
-    monkeypatch.chdir(pytester.path)
     pytester.runpytest(f"--gridquake-scheduler={folder}").assert_outcomes(passed=3)
 
 
