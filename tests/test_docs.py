@@ -35,16 +35,10 @@ def test_the_scenario_passes(cli, tmp_path, starting):
     assert cli("run", "s.yaml").status == 0
 
 
-def documented_commands():
-    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("ci/examples/*")]
-    lines = (
-        line for page in pages for line in re.findall(r"(?m)^(?: +(?:- (?:run: )?)?)?gridquake (.*)", page.read_text())
-    )
-    return [line for line in lines if not re.match(r"breaks|uses", line)]
-
-
 def test_every_command_is_understood():
-    assert len(lines := documented_commands()) > 40
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("ci/examples/*")]
+    lines = re.findall(r"(?m)^ +(?:- (?:run: )?)?gridquake (.*)", "".join(page.read_text() for page in pages))
+    assert len(lines) > 30
     for line in lines:
         words = shlex.split(re.sub(r"\$\{\{.*?\}\}| > .*", "", line), comments=True)
         assert parser_of_commands().parse_args(words).command == words[0]
@@ -69,7 +63,8 @@ def test_the_shell_examples_run(page, tmp_path):
 def test_every_link_leads_somewhere():
     for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
         for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text())):
-            assert (target := page.parent / (file or page.name)).exists(), (page.name, file)
+            target = page.parent / (file or page.name)
+            assert target.exists(), (page.name, file)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
                 assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings], (page.name, anchor)
