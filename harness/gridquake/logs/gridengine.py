@@ -189,7 +189,7 @@ class Accounting(Reader):
 class Reporting(Reader):
     format = "Grid Engine reporting"
     scheduler = "gridengine"
-    signature = re.compile(r"\d{10,16}:(?:new_job|job_log|acct|queue|host|\w+_consumable|sharelog|\w*ar\w*):")
+    signature = re.compile(r"\d{10,16}:(?:new_job|job_log|acct|queue|host|\w+_consumable|sharelog|(?=\w*ar)\w+):")
 
     def take(self, line: str) -> bool:
         if not self.signature.match(line):
