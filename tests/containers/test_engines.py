@@ -58,8 +58,8 @@ def test_an_engine_that_hangs_is_an_error_and_no_hung_daemon(remote, tmp_path):
 
 
 def test_a_toxiproxy_that_dies_is_an_error(engine, tmp_path):
-    scenario = LONG + "- fault: {name: slow-link, on: agent-1}\n"
-    with long_run(tmp_path / "run", "--runtime=docker", scenario=scenario) as run:
+    scenario, theirs = LONG + "- fault: {name: slow-link, on: agent-1}\n", {"COMPOSE_PROJECT_NAME": "theirs"}
+    with long_run(tmp_path / "run", "--runtime=docker", scenario=scenario, environment=theirs) as run:
         kill = "for p in /proc/[0-9]*; do [ $(cat $p/comm) != toxiproxy ] || kill -9 ${p#/proc/}; done"
         connect().containers.get(f"{run.project}-agent-1-sidecar-1").exec_run(["sh", "-c", kill])
         assert run.process.wait(60) == 3

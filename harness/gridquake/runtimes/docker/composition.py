@@ -79,6 +79,9 @@ def compose(deployment: Deployment, images: Images) -> Composition:
         if not thing.get("external"):
             thing["labels"] = thing.get("labels", {}) | labels()
     file = {"services": services, "volumes": volumes, "networks": networks}
+    file |= {
+        key: {name: _unnamed(it) for name, it in plain[key].items()} for key in plain.keys() & {"configs", "secrets"}
+    }
     return Composition(file, upgraded, {image: image_id(image) for image in made.values()})
 
 
@@ -146,5 +149,5 @@ def _volume_of(host: str) -> str:
     return f"{host}-witnesses"
 
 
-def _unnamed(volume: Service) -> Service:
-    return volume if volume.get("external") else {key: value for key, value in volume.items() if key != "name"}
+def _unnamed(thing: Service) -> Service:
+    return thing if thing.get("external") else {key: value for key, value in thing.items() if key != "name"}

@@ -11,10 +11,11 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import docker
 from docker.errors import DockerException
+from docker.transport import UnixHTTPAdapter
 from requests import RequestException
 
 from gridquake.runtimes import scratch
@@ -27,6 +28,13 @@ _MAX_CONNECTIONS = 128
 _CALL_TIMEOUT_S = 60
 _INSTALL = "see https://docs.docker.com/engine/install/"
 _connecting = threading.Lock()
+
+
+class _OnePool(UnixHTTPAdapter):
+    """The SDK's own opens a connection for each new URL, which on a remote engine is a login."""
+
+    def get_connection(self, url: Any, proxies: Any = None) -> Any:
+        return super().get_connection("http+docker://localhost", proxies)
 
 
 def docker_command(
@@ -120,7 +128,8 @@ def _connect() -> docker.DockerClient:
     if not shutil.which("docker"):
         raise Unavailable(f"no Docker engine answers: there is no `docker` on the path; {_INSTALL}")
     try:
-        client = docker.DockerClient(_socket_of(address()), timeout=_CALL_TIMEOUT_S, max_pool_size=_MAX_CONNECTIONS)
+        client = docker.DockerClient(way := _socket_of(address()), timeout=_CALL_TIMEOUT_S)
+        client.api.mount("http+docker://", _OnePool(f"http+{way}", _CALL_TIMEOUT_S, max_pool_size=_MAX_CONNECTIONS))
     except (DockerException, HarnessError) as error:
         raise Unavailable(f"no Docker engine answers: {_why_not(error)}") from None
     try:

@@ -21,7 +21,9 @@ _UP_TIMEOUT_S = 900
 class _Compose(DockerCompose):
     def _run_command(self, cmd: list[str]) -> None:  # type: ignore[override]
         """Its own has no time-out, and would be cut short by Ctrl-C."""
-        docker_command(*cmd[1:], folder=Path(self.context), timeout_s=_UP_TIMEOUT_S)
+        # The user's own value of this would win over the file's `name`.
+        own_name = {"COMPOSE_PROJECT_NAME": Path(self.context).name}
+        docker_command(*cmd[1:], environment=own_name, folder=Path(self.context), timeout_s=_UP_TIMEOUT_S)
 
 
 class Project:

@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from docker.errors import APIError
 from docker.models.containers import Container
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
@@ -20,8 +19,8 @@ from gridquake.runtimes.docker.composition import compose, resolved, sidecar_of
 from gridquake.runtimes.docker.engine import connect, in_daemon_thread, is_on_this_machine
 from gridquake.runtimes.docker.faults import MAKERS
 from gridquake.runtimes.docker.faults.links import CutOff
-from gridquake.runtimes.docker.files import copy_out, save_logs
 from gridquake.runtimes.docker.images import Images
+from gridquake.runtimes.docker.inside import copy_out, run_in, save_logs
 from gridquake.runtimes.docker.leftovers import remove_leftovers
 from gridquake.runtimes.docker.project import Project
 from gridquake.runtimes.docker.relay import relay
@@ -159,7 +158,7 @@ class DockerRuntime(WatchedRuntime):
         return f"127.0.0.1:{published[0]['HostPort']}"
 
     async def execute(self, call: Call) -> Output:
-        host, argv = self._topology.place_of(call.host), ["sh", "-c", call.script, "sh", *call.arguments]
+        host = self._topology.place_of(call.host)
         # A new exec costs more processor time than most of what it runs. One that fails gives the cause.
         if call.polls or self.deployment.under_load:
             shells = self._shells.setdefault(call.user, Shells(partial(self._way_to, call.user)))
@@ -170,19 +169,7 @@ class DockerRuntime(WatchedRuntime):
                     # It may have taken effect, so it must not be run again.
                     raise ConnectionError(str(error)) from None
 
-        def run() -> Output:
-            try:
-                result: Any = self.containers[host].exec_run(
-                    argv, environment=dict(call.values), user=call.user or "", demux=True
-                )
-            except APIError as error:
-                if error.status_code == 409:
-                    raise ConnectionError(f"{host} is not running") from None
-                raise HarnessError(f"the engine could not run a command on {host}: {error}") from None
-            stdout, stderr = ((stream or b"").decode(errors="replace") for stream in result.output)
-            return Output(result.exit_code, stdout, stderr)
-
-        return await self.in_thread(run)
+        return await self.in_thread(run_in, self.containers[host], host, call)
 
     def _way_to(self, user: str | None, place: str) -> Way:
         return Way(place, ("docker", "exec", "-i", f"--user={user or ''}", str(self.containers[place].id), "sh"))

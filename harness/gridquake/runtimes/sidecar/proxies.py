@@ -1,5 +1,6 @@
 """Faults on connections, with Toxiproxy."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -118,6 +119,8 @@ def _start(program: str, address: str) -> Any:
     argv = [program, f"-host={address}", f"-port={_API_PORT}"]
     process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     threading.Thread(target=_die_with, args=(process,), daemon=True).start()
+    # Its client would send even a request to loopback through a web proxy, and Docker hands one on to containers.
+    os.environ["no_proxy"] = "*"
     from toxiproxy import Toxiproxy
 
     server, deadline = Toxiproxy(), time.monotonic() + 20

@@ -1,0 +1,57 @@
+"""Runs commands in containers, and copies logs and evidence out of them. All of it blocks."""
+
+import shutil
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from docker.errors import APIError, NotFound
+from docker.models.containers import Container
+
+from gridquake.runtimes.docker.engine import connect
+from gridquake.runtimes.protocol import Call, HarnessError, Output
+
+_STATUS_TIMEOUT_S = 60
+
+
+def run_in(container: Container, host: str, call: Call) -> Output:
+    api: Any = connect().api
+    argv = ["sh", "-c", call.script, "sh", *call.arguments]
+    try:
+        made = api.exec_create(container.id, argv, environment=dict(call.values), user=call.user or "")
+        stdout, stderr = ((stream or b"").decode(errors="replace") for stream in api.exec_start(made, demux=True))
+        # Its output may end first. The SDK's `exec_run` then gives no status, which would read as success.
+        give_up_at = time.monotonic() + _STATUS_TIMEOUT_S
+        while (state := api.exec_inspect(made))["Running"] or state["ExitCode"] is None:
+            if time.monotonic() > give_up_at:
+                raise TimeoutError(f"a command on {host} closed its output, and did not end")
+            time.sleep(0.01)
+    except APIError as error:
+        if error.status_code == HTTPStatus.CONFLICT:
+            raise ConnectionError(f"{host} is not running") from None
+        raise HarnessError(f"the engine could not run a command on {host}: {error}") from None
+    return Output(state["ExitCode"], stdout, stderr)
+
+
+def save_logs(container: Container, host: str, paths: list[str], folder: Path) -> None:
+    (folder / f"{host}.log").write_bytes(container.logs())
+    for path in paths:
+        copy_out(container, path, lambda name: folder / f"{host}.{name}")
+
+
+def copy_out(container: Container, path: str, destination: Callable[[str], Path]) -> None:
+    """Only plain files, and only by their last names: what a container sends cannot choose where it lands."""
+    # A core can be as large as its container's memory.
+    with suppress(NotFound), tempfile.TemporaryFile() as archive:
+        archive.writelines(container.get_archive(path)[0])
+        archive.seek(0)
+        with tarfile.open(fileobj=archive) as tar:
+            for member in tar:
+                if member.isfile() and (file := tar.extractfile(member)):
+                    with destination(Path(member.name).name).open("wb") as copy:
+                        shutil.copyfileobj(file, copy)
