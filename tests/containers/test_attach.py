@@ -12,7 +12,7 @@ from histories import most_outstanding
 
 from gridquake.pytest_plugin.outcomes import require
 from gridquake.runtimes.docker.engine import docker_command
-from gridquake.runtimes.docker.images import ensure_image
+from gridquake.runtimes.docker.images import Images
 from gridquake.runtimes.registry import runtime_named
 from gridquake.schedulers.folder import built_in_folders
 
@@ -26,8 +26,8 @@ WATCHED = {"hosts": {"master": "master", "agent": ["agent-2", "agent-1"]}, "hop"
 class RunningSite:
     def __init__(self, folder):
         slurm = built_in_folders()["slurm"]
-        base = ensure_image("slurm", slurm, slurm / "Dockerfile", {}, print)
-        self._image = ensure_image("site", SITE, SITE / "Dockerfile", {"BASE_IMAGE": base}, print)
+        base = Images(print).ensure("slurm", slurm, slurm / "Dockerfile", {})
+        self._image = Images(print).ensure("site", SITE, SITE / "Dockerfile", {"BASE_IMAGE": base})
         self._project = [
             "-p",
             f"site-{secrets.token_hex(4)}",

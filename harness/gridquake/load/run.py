@@ -30,8 +30,7 @@ def run_load(setup: Setup, load: Load, progress: Progress) -> Result:
         with suppress(Abandoned, Unsupported):
             run.consult(partial(_conduct, run, load, mix, progress))
     except KeyboardInterrupt:
-        run.conclude()
-        raise
+        run.give_up()
     return run.conclude()
 
 
