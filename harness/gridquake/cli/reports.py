@@ -1,8 +1,8 @@
 """`gridquake report` and `gridquake compare`, which work from saved runs alone."""
 
-import sys
 from argparse import Namespace
 
+from gridquake.cli.console import progress
 from gridquake.report import files, terminal
 from gridquake.report.builds import builds_of
 from gridquake.report.compare.comparison import compare_folders
@@ -20,7 +20,7 @@ def report(options: Namespace) -> int:
     runs = [result for result in results if result.dir]
     for done, result in enumerate(runs):
         if done and not done % _PROGRESS_EVERY:
-            print(f"drawn {done} of {len(runs)} pages", file=sys.stderr)
+            progress(f"drawn {done} of {len(runs)} pages")
         files.draw(result)
     write_overviews(top, results)
     names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.report import files
+from gridquake.report.standing import THE_SUITE
 from gridquake.runner.interrupts import uninterrupted
 from gridquake.runner.run import Interrupted
 from gridquake.runner.verdict import Result
@@ -32,9 +33,8 @@ def keeping_the_interrupted() -> Iterator[None]:
 
 
 def stopped_by(error: BaseException) -> Result:
-    """Stands for the runs that were never made."""
     cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
-    return Result(name="the suite", verdict="error", reason=f"it did not come to its end: {cause}")
+    return Result(name=THE_SUITE, verdict="error", reason=f"it did not come to its end: {cause}")
 
 
 def write_reports(out: Path, results: list[Result], progress: Progress) -> Path | None:

@@ -18,7 +18,7 @@ class _Stamp(msgspec.Struct):
 
 
 def as_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
+    return msgspec.json.format(msgspec.json.encode(without_secrets(msgspec.to_builtins(value)))).decode()
 
 
 def save(result: Result) -> None:
@@ -48,7 +48,7 @@ def load(folder: Path) -> Result:
 
 
 def write_result(path: Path, result: Result) -> None:
-    write_whole(path, as_json(without_secrets(msgspec.to_builtins(result))) + "\n")
+    write_whole(path, as_json(result) + "\n")
 
 
 def read_result(path: Path) -> Result:

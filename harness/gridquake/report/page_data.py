@@ -54,8 +54,6 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
         return PageData(None, missing)
     focus = Focus(violations, [fault.since for fault in timeline.faults.values()] or [end])
     logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
-    if logs.lines and header.started_at is None:
-        missing.append("The history does not say when its clock started, so the logs' times may be later than its own.")
     data = {
         "end": end,
         "hosts": _hosts(header, focus),

@@ -15,9 +15,17 @@ _NO_RESULT = "the run left no result: it was killed, or is still going"
 
 def remember(out: Path, result: Result) -> None:
     """For one with no folder. It replaces an earlier answer to the same question."""
-    question = result.name, result.case, result.scheduler, result.runtime, result.choices, result.seed
     (out / FOLDERLESS).mkdir(exist_ok=True)
-    files.write_result(out / FOLDERLESS / f"{sha256(ascii(question).encode()).hexdigest()[:16]}.json", result)
+    files.write_result(_place_of(out, result), result)
+
+
+def forget(out: Path, result: Result) -> None:
+    _place_of(out, result).unlink(missing_ok=True)
+
+
+def _place_of(out: Path, result: Result) -> Path:
+    question = result.name, result.case, result.scheduler, result.runtime, result.choices, result.seed
+    return out / FOLDERLESS / f"{sha256(ascii(question).encode()).hexdigest()[:16]}.json"
 
 
 def is_run(folder: Path) -> bool:

@@ -14,21 +14,21 @@ from gridquake.scenario.yaml_file import Listed, Model, decode
 KNOWN_FILE = "known-findings.yaml"
 # What a test's own broken expectation is reported as.
 EXPECTATION = "expectation"
-_ACCUSERS = (*INVARIANTS, EXPECTATION)
 
 
 @dataclass(kw_only=True)
 class KnownFinding(Model):
     # A name, or one case's label. Here and in `subject`, a `*` stands for any text.
     scenario: str
-    invariant: Annotated[str, Listed(_ACCUSERS)]
+    invariant: Annotated[str, Listed((*INVARIANTS, EXPECTATION))]
     subject: str = "*"
     # Why it is accepted.
     reason: str
 
     def __post_init__(self) -> None:
-        if self.invariant not in _ACCUSERS:
-            self.fail("invariant", unknown("invariant", self.invariant, _ACCUSERS))
+        # A project's own invariants may have been added since this module was loaded.
+        if self.invariant not in (accusers := (*INVARIANTS, EXPECTATION)):
+            self.fail("invariant", unknown("invariant", self.invariant, accusers))
         if not self.reason.strip():
             self.fail("reason", "say why this finding is accepted")
 
