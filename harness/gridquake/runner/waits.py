@@ -1,6 +1,6 @@
 """The steps that let time pass. They wait for states, and their deadlines come from the promises."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -50,13 +50,22 @@ class Waits:
         subjects, aspect = self._subjects(step)
         wanted = " or ".join(step.is_)
 
+        unfinished = deque(subjects)
+
+        def lags(subject: _Subject) -> bool:
+            return subject.state() not in step.is_ or not subject.borne_out()
+
         def straggler() -> _Subject | None:
-            return next((s for s in subjects if s.state() not in step.is_ or not s.borne_out()), None)
+            return next(filter(lags, subjects), None)
 
         def decided() -> bool:
-            fresh = self._world.coverage.watched_until(aspect) >= self.acted_at
-            subject = straggler() if fresh else None
-            return fresh and (not subject or (subject.state() in FINISHED and subject.state() not in step.is_))
+            if self._world.coverage.watched_until(aspect) < self.acted_at:
+                return False
+            # There may be thousands that have ended as wanted. They are gone over again only at the last.
+            while unfinished and unfinished[0].state() in FINISHED and not lags(unfinished[0]):
+                unfinished.popleft()
+            subject = next(filter(lags, unfinished), None) or straggler()
+            return not subject or (subject.state() in FINISHED and subject.state() not in step.is_)
 
         within_s = self._journal.seconds(step.within) if step.within else self.patience_s
         while True:
