@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 GRIDQUAKE = [sys.executable, "-m", "gridquake"]
+# An installed package has its bytecode at hand.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 class Cost(NamedTuple):
@@ -24,7 +26,7 @@ def cost_of(folder: Path, *argv: object, runs: int = 3) -> Cost:
 
 def _once(folder: Path, argv: list[str]) -> Cost:
     began = time.perf_counter()
-    process = subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(argv, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
