@@ -7,10 +7,13 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+from gridquake import Cluster, Host, Job, Witness
 from gridquake.cli.grammar import parser_of_commands
+from gridquake.history.events import Aspect
 from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
@@ -87,7 +90,7 @@ def test_the_faults_are_made_on_a_real_scheduler(engine, pytester):
 
 def test_the_python_test_passes(pytester):
     pytester.makepyprojecttoml('[tool.gridquake]\nscheduler = "reference"')
-    pytester.makepyfile(example("scenarios.md", "import pytest"))
+    pytester.makepyfile(example("python.md", "import pytest"))
     pytester.runpytest("-m", "chaos").assert_outcomes(passed=1)
 
 
@@ -104,6 +107,7 @@ def test_the_files_load(tmp_path):
     ("page", "names"),
     [
         ("verdicts.md", [*INVARIANTS, *LIMITS]),
+        ("invariants.md", [*get_args(Aspect)]),
         ("findings.md", [*scenario_files(), *SWEEPS]),
         ("faults.md", [*built_in_faults(), *NATURES]),
     ],
@@ -128,3 +132,8 @@ def test_the_locustfile_passes(tmp_path):
     ]
     done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert (done.returncode, "1 passed" in done.stdout) == (0, True), done.stderr
+
+
+def test_every_method_of_the_python_interface_is_documented():
+    names = {name for kind in (Cluster, Host, Job, Witness) for name in vars(kind) if not name.startswith("_")}
+    assert [name for name in names if not re.search(rf"[`.]{name}[`(]", (DOCS / "python.md").read_text())] == []

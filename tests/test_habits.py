@@ -71,7 +71,7 @@ def test_every_example_in_the_help_is_understood():
     parser = parser_of_commands()
     for name, command in parser._subparsers._group_actions[0].choices.items():
         for example in command.epilog.splitlines()[1:]:
-            assert parser.parse_args(shlex.split(example.partition(">")[0])[1:]).command == name
+            assert parser.parse_args(shlex.split(example.partition(">")[0], comments=True)[1:]).command == name
 
 
 def test_bash_completes_the_names_of_scenarios(cli, tmp_path):

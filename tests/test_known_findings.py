@@ -62,7 +62,7 @@ def test_a_stock_finding_is_labelled_and_fails_until_accepted(cli, tmp_path):
     (tmp_path / "stock/scheduler.yaml").write_text(f"extends: reference\nstock_findings:\n{HONEST_ACK}{SELECTORS}")
     assert "will fail until" in cli("init", "mine", "--extends=stock").out
     ran = cli(*DEFECT, "--scheduler=mine")
-    assert (ran.status, "the stock build does this too: local jobs" in ran.out) == (1, True)
+    assert (ran.status, "known of the stock build: local jobs" in ran.out) == (1, True)
     offered = tmp_path / "mine/known-findings.yaml"
     offered.write_text(offered.read_text().replace("\n# ", "\n"))
     assert cli(*DEFECT, "--scheduler=mine").status == 0

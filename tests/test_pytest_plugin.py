@@ -96,3 +96,18 @@ def test_sim_loads_neither_docker_nor_grpc(tmp_path):
     )
     ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert ran.stdout.endswith("set()\n")
+
+
+def test_a_scenario_with_a_slip_is_not_passed_over_and_a_runs_folder_is(pytester):
+    (pytester.mkdir("misc") / "slip.yaml").write_text("steps:\n- submti: a\n- wait: {job: a, is: running}\n")
+    (run := pytester.mkdir("run")).joinpath("history.jsonl").touch()
+    (run / "found.yaml").write_text("steps:\n- submit: a\n")
+    ran = pytester.runpytest("--gridquake-scheduler=reference", "--continue-on-collection-errors")
+    ran.assert_outcomes(errors=1)
+
+
+def test_a_jobs_state_is_that_of_now_and_a_mistake_shows_only_the_tests_own_line(pytester):
+    body = "job = cluster.submit(lasts='1s'); assert job.state; job.cancel(); assert job.state != 'queued'; job.wait('DONE')"
+    pytester.makepyfile(f"def test_it(cluster): {body}")
+    printed = pytester.runpytest("--gridquake-scheduler=reference", "--tb=short").stdout.str()
+    assert ("unknown state 'DONE'" in printed, "gridquake/scenario/" in printed) == (True, False)

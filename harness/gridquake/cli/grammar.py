@@ -22,7 +22,11 @@ _EXAMPLES = {
         "--scheduler my-build --shard 2/4",
     ],
     "explore": ["--runs 500", "--scheduler gridengine --time 30m"],
-    "load": ["--scheduler slurm --ramp", "--scheduler slurm --fault kill-daemon --threshold recovery=20s"],
+    "load": [
+        "--scheduler slurm --ramp",
+        "--scheduler slurm --fault kill-daemon --threshold recovery=20s",
+        '--rate 5    # with users of your own: locust -f FILE --gridquake "--rate 5"',
+    ],
     "check": ["gridquake-out", "/var/log/slurm --config /etc/slurm/slurm.conf --since '2027-01-01 08:00'"],
     "list": ["scenarios", "faults --json"],
     "selftest": ["--seeds 1", "--runtime docker"],

@@ -18,6 +18,8 @@ _EXTENDING = """extends: {parent}
 # Uncomment what differs in your build. A Dockerfile in this folder may stand in for `image`.
 # image: my-registry/scheduler:nightly
 # packages: build/*.deb
+#
+# The test cluster has a config of its own, and your image's is not used. Put the settings to test here.
 # config: {{NAME: value}}
 """
 _KNOWN = """# Findings that do not fail a run. They stay in reports, and are flagged once they no longer occur.
@@ -51,6 +53,10 @@ def write_folder(path: Path, extends: str | None, *, accept_stock: bool) -> list
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     notes = [f"wrote {path / name}" for name in files]
+    if extends:
+        notes.append(
+            f"Your image's own config is not used: put the settings to test under `config` in {SCHEDULER_FILE}."
+        )
     if stock:
         fate = "are accepted" if accept_stock else "will fail until you uncomment them"
         notes.append(f"The stock build's {len(stock)} findings are listed in {KNOWN_FILE}, and {fate}.")

@@ -21,7 +21,9 @@ def doctor(options: Namespace) -> int:
             checks.append(check)
             show(terminal.describe_check(check), options.json)
     failed = sum(check.status == "failed" for check in checks)
-    print(files.as_json({"checks": checks}) if options.json else f"\n{failed} of {len(checks)} checks failed")
+    missing = ", ".join(check.name for check in checks if check.status == "missing")
+    summary = f"\n{failed} of {len(checks)} checks failed" + f"; missing, for other work: {missing}" * bool(missing)
+    print(files.as_json({"checks": checks}) if options.json else summary)
     return 1 if failed else 0
 
 

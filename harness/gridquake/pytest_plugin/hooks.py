@@ -1,5 +1,6 @@
 """pytest loads this in every project on the machine, so the harness is imported only where it is used."""
 
+import os
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -27,6 +28,8 @@ _SWITCHES = {
     "builtin": "also collect the built-in scenarios",
     "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
 }
+# Other tools' files have `steps` too.
+_OUR_STEP = r"^ *- +(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
 NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
 SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
 # A test's result, as JSON.
@@ -80,8 +83,11 @@ def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
     # These are taken whatever they hold, so that a mistake in one is reported and not passed over.
     if _may_be_in_use(parent.config) and (path.parent.name == "scenarios" or parent.session.isinitpath(path)):
         return True
+    # What `explore` has found lies in a run's folder, and is a test only once it is copied out.
+    if not os.access(path, os.R_OK) or path.with_name("history.jsonl").exists():
+        return False
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    return bool(re.search(r"^steps:", text, re.MULTILINE) and re.search(r"^\s*- +submit:", text, re.MULTILINE))
+    return bool(re.search(r"^steps:", text, re.MULTILINE) and re.search(_OUR_STEP, text, re.MULTILINE))
 
 
 def _may_be_in_use(config: pytest.Config) -> bool:

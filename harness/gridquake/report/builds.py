@@ -55,7 +55,8 @@ class Build:
                     hosts.setdefault(("version", f"{daemon} {version}"), {})[host] = None
         ours = dict.fromkeys(result.gridquake_version for result in self.results if result.gridquake_version)
         found = [(kind, f"{what} on {some_of([*its])}") for (kind, what), its in sorted(hosts.items())]
-        return [*found, *(("gridquake", version) for version in ours)]
+        made_with = dict.fromkeys(pair for result in self.results for pair in result.made_with.items())
+        return [*made_with, *found, *(("gridquake", version) for version in ours)]
 
     @property
     def limits(self) -> list[tuple[str, str, str, str]]:

@@ -50,7 +50,7 @@ def versions(result: Result) -> str:
 
 def notes(violation: Violation) -> Iterator[str]:
     if violation.stock:
-        yield f"the stock build does this too: {violation.stock}"
+        yield f"known of the stock build: {violation.stock}"
     if violation.accepted:
         yield f"accepted: {violation.accepted}"
 

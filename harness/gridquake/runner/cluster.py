@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import count
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from gridquake.history.errors import InputError
 from gridquake.history.events import (
@@ -19,21 +19,34 @@ from gridquake.history.events import (
     JobVerb,
     Reply,
 )
+from gridquake.invariants.world import World
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.run import Run
 from gridquake.runtimes.protocol import Output
 from gridquake.scenario import steps
 from gridquake.scenario.yaml_file import Model, decode, node_of
 
+# A test's mistake is in the test, so pytest need not show our frames.
+__tracebackhide__ = True
 # While a function is called only to note its steps: those so far.
 _LANE: ContextVar[list[object] | None] = ContextVar("lane", default=None)
+T = TypeVar("T")
 
 
 def _perform(run: Run, verb: str, **arguments: object) -> Any:
     """Goes through the same checks as a step in a file."""
     if (lane := _LANE.get()) is not None:
         return lane.append({verb: arguments})
-    return run.perform(steps.decode_step(node_of({verb: arguments})))
+    try:
+        return run.perform(steps.decode_step(node_of({verb: arguments})))
+    except InputError as error:
+        raise InputError(str(error)) from None
+
+
+def _look(run: Run, reader: Callable[[World], T]) -> T:
+    """At the present, and not as it was before the last command."""
+    run.consult(lambda experiment: experiment.parts.observers.catch_up())
+    return run.read(reader)
 
 
 def _noted(work: Callable[[], object]) -> list[object]:
@@ -117,8 +130,7 @@ class Witness:
     @property
     def starts(self) -> int:
         names = _job_names(self._run, self._name)
-        self._run.consult(lambda experiment: experiment.parts.observers.catch_up())
-        return self._run.read(lambda world: sum(world.job(name).starts for name in names))
+        return _look(self._run, lambda world: sum(world.job(name).starts for name in names))
 
     def wait(self, *states: steps.WitnessState, within: str | None = None) -> None:
         _perform(self._run, "wait", witness=self._name, is_=states, within=within)
@@ -152,7 +164,7 @@ class Job:
     @property
     def state(self) -> JobState | None:
         name = self._one()
-        return self._run.read(lambda world: world.job(name).state)
+        return _look(self._run, lambda world: world.job(name).state)
 
     @property
     def host(self) -> Host:
@@ -235,6 +247,7 @@ class Cluster:
         payload: str = "run-until-told",
         *,
         name: str | None = None,
+        lasts: str | None = None,
         user: str = "alice",
         host: Host | str | None = None,
         count: int | str = 1,
@@ -246,7 +259,14 @@ class Cluster:
         may_fail: bool = False,
     ) -> Job:
         name = f"job-{next(self._numbers)}" if name is None else name
-        what = {"payload": payload, "count": count, "traits": traits, "rerun": rerun, "options": options}
+        what = {
+            "payload": payload,
+            "lasts": lasts,
+            "count": count,
+            "traits": traits,
+            "rerun": rerun,
+            "options": options,
+        }
         _perform(
             self._run, "submit", as_=name, user=user, host=host, after=after, spans=spans, may_fail=may_fail, **what
         )

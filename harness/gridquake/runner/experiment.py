@@ -147,7 +147,8 @@ class Experiment:
         except OSError as error:
             raise Abandoned(f"the command on {host} did not end: {str(error) or 'timed out'}") from None
         if output.status and not step.may_fail:
-            raise Abandoned(f"the command on {host} exited with status {output.status}: {output.stderr.strip()}")
+            said = f": {output.stderr.strip()[-500:]}" if output.stderr.strip() else ", and the step has no `may_fail`"
+            raise Abandoned(f"the command {step.command!r:.80} on {host} exited with status {output.status}{said}")
         return output
 
     async def wind_down(self, *, abandoned: bool) -> None:

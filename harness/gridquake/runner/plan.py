@@ -236,7 +236,12 @@ class Plan:
         setup = self.setup
         for name in needs.tests:
             if name not in INVARIANTS:
-                needs.fail("tests", unknown("invariant", name, INVARIANTS), name)
+                own = (
+                    ""
+                    if closest(name, INVARIANTS)
+                    else ". Name the file of your own in [tool.gridquake], as `invariants`"
+                )
+                needs.fail("tests", unknown("invariant", name, INVARIANTS) + own, name)
             if unseen := INVARIANTS[name].lacking(self.seen):
                 where = f"{setup.scheduler} in {setup.runtime}"
                 self.lacking.append(f"{name} needs a record of {' and '.join(unseen)}, which {where} does not give")

@@ -256,6 +256,7 @@ def _stamped(result: Result, setup: Setup) -> Result:
     result.scheduler, result.runtime, result.seed = setup.scheduler, setup.runtime, setup.seed
     choices = {name: getattr(setup, name) for name in ("defect", "variant", "hosts", "rough_network")}
     result.choices = {name: str(value) for name, value in choices.items() if value}
+    result.made_with = setup.folder.ingredients()
     result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
     return result
 

@@ -82,4 +82,6 @@ def _files(given: str) -> list[Path]:
         raise InputError(f"{path}: no .yaml files in this folder")
     if path.exists() or path.suffix or len(path.parts) > 1:
         return [path]
+    for file in filter(Path.exists, (Path(folder, f"{given}.yaml") for folder in (".", "scenarios"))):
+        raise InputError(f"no built-in scenario is called {given!r}; for your own, give its file: {file}")
     raise InputError(unknown("scenario", given, [*scenario_files(), *SWEEPS]))

@@ -56,6 +56,8 @@ class Result(Struct, kw_only=True):
     seed: int | None = None
     # The choices that change what was tested, such as `defect` and `hosts`.
     choices: dict[str, str] = {}
+    # What the scheduler's folder puts into the build: its `image`, `packages` and each setting of `config`.
+    made_with: dict[str, str] = {}
     gridquake_version: str | None = None
     # When it ended, in Unix time, and how long it took.
     ended_at: float | None = None

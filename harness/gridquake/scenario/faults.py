@@ -106,7 +106,10 @@ def find_fault(source: Model, key: str, name: str) -> NamedFault:
     """A built-in name, or a file's path from the folder of the file that names it."""
     if not name.endswith((".yaml", ".yml")):
         if name not in built_in_files("faults"):
-            source.fail(key, unknown("fault", name, built_in_files("faults")), name)
+            hint = "; a partition both ways is 'black-hole'" * ("partition" in name)
+            source.fail(
+                key, unknown("fault", name, built_in_files("faults")).removesuffix("?" * bool(hint)) + hint, name
+            )
         return _read(built_in_files("faults")[name])
     path = Path(source.places.get("", "").rpartition(":")[0] or "here").parent / name
     try:

@@ -171,8 +171,11 @@ def parse_text(text: str, wanted: Any) -> Any:
 
 def _decode_model(model: Any, node: Node) -> Model:
     bare = model.shorthand and node.kind in ("text", "list")
-    entries = {str(model.shorthand): (node, node)} if bare else node.entries()
     fields = fields_of(model)
+    if node.kind == "text" and not bare:
+        keys = ", ".join(f"{key}: ..." for key in [*fields][:2] if key != "format")
+        node.fail(f"expected `key: value` pairs, as in {{{keys}}}, found {node.text()!r:.80}")
+    entries = {str(model.shorthand): (node, node)} if bare else node.entries()
     values, places, item_places = {}, {"": node.place}, {}
     for key, (key_node, value) in entries.items():
         if key not in fields:

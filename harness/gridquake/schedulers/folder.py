@@ -28,6 +28,12 @@ class Folder:
     topology: Topology
     image: ImageChanges
 
+    def ingredients(self) -> dict[str, str]:
+        base = f"{self.image.base.name}/Dockerfile" if isinstance(self.image.base, Path) else self.image.base
+        named = {"base image": base, "packages": ", ".join(path.name for path in self.image.packages)}
+        settings = {f"setting {name}": value for name, value in self.file.config.items()}
+        return {what: value for what, value in named.items() if value} | settings
+
     def packed(self, agents: int) -> "Folder":
         packs = self.file.packs
         assert packs

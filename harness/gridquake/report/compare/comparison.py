@@ -11,6 +11,7 @@ from gridquake.report.compare.model import Comparison, Doubt, FindingStatus, Gap
 from gridquake.report.compare.trials import trials_in
 from gridquake.report.saved import find_results
 from gridquake.report.standing import is_settled
+from gridquake.report.terminal import versions
 from gridquake.runner.verdict import Result
 
 Trials = dict[str, list[Result]]
@@ -32,6 +33,7 @@ def compare_folders(old_folder: Path, new_folder: Path) -> Comparison:
         load=[change for pair in pairs for change in load_changes(*pair)],
         limits=[*dict.fromkeys(note for _, before, after in pairs for note in _limits(before, after))],
     )
+    comparison.builds = [*_differences(old_results, new_results)]
     comparison.verdict = _verdict(comparison)
     return comparison
 
@@ -74,6 +76,16 @@ def _gaps(old: Trials, new: Trials) -> Iterator[Gap]:
                 yield Gap(scenario=scenario, invariant=name, reason=why, is_made_up_for=name in tested_anywhere)
         if any(map(is_settled, runs)) and _judged(after) and not any(map(is_settled, after)):
             yield Gap(scenario=scenario, reason="a violation now stops it before its end")
+
+
+def _differences(old: list[Result], new: list[Result]) -> Iterator[str]:
+    was, now = (
+        {what: it for run in _judged(runs) for what, it in {**run.made_with, "version": versions(run)}.items() if it}
+        for runs in (old, new)
+    )
+    for what in sorted(was | now):
+        if was.get(what) != now.get(what):
+            yield f"{what} was {was.get(what, 'not given')}, and is {now.get(what, 'not given')}"
 
 
 def _limits(old: list[Result], new: list[Result]) -> Iterator[str]:

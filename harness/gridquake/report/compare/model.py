@@ -83,3 +83,5 @@ class Comparison(Struct, kw_only=True):
     load: list[LoadChange]
     # Limits that the two were not held to alike.
     limits: list[str]
+    # The base images, packages, settings and versions that differ.
+    builds: list[str] = []

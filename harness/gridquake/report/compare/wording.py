@@ -37,6 +37,7 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     doubts = ([it.scenario, *it.reason.splitlines()[:1], *_files(it.dir)] for it in comparison.not_conclusive)
     yield from _section("Not conclusive", doubts)
     yield from _section("Load, beyond its noise", map(_load, comparison.load))
+    yield from _section("What differs in the builds", ([note] for note in comparison.builds))
     yield from _section("Limits that differ", ([note] for note in comparison.limits))
     yield from ("", f"{_VERDICTS[comparison.verdict]} ({counted(comparison.compared, 'scenario')} in both)")
 

@@ -156,5 +156,5 @@ def _why_not(error: Exception) -> str:
     except HarnessError as plainer:
         error = plainer
     if "permission denied" in str(error).lower():
-        return f"{error}; join the group `docker`, and log in again"
-    return f"{error}; start it, or point DOCKER_HOST or `docker context use` at one"
+        return f"{error} (join the group `docker`, and log in again)"
+    return f"{error} (start it, or point DOCKER_HOST or `docker context use` at one)"
