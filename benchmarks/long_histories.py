@@ -1,6 +1,7 @@
 """Long histories, made by playing a real run's events over and over with new jobs, commands and faults."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -33,16 +34,21 @@ def lengthen(real: Path, long: Path, length: int) -> int:
     return written + 1
 
 
+@cache
+def _renamed(kind: type[events.Event]) -> list[str]:
+    return [field for field in kind.__struct_fields__ if field in (*_NAMES, *_LISTS, *_NUMBERS)]
+
+
 def _again(played: list[events.Event], turn: int, later_s: float) -> Iterator[events.Event]:
     for event in played:
         if turn and isinstance(event, events.DaemonStarted) and not event.earliest:
             continue
         new = {"earliest": round(event.earliest + later_s, 6), "latest": round(event.latest + later_s, 6)}
-        for field in event.__struct_fields__:
+        for field in _renamed(type(event)):
             if field in _NAMES:
                 new[field] = f"{turn}-{getattr(event, field)}"
             elif field in _LISTS:
                 new[field] = [f"{turn}-{name}" for name in getattr(event, field)]
-            elif field in _NUMBERS:
+            else:
                 new[field] = turn * len(played) + getattr(event, field)
         yield replace(event, **new)
