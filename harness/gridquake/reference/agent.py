@@ -31,6 +31,8 @@ class Agent:
         self._ended: dict[str, api.Outcome] = {}
         self._masters = deque(filter(None, [settings.master, settings.backup]))
         self._has_news = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._name = machine.hostname if _VALID_NAME.fullmatch(machine.hostname) else None
         # None while there is no lease.
         self._fence: asyncio.TimerHandle | None = None
 
@@ -43,17 +45,17 @@ class Agent:
                 if await self._beat(leaving) and leaving:
                     self._machine.log("shutting down peacefully")
                     return
-                due = asyncio.get_running_loop().call_later(self._settings.heartbeat_s, self._has_news.set)
+                due = self._loop.call_later(self._settings.heartbeat_s, self._has_news.set)
                 await self._has_news.wait()
                 due.cancel()
 
     async def _beat(self, leaving: bool) -> bool:
-        loop, transport, settings = asyncio.get_running_loop(), self._machine.transport, self._settings
+        loop, transport, settings = self._loop, self._machine.transport, self._settings
         sent_at = loop.time()
         try:
             heartbeat = api.Heartbeat(
                 address=f"{transport.own_ip(self._masters[0])}:{settings.port}",
-                name=self._machine.hostname if _VALID_NAME.fullmatch(self._machine.hostname) else None,
+                name=self._name,
                 boot=self._boot,
                 slots=settings.slots,
                 local=self._local,
@@ -129,7 +131,7 @@ class Agent:
     def _evict(self, attempt: str) -> None:
         self._killed_as.setdefault(attempt, "evicted")
         self._running[attempt].signal_group(SIGTERM)
-        asyncio.get_running_loop().call_later(self._settings.kill_wait_s, self._insist, attempt)
+        self._loop.call_later(self._settings.kill_wait_s, self._insist, attempt)
 
     def _insist(self, attempt: str) -> None:
         if attempt in self._running:

@@ -24,6 +24,8 @@ class Master:
         self._policies = policies = parts.policies
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
+        # Asking for the loop takes a system call.
+        self._loop = asyncio.get_running_loop()
         self._unplaced, self._batch_ends_at = False, -inf
         self._store = store = parts.store(machine.open_database(), settings.release)
         self._commit = policies.committer(store)
@@ -55,7 +57,7 @@ class Master:
                     self._queue.end_backoffs(self._now())
 
     def _now(self) -> float:
-        return asyncio.get_running_loop().time()
+        return self._loop.time()
 
     @asynccontextmanager
     async def _change(self, caller: str = "", *, gathers: bool = False) -> AsyncIterator[None]:
@@ -104,7 +106,7 @@ class Master:
 
     def _gathering_s(self) -> float:
         """A lone submit waits for nothing. In a stream of them, each waits for the end of its batch."""
-        now = asyncio.get_running_loop().time()
+        now = self._loop.time()
         if now > self._batch_ends_at:
             self._batch_ends_at = now + (_BATCH_S if now < self._batch_ends_at + _BATCH_S else 0)
         return self._batch_ends_at - now

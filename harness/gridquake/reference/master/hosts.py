@@ -49,7 +49,7 @@ class Host:
     resting_until: float = 0.0
 
     def busy_claims(self) -> list[Claim]:
-        return [claim for claim in self.claims if claim.busy]
+        return [claim for claim in self.claims if claim.idle_since is None]
 
     def takes_work(self, now: float) -> bool:
         registration = self.registration

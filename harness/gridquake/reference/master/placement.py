@@ -27,6 +27,8 @@ class Placement:
 
     def place(self, now: float, fetching: Host | None) -> None:
         """Backfill goes only to the host that has just asked for it, and only to slots left over."""
+        if not (self._queue.has_ready() or self._pool.idle_claims):
+            return
         self._fill(now, fetching)
         if self._release_idle_claims(now):
             self._fill(now, fetching)

@@ -90,14 +90,15 @@ class Pool:
             registration.power = "off"
             self._save(host)
         host.heard_at, host.lost = now, False
-        for claim in host.busy_claims():
+        for claim in host.busy_claims() if beat.ended else ():
             if outcome := beat.ended.get(claim.job.attempt_id):
                 self._end_attempt(claim, outcome, now)
         return host
 
     def give_up_on_silent_hosts(self, now: float) -> None:
+        timeout_s = self._policies.host_timeout(self._settings)
         for address, host in self.hosts.items():
-            if not host.lost and now - host.heard_at > self._policies.host_timeout(self._settings):
+            if not host.lost and now - host.heard_at > timeout_s:
                 self._log(f"host {host.registration.name or address} is lost")
                 host.lost = True
                 self._lose_attempts(host, now)

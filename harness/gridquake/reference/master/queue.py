@@ -61,6 +61,9 @@ class Queue:
             self._changed(job)
         return changed
 
+    def has_ready(self) -> bool:
+        return bool(self._ready)
+
     def ready_by_rank(self) -> list[tuple[Shape, OrderedDict[Job, None]]]:
         return sorted(self._ready.items(), key=lambda entry: -entry[0].rank)
 

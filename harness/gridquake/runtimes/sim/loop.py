@@ -89,31 +89,31 @@ class VirtualLoop(asyncio.BaseEventLoop):
         raise HarnessError("virtual time cannot wait for a thread")
 
     def _run_once(self) -> None:
-        ready, frozen = self._ready, self._frozen
+        ready, frozen, timers = self._ready, self._frozen, self._timers
         while not self._stopping:
-            if not ready:
-                self._advance()
-            call = ready.popleft()
+            if ready:
+                call = ready.popleft()
+            elif not timers:
+                raise HarnessError("the simulation is deadlocked: nothing is ready and no timer is set")
+            elif (call := heappop(timers)[2]).callback:
+                if call.due_at > self._now:
+                    self._now = call.due_at
+                while timers and timers[0][0] <= self._now:
+                    ready.append(heappop(timers)[2])
+                if len(timers) > self._sweep_at:
+                    self._sweep()
+            else:
+                continue
             if frozen and (owner := call.context.get(OWNER)) in frozen:
                 frozen[owner].append(call)
             elif call.callback:
                 call.context.run(call.callback, *call.arguments)
 
-    def _advance(self) -> None:
-        timers = self._timers
-        # Most time-outs are cancelled long before they are due.
-        if len(timers) > self._sweep_at:
-            timers[:] = [entry for entry in timers if entry[2].callback]
-            heapify(timers)
-            self._sweep_at = 2 * len(timers) + 1000
-        while timers and not timers[0][2].callback:
-            heappop(timers)
-        if not timers:
-            raise HarnessError("the simulation is deadlocked: nothing is ready and no timer is set")
-        if timers[0][0] > self._now:
-            self._now = timers[0][0]
-        while timers and timers[0][0] <= self._now:
-            self._ready.append(heappop(timers)[2])
+    def _sweep(self) -> None:
+        """Most time-outs are cancelled long before they are due."""
+        self._timers[:] = [entry for entry in self._timers if entry[2].callback]
+        heapify(self._timers)
+        self._sweep_at = 2 * len(self._timers) + 1000
 
 
 def running_loop() -> VirtualLoop:
