@@ -48,6 +48,20 @@ def test_a_mistake_in_the_settings_is_named(cli, tmp_path, line, complaint):
     assert (ran.status, complaint in ran.err) == (2, True), ran.err
 
 
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ('[tool."gridquake"]\nhosts = 0', 2),
+        ("[tool]\ngridquake = {hosts = 0}", 2),
+        ("[tool.gridquak]\nhosts = 1", 2),
+        ('[project.scripts]\ngridquake = "other"', 0),
+    ],
+)
+def test_settings_are_never_passed_over(cli, tmp_path, text, status):
+    (tmp_path / "pyproject.toml").write_text(text)
+    assert cli("run", "healthy").status == status
+
+
 def test_shards_share_the_runs_evenly_and_leave_none_out(cli):
     shards = [cli("run", *SOME, "--json", f"--shard={number}/3").results for number in (1, 2, 3)]
     assert [sum(result["verdict"] == "passed" for result in shard) for shard in shards] == [2, 2, 2]

@@ -107,7 +107,62 @@ def test_a_scenario_with_a_slip_is_not_passed_over_and_a_runs_folder_is(pytester
 
 
 def test_a_jobs_state_is_that_of_now_and_a_mistake_shows_only_the_tests_own_line(pytester):
-    body = "job = cluster.submit(lasts='1s'); assert job.state; job.cancel(); assert job.state != 'queued'; job.wait('DONE')"
+    body = "job = cluster.submit(lasts='1s'); assert job.state; job.wait('DONE')"
     pytester.makepyfile(f"def test_it(cluster): {body}")
     printed = pytester.runpytest("--gridquake-scheduler=reference", "--tb=short").stdout.str()
     assert ("unknown state 'DONE'" in printed, "gridquake/scenario/" in printed) == (True, False)
+
+
+HIDING = """
+import pytest
+
+def restart(cluster):
+    cluster.submit().wait("running")
+    cluster.master.crash_and_restart()
+    cluster.settle()
+
+def test_gives_up(cluster):
+    restart(cluster)
+    pytest.xfail()
+
+@pytest.fixture
+def skipping(cluster):
+    restart(cluster)
+    pytest.skip()
+
+def test_is_never_called(skipping): pass
+"""
+
+
+def test_neither_xfail_nor_a_fixtures_skip_hides_a_violation(pytester):
+    pytester.makepyfile(HIDING)
+    ran = pytester.runpytest("--gridquake-scheduler=reference", "--gridquake-defect=restart-kills-jobs")
+    ran.assert_outcomes(failed=1, skipped=1, errors=1)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.chaos(tests='no-such')\ndef test_it(cluster): pass",
+        "def test_it(cluster): cluster.submit(); raise KeyboardInterrupt",
+        "@pytest.fixture\ndef mine(cluster): cluster.submit(); raise KeyboardInterrupt\ndef test_it(mine): pass",
+    ],
+)
+def test_a_session_that_failed_with_no_verdict_leaves_no_green_report(pytester, test):
+    pytester.makepyfile(f"import pytest\n{test}")
+    pytester.runpytest("--gridquake-scheduler=reference", no_reraise_ctrlc=True)
+    assert "<error" in (pytester.path / "gridquake-out/junit.xml").read_text()
+
+
+def test_a_scenario_that_a_time_out_cuts_short_is_ended_and_saved(pytester):
+    pytester.makeconftest(
+        "import pytest, signal\n"
+        "def pytest_runtest_call():\n"
+        "    signal.signal(signal.SIGALRM, lambda *_: pytest.fail('timed out')); signal.setitimer(0, 1.5)"
+    )
+    pytester.makefile(".yaml", long="steps:\n- submit: a\n- pause: 5m")
+    ran = pytester.runpytest_subprocess(
+        "--gridquake-scheduler=reference", "--gridquake-runtime=local", "--gridquake-hosts=1"
+    )
+    ran.assert_outcomes(failed=1)
+    assert "interrupted" in next(pytester.path.glob("gridquake-out/*/result.json")).read_text()

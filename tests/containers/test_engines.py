@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,6 +15,13 @@ from live_runs import GRIDQUAKE, LONG, long_run
 from gridquake.runtimes.docker.engine import address, connect
 
 pytestmark = pytest.mark.needs_quiet
+
+
+@pytest.fixture
+def tmp_path():
+    """A short one, as sockets are made in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -1,4 +1,9 @@
+import shutil
+
 import pytest
+from live_runs import long_run
+
+from gridquake.runtimes.docker import images
 
 TESTS = """
 import os, pytest
@@ -56,3 +61,28 @@ def test_a_service_that_could_reach_this_machine_is_refused(toy, cli, tmp_path, 
     ran = cli("run", "healthy", "--scheduler=toy")
     assert (ran.status, f"compose.yaml:{line}: " in ran.err, complaint in ran.err) == (2, True, True)
     assert not (tmp_path / "gridquake-out").exists()
+
+
+def test_a_run_that_cannot_see_a_live_runs_lock_leaves_it_alone(cli, engine, tmp_path, monkeypatch):
+    with long_run(tmp_path / "live", "--runtime=docker") as live:
+        # As a second CI job would find it: the same path and host name, and another folder.
+        its_things, home = live.things(), next(tmp_path.glob("gridquake-*"))
+        hidden = home.rename(tmp_path / "hidden")
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+        cli("clean")
+        assert live.things() == its_things
+        shutil.rmtree(home)
+        hidden.rename(home)
+
+
+def test_an_image_changes_with_a_nested_file_and_with_an_image_that_it_copies_from(tmp_path, monkeypatch):
+    def digest():
+        return images._digest(tmp_path, "FROM base\nCOPY --from=nightly /a /a\nCOPY . /b", {})
+
+    monkeypatch.setattr(images, "image_id", (ids := {}).get)
+    (tmp_path / "conf").mkdir()
+    digests = {digest()}
+    (tmp_path / "conf/scheduler.yaml").touch()
+    digests.add(digest())
+    ids["nightly"] = "tomorrow's"
+    assert len(digests | {digest()}) == 3

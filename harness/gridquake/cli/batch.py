@@ -46,7 +46,7 @@ def run_batch(
         Pool(setup, min(at_once or usual_at_once(setup, runs), runs), progress) as pool,
     ):
         turnover.expect(plan for _, plan in to_do)
-        fresh = pool.map(partial(_run, turnover if setup.runtime_type.starts_early else None), turns)
+        fresh = pool.map(partial(_run, turnover if setup.runtime_type.is_slow_to_make else None), turns)
         yield from (result or next(fresh) for result in earlier)
 
 

@@ -15,7 +15,7 @@ from gridquake.history.errors import InputError
 from gridquake.logs.options import read_options
 from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
-from gridquake.report.ending import keep, keeping_the_interrupted, stopped_by, write_reports
+from gridquake.report.ending import keep, keeping_the_interrupted, write_reports
 from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import check_scenario
@@ -90,7 +90,7 @@ def explore(options: Namespace) -> int:
                 seed=setup.seed,
             )
         )
-    write_reports(options.out, results, progress)
+    write_reports(options.out, results, progress, _selection(options))
     print(files.as_json({"results": results, **asdict(tally)}) if options.json else f"\n{tally}")
     return _exit_status(results, _always)
 
@@ -146,15 +146,20 @@ def _report(
     except BaseException as error:
         # Or CI would show the runs so far as a green suite.
         if "out" in options and (results or not isinstance(error, InputError)):
-            write_reports(options.out, [*results, stopped_by(error)], progress)
+            write_reports(options.out, results, progress, _selection(options), error)
         raise
     gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    index = write_reports(options.out, results, progress) if "out" in options else None
+    index = write_reports(options.out, results, progress, _selection(options)) if "out" in options else None
     summary = "\n".join(
         ["", *gone, *([terminal.printable([f"report: {index}"])] if index else []), terminal.tally(results)]
     )
     print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
     return _exit_status(results, must_run) or (3 if "out" in options and not index else 0)
+
+
+def _selection(options: Namespace) -> str:
+    chosen = [options.command, *getattr(options, "scenarios", ()), "on", options.scheduler]
+    return " ".join([*chosen, *(["shard", options.shard] if getattr(options, "shard", None) else [])])
 
 
 def _always(name: str) -> bool:

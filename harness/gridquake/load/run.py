@@ -29,8 +29,8 @@ def run_load(setup: Setup, load: Load, progress: Progress) -> Result:
     try:
         with suppress(Abandoned, Unsupported):
             run.consult(partial(_conduct, run, load, mix, progress))
-    except KeyboardInterrupt:
-        run.give_up()
+    except BaseException as error:
+        run.give_up(error)
     return run.conclude()
 
 

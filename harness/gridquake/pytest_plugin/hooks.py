@@ -30,7 +30,7 @@ _SWITCHES = {
 }
 # Other tools' files have `steps` too.
 _OUR_STEP = r"^ *- +(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
-NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
+THIS_ITEM, NEXT_ITEM = pytest.StashKey[pytest.Item](), pytest.StashKey[pytest.Item | None]()
 SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
 # A test's result, as JSON.
 RESULT, RESULT_ATTRIBUTE = pytest.StashKey[str](), "gridquake_result"
@@ -121,7 +121,7 @@ def cluster(request: pytest.FixtureRequest, gridquake_runtime: str | None) -> "I
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> None:
-    item.config.stash[NEXT_ITEM] = nextitem
+    item.config.stash[THIS_ITEM], item.config.stash[NEXT_ITEM] = item, nextitem
 
 
 @pytest.hookimpl(wrapper=True)
@@ -135,19 +135,25 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     _judge(item, None)
 
 
-def pytest_sessionfinish(session: pytest.Session) -> None:
-    if SESSION in session.config.stash:
-        from gridquake.pytest_plugin.session import finish
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    """Within the last test, so that a cluster that cannot be removed is an error even under xdist."""
+    if not nextitem:
+        _end_session(item.config)
 
-        finish(session)
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """After pytest's own, which tears down the fixtures of an interrupted test."""
+    _end_session(session.config)
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, exitstatus: int, config: pytest.Config) -> None:
-    reports = (report for reports in terminalreporter.stats.values() for report in reports)
-    if results := [result for report in reports if (result := getattr(report, RESULT_ATTRIBUTE, None))]:
-        from gridquake.pytest_plugin.outcomes import sum_up
+    reports = [report for reports in terminalreporter.stats.values() for report in reports]
+    if _may_be_in_use(config):
+        from gridquake.pytest_plugin.summary import sum_up
 
-        sum_up(terminalreporter, config, results, was_interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        sum_up(terminalreporter, config, reports, was_interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -158,6 +164,13 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         setattr(report, RESULT_ATTRIBUTE, item.stash[RESULT])
         del item.stash[RESULT]
     return report
+
+
+def _end_session(config: pytest.Config) -> None:
+    if SESSION in config.stash:
+        from gridquake.pytest_plugin.session import end
+
+        end(config)
 
 
 def _judge(item: pytest.Item, error: BaseException | None) -> None:

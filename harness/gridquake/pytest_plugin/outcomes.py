@@ -5,11 +5,9 @@ import os
 import msgspec
 import pytest
 
-from gridquake.pytest_plugin import settings
 from gridquake.pytest_plugin.hooks import RESULT
 from gridquake.report import terminal
-from gridquake.report.ending import keep, stopped_by, write_reports
-from gridquake.runner.known import no_longer_occurring
+from gridquake.report.ending import keep
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Runtime, Unavailable
 
@@ -41,17 +39,3 @@ def conclude(item: pytest.Item, result: Result) -> None:
         pytest.skip(f"unsupported: {result.reason}")
     if result.verdict != "passed":
         raise pytest.fail.Exception(terminal.describe(result), pytrace=False) from None
-
-
-def sum_up(
-    reporter: pytest.TerminalReporter, config: pytest.Config, saved: list[str], *, was_interrupted: bool
-) -> None:
-    def say(message: str, **markup: bool) -> None:
-        reporter.write_line(f"gridquake: {message}", **markup)
-
-    results = sorted((msgspec.json.decode(it, type=Result) for it in saved), key=lambda it: (it.name, it.ended_at or 0))
-    for finding in no_longer_occurring(settings.setup_for(config, settings.runtimes(config)[0]).known, results):
-        say(terminal.describe_gone(finding), yellow=True)
-    results += [stopped_by(KeyboardInterrupt())] if was_interrupted else []
-    if index := write_reports(settings.out(config), results, say):
-        say(f"report: {index}")

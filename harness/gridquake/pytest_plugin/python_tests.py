@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from unittest import SkipTest
 
 import pytest
 
@@ -18,6 +20,8 @@ from gridquake.runner.run import Run
 from gridquake.runner.verdict import Result
 from gridquake.scenario.model import Scenario
 
+_EXCUSES = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
+
 
 def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]:
     try:
@@ -33,7 +37,10 @@ def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]
     # Another fixture failed, so the test was never called.
     if RUN_IN_PROGRESS in item.stash and run.has_started:
         run.end("abandoned", "the test was not called")
-        outcomes.record(item, _conclude(item, run))
+        outcomes.record(item, result := _conclude(item, run))
+        # It may have skipped, and that must not hide a violation.
+        if any(not violation.accepted for violation in result.violations):
+            pytest.fail(terminal.describe(result), pytrace=False)
 
 
 def judge(item: pytest.Item, error: BaseException | None) -> None:
@@ -43,13 +50,13 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
     ours = error is None or isinstance(error, Abandoned | Unsupported)
     if isinstance(error, KeyboardInterrupt):
         del item.stash[RUN_IN_PROGRESS]
-        with keeping_the_interrupted():
-            run.give_up()
+        with keeping_the_interrupted(partial(outcomes.record, item)):
+            run.give_up(error)
     if not ours:
         run.end("abandoned", f"the test raised {type(error).__name__}")
     result = _conclude(item, run)
     # Skipping must not hide a violation.
-    if ours or (isinstance(error, pytest.skip.Exception) and result.violations):
+    if ours or (isinstance(error, _EXCUSES) and result.violations):
         outcomes.conclude(item, result)
     else:
         outcomes.record(item, result)
@@ -58,7 +65,7 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
 
 def _conclude(item: pytest.Item, run: Run) -> Result:
     del item.stash[RUN_IN_PROGRESS]
-    with keeping_the_interrupted():
+    with keeping_the_interrupted(partial(outcomes.record, item)):
         result = run.conclude()
     # The replay names one runtime, and then no runtime is part of the test's id.
     test, _, parameters = item.nodeid.partition("[")

@@ -1,6 +1,7 @@
 """Each case of a scenario file, in each runtime, is one test."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class ScenarioItem(pytest.Item):
         outcomes.require(self._work.setup.runtime_type)
         work = self._work
         try:
-            with keeping_the_interrupted():
+            with keeping_the_interrupted(partial(outcomes.record, self)):
                 result = run_scenario(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None

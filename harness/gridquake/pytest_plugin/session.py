@@ -13,7 +13,6 @@ from gridquake.runner.interrupts import interruptible
 from gridquake.runner.plan import Plan
 from gridquake.runner.shards import share_of
 from gridquake.runner.turnover import Turnover
-from gridquake.runtimes.protocol import HarnessError
 
 
 class _Session(NamedTuple):
@@ -33,14 +32,12 @@ def turnover_for(config: pytest.Config, *coming: Plan | None) -> Turnover:
     return ours.turnover
 
 
-def finish(session: pytest.Session) -> None:
-    ours = session.config.stash[SESSION]
+def end(config: pytest.Config) -> None:
+    """Raises HarnessError if something could not be removed."""
+    ours = config.stash[SESSION]
     assert isinstance(ours, _Session)
-    try:
-        ours.held.close()
-    except HarnessError as error:
-        progress(session.config)(f"{error}; run `gridquake clean`")
-        session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
+    del config.stash[SESSION]
+    ours.held.close()
 
 
 def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 from gridquake.runner.verdict import Result
 
-# The name of the result that stands for the runs which a command never came to.
-THE_SUITE = "the suite"
 _WORST_FIRST = ("violated", "error", "inconclusive", "accepted", "passed", "unsupported")
 
 

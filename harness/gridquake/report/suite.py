@@ -8,8 +8,7 @@ from gridquake.report.files import write_whole
 from gridquake.report.index_page import index_page
 from gridquake.report.junit import junit_xml
 from gridquake.report.markdown import summary
-from gridquake.report.saved import forget, remember
-from gridquake.report.standing import THE_SUITE
+from gridquake.report.saved import remember
 from gridquake.runner.verdict import Result
 
 INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
@@ -19,8 +18,6 @@ def write_suite(out: Path, results: list[Result]) -> None:
     """For a command's own results. Those with no folder are kept too, for `report` and `compare` to find."""
     try:
         out.mkdir(parents=True, exist_ok=True)
-        # An earlier command that was cut short has now been made up for, or is said again below.
-        forget(out, Result(name=THE_SUITE, verdict="error"))
         for result in results:
             if not result.dir:
                 remember(out, result)

@@ -33,11 +33,11 @@ HISTORY_FILE = "history.jsonl"
 _INTERRUPTED = "the run was interrupted"
 
 
-class Interrupted(KeyboardInterrupt):
-    """It carries what had been seen until then."""
+class CutShort(Exception):
+    """Given as the cause of whatever has cut a run short, such as Ctrl-C. It has what was seen until then."""
 
     def __init__(self, result: Result) -> None:
-        super().__init__(result)
+        super().__init__(f"{result.name} is {result.verdict}" + f"; its files are in {result.dir}" * bool(result.dir))
         self.result = result
 
 
@@ -114,25 +114,23 @@ class Run:
             if not self._ended or self._ended.how != "error":
                 with suppress(Abandoned):
                     self._guarded(experiment, experiment.wind_down(abandoned=self.is_over))
-        except KeyboardInterrupt:
-            self.give_up()
+        except BaseException as error:
+            self.give_up(error)
         return self._finish()
 
-    def give_up(self) -> NoReturn:
-        """After Ctrl-C: removes the cluster, and raises it again."""
+    def give_up(self, error: BaseException) -> NoReturn:
+        """After Ctrl-C, or a test's time-out: removes the cluster, and raises that again."""
         self.end("error", _INTERRUPTED)
         if self._live:
-            raise Interrupted(self._finish()) from None
-        raise KeyboardInterrupt
+            raise error from CutShort(self._finish())
+        raise error
 
     def _finish(self) -> Result:
         try:
             with uninterrupted():
                 self._result = self._result or self._stop()
-        except KeyboardInterrupt:
-            if self._result:
-                raise Interrupted(self._result) from None
-            raise
+        except KeyboardInterrupt as error:
+            raise error from (CutShort(self._result) if self._result else None)
         return self._result
 
     def _stop(self) -> Result:
@@ -242,8 +240,8 @@ def run_scenario(
                 run.call(lambda experiment: listen(experiment.parts.journal.judge))
             for step in scenario.steps:
                 run.perform(step)
-    except KeyboardInterrupt:
-        run.give_up()
+    except BaseException as error:
+        run.give_up(error)
     return run.conclude()
 
 

@@ -1,5 +1,6 @@
 """From the names that a user gives to the scenarios and cases that they stand for."""
 
+import os
 import re
 from functools import cache
 from hashlib import sha256
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridquake.history.errors import InputError, looking_at, unknown
+from gridquake.invariants import FILES_VARIABLE
 from gridquake.runner.setup import Setup
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.scenario.catalogue import scenario_files
@@ -29,12 +31,13 @@ class Work(NamedTuple):
 
     @property
     def inputs(self) -> str:
-        """Changes with the choices, the steps, the faults, the scheduler's files and the accepted findings."""
+        """Changes with the choices, the steps, the faults, the scheduler's files, invariants and accepted findings."""
         setup, scenario = self.setup, self.scenario
         injected = [step for step in flattened(scenario.steps) if isinstance(step, Inject)]
         faults = [parts_of(find_fault(step, "name", step.name)) for step in injected]
         everything = self.replay, scenario.case, scenario.needs, scenario.steps, faults, setup.folder, setup.known
-        return sha256(repr(everything).encode()).hexdigest()[:16]
+        own = [Path(file).read_bytes() for file in os.environ.get(FILES_VARIABLE, "").splitlines()]
+        return sha256(repr((everything, own)).encode()).hexdigest()[:16]
 
 
 def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:

@@ -42,7 +42,8 @@ class Turnover:
 
     def expect(self, plans: Iterable[Plan]) -> None:
         """Those of the runs to come, in order."""
-        coming = [(_kind_of(plan), plan) for plan in plans if plan.setup.runtime_type.starts_early and not plan.lacking]
+        early = (it for it in plans if not it.lacking and it.setup.runtime_type.may_start_early(it.topology))
+        coming = [(_kind_of(plan), plan) for plan in early]
         with self._lock:
             self._coming = coming
             if self._spare and self._spare[0] not in (kind for kind, _ in coming):
@@ -50,7 +51,7 @@ class Turnover:
                 self._spare = None
 
     def take(self, plan: Plan) -> Rig:
-        if not plan.setup.runtime_type.starts_early:
+        if not plan.setup.runtime_type.is_slow_to_make:
             return Rig(plan, self._progress)
         kind = _kind_of(plan)
         with self._lock:
@@ -67,7 +68,7 @@ class Turnover:
 
     def give_back(self, rig: Rig) -> None:
         """One that has been stopped."""
-        if rig.runtime.starts_early:
+        if rig.runtime.is_slow_to_make:
             self._removals.append(self._remover.submit(rig.remove))
         else:
             rig.remove()

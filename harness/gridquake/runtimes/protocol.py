@@ -148,8 +148,8 @@ class Runtime(ABC):
     is_confined: ClassVar[bool] = True
     # Whether time passes by itself, and commands can be run on hosts.
     is_real: ClassVar[bool] = True
-    # Whether a cluster is slow to make, and may be made while another is under test.
-    starts_early: ClassVar[bool] = False
+    # Whether it pays to make and remove clusters while another is under test.
+    is_slow_to_make: ClassVar[bool] = False
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         self.deployment = deployment
@@ -179,6 +179,11 @@ class Runtime(ABC):
     @staticmethod  # noqa: B027
     def check_topology(topology: Topology) -> None:
         """Raises InputError for one that it must not start."""
+
+    @staticmethod
+    def may_start_early(topology: Topology) -> bool:
+        """Only if `is_current` would notice every change that came in between."""
+        return False
 
     @abstractmethod
     async def start(self) -> None: ...

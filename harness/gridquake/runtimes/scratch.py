@@ -27,6 +27,13 @@ def home() -> Path:
     return folder
 
 
+def token() -> str:
+    """Tells this home from another at the same path, on a machine of the same name."""
+    with suppress(FileExistsError):
+        (home() / "token").symlink_to(secrets.token_hex(8))
+    return str((home() / "token").readlink())
+
+
 def new_name() -> str:
     return f"gridquake-{secrets.token_hex(4)}"
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from gridquake.history.errors import InputError, unknown
-from gridquake.settings.finding import MENTION, text_of
+from gridquake.settings.finding import MENTION, tables_in, text_of
 
 _Count = Annotated[int, Meta(ge=1)]
 _TYPES: dict[str, Any] = {
@@ -25,9 +25,12 @@ def read_settings(path: Path) -> dict[str, Any]:
     """Paths in it are relative to the file. This also loads the project's own invariants."""
     text = text_of(path)
     try:
-        table = tomllib.loads(text).get("tool", {}).get("gridquake", {})
+        tables = tomllib.loads(text)["tool"]
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
+    table = tables.get("gridquake")
+    if not isinstance(table, dict) or tables_in(text) != ["gridquake"]:
+        raise InputError(f"{path}: write the settings under [tool.gridquake], spelt just so")
     settings = {key: _checked(key, value, _place_of(key, path, text)) for key, value in table.items()}
     settings |= {key: path.parent / settings[key] for key in settings.keys() & {"out", "site", "known"}}
     if "scheduler" in settings:

@@ -32,7 +32,7 @@ class Composition(NamedTuple):
     file: dict[str, Any]
     # Each host as it will be once it is upgraded.
     upgraded: dict[str, Service]
-    # A name such as `nightly` may stand for another image a moment later. None for one that is yet to be pulled.
+    # A name such as `nightly` may stand for another image a moment later.
     image_ids: dict[str, str | None]
 
 
@@ -93,9 +93,24 @@ def resolved(topology: Topology) -> Service:
     environment = {**os.environ, **variables, "PYTEST_CURRENT_TEST": ""}
     file = topology.compose_file
     stamps = frozenset((path.name, path.stat().st_mtime_ns) for path in file.parent.iterdir() if path.is_file())
-    plain: Service = json.loads(_config(file, frozenset(environment.items()), stamps))
+    read = _config.__wrapped__ if _names_other_files(file) else _config
+    plain: Service = json.loads(read(file, frozenset(environment.items()), stamps))
     refuse_dangers(file, plain)
     return plain
+
+
+def is_self_contained(topology: Topology) -> bool:
+    """Whether its hosts read nothing but their images and their Compose file."""
+    if _names_other_files(topology.compose_file):
+        return False
+    plain = resolved(topology)
+    mounts = (mount for service in plain["services"].values() for mount in service.get("volumes", ()))
+    outside = (it.get("external") or it.get("driver_opts") for it in plain.get("volumes", {}).values())
+    return not (any(mount["type"] == "bind" for mount in mounts) or any(outside))
+
+
+def _names_other_files(file: Path) -> bool:
+    return bool(re.search(r"\b(env_file|extends|include|configs|secrets)\W*:", file.read_text(encoding="utf-8-sig")))
 
 
 @lru_cache(8)

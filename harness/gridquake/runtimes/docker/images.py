@@ -28,7 +28,8 @@ _BASE = "BASE_IMAGE"
 # For machines that cannot pull: each names an image that a Dockerfile may take as an argument.
 _IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
 # These describe a cluster and are no part of its image.
-_NOT_CONTENT = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE, "gridquake-out", ".git", "__pycache__"}
+_DESCRIPTIONS = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE}
+_NOT_CONTENT = {"gridquake-out", ".git", "__pycache__"}
 _PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
 _BUILD_TIMEOUT_S, _POLL_S = 2 * 3600, 0.2
 
@@ -48,7 +49,9 @@ class Images:
         if isinstance(base, Path):
             base = self.ensure(f"{name}-base", base, base / "Dockerfile", {})
         if isinstance(source, str):
-            image = base or source
+            if not image_id(image := base or source):
+                self._progress(f"pulling {image}")
+                self._run(f"pulling {image}", ["pull", image], time.monotonic() + _BUILD_TIMEOUT_S)
         else:
             context = Path(source["context"])
             dockerfile = (context / source.get("dockerfile", "Dockerfile")).resolve()
@@ -83,39 +86,40 @@ class Images:
         # Runs side by side would otherwise each build it.
         lock, give_up_at = FileLock(scratch.home() / f"build-{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
         while not lock.is_locked:
-            self._check_patience(tag, give_up_at)
+            self._check_patience(f"waiting for another run to build {tag}", give_up_at)
             with suppress(Timeout):
                 lock.acquire(_POLL_S)
         try:
             if not image_id(tag):
                 self._progress(f"building {tag} (only on first use)")
                 given = [f"--build-arg={key}={value}" for key, value in arguments.items()]
-                self._build(tag, [f"--file={dockerfile}", *given, *options, str(context)], give_up_at)
+                given += [f"--network={it}"] if (it := os.environ.get("GRIDQUAKE_BUILD_NETWORK")) else []
+                # The command line rather than the SDK, which cannot use BuildKit.
+                build = ["build", "--force-rm", f"--tag={tag}", f"--file={dockerfile}", *given, *options, str(context)]
+                self._run(f"building {dockerfile}", build, give_up_at)
         finally:
             lock.release()
         return tag
 
-    def _check_patience(self, tag: str, give_up_at: float) -> None:
+    def _check_patience(self, doing: str, give_up_at: float) -> None:
         if self._given_up.is_set():
-            raise HarnessError(f"the build of {tag} was called off")
+            raise HarnessError(f"{doing} was called off")
         if time.monotonic() > give_up_at:
-            raise HarnessError(f"{tag} was not built in {_BUILD_TIMEOUT_S // 3600} hours; build it first yourself")
+            raise HarnessError(f"{doing} took over {_BUILD_TIMEOUT_S // 3600} hours; do that first yourself")
 
-    def _build(self, tag: str, arguments: list[str], give_up_at: float) -> None:
-        network = [f"--network={it}"] if (it := os.environ.get("GRIDQUAKE_BUILD_NETWORK")) else []
-        # The command line rather than the SDK, which cannot use BuildKit.
-        argv = ["docker", "build", "--force-rm", f"--tag={tag}", *network, *arguments]
+    def _run(self, doing: str, arguments: list[str], give_up_at: float) -> None:
+        argv = ["docker", *arguments]
         build = subprocess.Popen(argv, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True, errors="replace")
         tail: deque[str] = deque(maxlen=20)
         (reader := threading.Thread(target=self._follow, args=(build, tail), daemon=True)).start()
         try:
             while reader.is_alive():
-                self._check_patience(tag, give_up_at)
+                self._check_patience(doing, give_up_at)
                 reader.join(_POLL_S)
         finally:
             build.terminate()
         if build.returncode:
-            raise HarnessError(f"building {tag} failed:\n{''.join(tail)}")
+            raise HarnessError(f"{doing} failed:\n{''.join(tail)}")
 
     def _follow(self, build: "subprocess.Popen[str]", tail: deque[str]) -> None:
         with build:
@@ -136,6 +140,7 @@ def image_id(name: str) -> str | None:
 def _parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
     defaults = dict(re.findall(r"""^\s*ARG\s+(\w+)=["']?([^\s"']+)""", recipe, re.MULTILINE | re.IGNORECASE))
     named = re.findall(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)", recipe, re.MULTILINE | re.IGNORECASE)
+    named += re.findall(r"[-,=]from=([^\s,]+)", recipe)
     return [Template(name).safe_substitute({**defaults, **arguments}) for name in named]
 
 
@@ -145,7 +150,8 @@ def _digest(context: Path, recipe: str, arguments: Mapping[str, str]) -> str:
     digest = hashlib.sha256(repr((recipe, sorted(arguments.items()), parents)).encode())
     for path in sorted(context.rglob("*")):
         relative = path.relative_to(context)
-        if path.is_file() and _NOT_CONTENT.isdisjoint(relative.parts):
+        is_description = str(relative) in _DESCRIPTIONS and str(relative) not in recipe
+        if path.is_file() and not is_description and _NOT_CONTENT.isdisjoint(relative.parts):
             with path.open("rb") as file:
                 digest.update(repr((str(relative), hashlib.file_digest(file, "sha256").digest())).encode())
     return digest.hexdigest()[:16]

@@ -1,17 +1,19 @@
 """Runs commands in containers, and copies logs and evidence out of them. All of it blocks."""
 
 import shutil
+import socket
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from docker.errors import APIError, NotFound
 from docker.models.containers import Container
+from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from gridquake.runtimes.docker.engine import connect
 from gridquake.runtimes.protocol import Call, HarnessError, Output
@@ -19,12 +21,37 @@ from gridquake.runtimes.protocol import Call, HarnessError, Output
 _STATUS_TIMEOUT_S = 60
 
 
+class Attached(NamedTuple):
+    id: str
+    stdin: socket.socket
+    # In pieces of stdout and stderr.
+    output: Iterator[tuple[bytes, bytes]]
+
+
+def attach(container: Container, argv: list[str], **how: Any) -> Attached:
+    """The SDK drops what a command prints before it returns, so the command must first wait for its stdin."""
+    api: Any = connect().api
+    made = api.exec_create(container.id, argv, stdin=True, **how)["Id"]
+    stream = api.exec_start(made, socket=True)
+
+    def output() -> Iterator[tuple[bytes, bytes]]:
+        with suppress(SocketError), closing(stream._response):
+            for number, data in frames_iter(stream, tty=False):  # type: ignore[no-untyped-call]
+                yield (data, b"") if number == STDOUT else (b"", data)
+
+    return Attached(made, stream._sock, output())
+
+
 def run_in(container: Container, host: str, call: Call) -> Output:
     api: Any = connect().api
-    argv = ["sh", "-c", call.script, "sh", *call.arguments]
+    argv = ["sh", "-c", 'read _ && exec sh -c "$@" </dev/null', "sh", call.script, "sh", *call.arguments]
     try:
-        made = api.exec_create(container.id, argv, environment=dict(call.values), user=call.user or "")
-        stdout, stderr = ((stream or b"").decode(errors="replace") for stream in api.exec_start(made, demux=True))
+        made, stdin, output = attach(container, argv, environment=dict(call.values), user=call.user or "")
+        # It may not have started at all. Its status will tell.
+        with suppress(OSError):
+            stdin.sendall(b"\n")
+        pieces = list(output)
+        stdout, stderr = (b"".join(piece[index] for piece in pieces).decode(errors="replace") for index in (0, 1))
         # Its output may end first. The SDK's `exec_run` then gives no status, which would read as success.
         give_up_at = time.monotonic() + _STATUS_TIMEOUT_S
         while (state := api.exec_inspect(made))["Running"] or state["ExitCode"] is None:

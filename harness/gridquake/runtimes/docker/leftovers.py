@@ -17,28 +17,32 @@ from gridquake.runtimes.docker.engine import connect, engine_errors
 from gridquake.runtimes.protocol import HarnessError
 
 PROJECT, SERVICE = "com.docker.compose.project", "com.docker.compose.service"
-_OWNER = "gridquake.owner"
+_OWNER, _TOKEN = "gridquake.owner", "gridquake.token"
 _REMOVAL_S, _COMPOSE_S = 30, 60
 
 
 class _Thing(NamedTuple):
-    project: str
+    labels: dict[str, str]
     name: str
-    is_container: bool
+    # Only a container has one.
+    state: str
     remove: Callable[[], object]
 
 
 def labels() -> dict[str, str]:
     """Several machines may share an engine, and each can see only its own runs' locks."""
-    return {_OWNER: f"{socket.gethostname()}:{scratch.home()}"}
+    return {_OWNER: f"{socket.gethostname()}:{scratch.home()}", _TOKEN: scratch.token()}
 
 
 def remove_leftovers(*, kept_too: bool = False) -> list[str]:
     """Returns the names of what it has removed."""
     removed = []
+    projects: dict[str, list[_Thing]] = {}
     with engine_errors():
-        projects = {thing.project for thing in _things() if scratch.NAME.fullmatch(thing.project)} | scratch.names()
-    for folder in scratch.of_the_dead(projects):
+        for thing in _things():
+            projects.setdefault(thing.labels.get(PROJECT, ""), []).append(thing)
+    ours = {name for name, things in projects.items() if scratch.NAME.fullmatch(name) and _lock_would_tell(things)}
+    for folder in scratch.of_the_dead(ours | scratch.names()):
         if kept_too:
             (folder / scratch.KEPT).unlink(missing_ok=True)
         if not (folder / scratch.KEPT).exists():
@@ -65,8 +69,14 @@ def remove_project(project: str) -> list[str]:
             if time.monotonic() > give_up_at:
                 raise HarnessError(f"the engine would not remove {refusals[-1]}")
             # Containers go first, as they hold the rest.
-            list(threads.map(remove, [thing for thing in things if thing.is_container] or things))
+            list(threads.map(remove, [thing for thing in things if thing.state] or things))
     return removed
+
+
+def _lock_would_tell(things: list[_Thing]) -> bool:
+    """Under another token, its lock is in a folder that we cannot see, or that is gone. Then it must have stopped."""
+    states = {thing.state for thing in things if thing.state}
+    return things[0].labels.get(_TOKEN) == scratch.token() or states == {"exited"}
 
 
 def _things(*more_labels: str) -> Iterator[_Thing]:
@@ -74,11 +84,11 @@ def _things(*more_labels: str) -> Iterator[_Thing]:
     ours = {"label": [f"{_OWNER}={labels()[_OWNER]}", *more_labels]}
     for it in api.containers(all=True, filters=ours):
         removal = partial(api.remove_container, it["Id"], v=True, force=True)
-        yield _Thing(it["Labels"].get(PROJECT, ""), (it["Names"] or [it["Id"]])[0].lstrip("/"), True, removal)
+        yield _Thing(it["Labels"], (it["Names"] or [it["Id"]])[0].lstrip("/"), it["State"], removal)
     for it in api.networks(filters=ours):
-        yield _Thing(it["Labels"].get(PROJECT, ""), it["Name"], False, partial(api.remove_network, it["Id"]))
+        yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_network, it["Id"]))
     for it in api.volumes(ours)["Volumes"] or ():
-        yield _Thing(it["Labels"].get(PROJECT, ""), it["Name"], False, partial(api.remove_volume, it["Name"]))
+        yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_volume, it["Name"]))
 
 
 def _await_compose(folder: Path) -> None:

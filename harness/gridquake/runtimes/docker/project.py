@@ -14,8 +14,8 @@ from gridquake.runtimes.docker.engine import connect, docker_command
 from gridquake.runtimes.docker.leftovers import PROJECT, SERVICE, remove_project
 from gridquake.runtimes.protocol import HarnessError
 
-# It may have to pull images.
-_UP_TIMEOUT_S = 900
+# Services may wait for each other's health checks.
+_UP_TIMEOUT_S = 300
 
 
 class _Compose(DockerCompose):

@@ -3,24 +3,24 @@
 import asyncio
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from docker.models.containers import Container
-from docker.utils.socket import STDOUT, SocketError, frames_iter
 
+from gridquake.history.errors import InputError
 from gridquake.runtimes import scratch
-from gridquake.runtimes.docker.composition import compose, resolved, sidecar_of
+from gridquake.runtimes.docker.composition import compose, is_self_contained, resolved, sidecar_of
 from gridquake.runtimes.docker.engine import connect, in_daemon_thread, is_on_this_machine
 from gridquake.runtimes.docker.faults import MAKERS
 from gridquake.runtimes.docker.faults.links import CutOff
 from gridquake.runtimes.docker.images import Images
-from gridquake.runtimes.docker.inside import copy_out, run_in, save_logs
+from gridquake.runtimes.docker.inside import attach, copy_out, run_in, save_logs
 from gridquake.runtimes.docker.leftovers import remove_leftovers
 from gridquake.runtimes.docker.project import Project
 from gridquake.runtimes.docker.relay import relay
@@ -41,7 +41,7 @@ _COPY_TIMEOUT_S = 90
 class DockerRuntime(WatchedRuntime):
     max_hosts: ClassVar[int] = 50
     can_pack: ClassVar[bool] = True
-    starts_early: ClassVar[bool] = True
+    is_slow_to_make: ClassVar[bool] = True
     makers = MAKERS
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
@@ -54,7 +54,7 @@ class DockerRuntime(WatchedRuntime):
         self._creating: list[Future[Any]] = []
         self.containers: dict[str, Container] = {}
         self._shells: dict[str | None, Shells] = {}
-        self._streams = ExitStack()
+        self._relays = ExitStack()
         self.clocks_ahead_s: Counter[str] = Counter()
 
     @staticmethod
@@ -67,6 +67,13 @@ class DockerRuntime(WatchedRuntime):
         with suppress(Unavailable):
             connect()
             resolved(topology)
+
+    @staticmethod
+    def may_start_early(topology: Topology) -> bool:
+        with suppress(Unavailable, InputError):
+            connect()
+            return is_self_contained(topology)
+        return False
 
     @property
     def project(self) -> Project:
@@ -96,9 +103,8 @@ class DockerRuntime(WatchedRuntime):
 
     async def _prepare(self, place: str) -> None:
         argv, sidecar = ["python3", "-m", "sidecar", "--is-a-container"], self.containers[sidecar_of(place)]
-        started: Any = await self._create(lambda: sidecar.exec_run(argv, stdin=True, socket=True))
-        stream = self._streams.enter_context(closing(started.output))
-        self.channels[place] = channel = Channel(place, getattr(stream, "_sock", stream), _output_of(stream))
+        started = await self._create(lambda: attach(sidecar, argv))
+        self.channels[place] = channel = Channel(place, started.stdin, started.output)
         script, packing = WITNESS_SCRIPT.read_text(encoding="utf-8"), self._topology.packing
         variable = packing.host_variable if packing and place not in self._topology.hosts else ""
         await channel.ask("install", folder=WITNESS_FOLDER, script=script, host_variable=variable)
@@ -136,7 +142,7 @@ class DockerRuntime(WatchedRuntime):
     async def remove(self) -> None:
         await asyncio.gather(*(shells.close() for shells in self._shells.values()))
         await asyncio.gather(*(self.in_thread(channel.close) for channel in self.channels.values()))
-        self._streams.close()
+        self._relays.close()
         if self._project:
             await self.in_thread(self._project.close)
 
@@ -150,7 +156,7 @@ class DockerRuntime(WatchedRuntime):
         if not is_on_this_machine():
             if not (path := self.project.folder / f"{self._places.index(host)}.{port}").exists():
                 argv = ["docker", "exec", "-i", str(sidecar.id), "python3", "-m", "sidecar.dial", str(port)]
-                self._streams.enter_context(relay(path, argv))
+                self._relays.enter_context(relay(path, argv))
             return f"unix:{path}"
         published = sidecar.ports.get(f"{port}/tcp")
         if not published:
@@ -226,9 +232,3 @@ class DockerRuntime(WatchedRuntime):
 
     async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.wrap_future(in_daemon_thread(partial(work, *arguments)))
-
-
-def _output_of(stream: Any) -> Iterator[tuple[bytes, bytes]]:
-    with suppress(SocketError):
-        for number, data in frames_iter(stream, tty=False):  # type: ignore[no-untyped-call]
-            yield (data, b"") if number == STDOUT else (b"", data)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -80,8 +81,11 @@ def main(arguments: list[str]) -> None:
     def end(status: int) -> None:
         """Without a harness the host has no purpose."""
         if family:
-            family.end(*arguments)
-        elif not (status or _staying.is_set()):
+            family.kill_all()
+        if family and not status:
+            # The other hosts may still be writing in it. The last to end removes what is left.
+            shutil.rmtree(arguments[0], ignore_errors=True)
+        elif not (family or status or _staying.is_set()):
             # Ending our container's init ends all that shares its namespace.
             os.kill(1, signal.SIGTERM)
         os._exit(status)

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import shutil
 import signal
 import subprocess
 import threading
@@ -45,12 +44,7 @@ class Family:
             found += children.pop(pid, [])
         return found
 
-    def end(self, folder: str) -> None:
-        self._kill_all()
-        # The other hosts may still be writing in it. The last to end removes what is left.
-        shutil.rmtree(folder, ignore_errors=True)
-
-    def _kill_all(self) -> None:
+    def kill_all(self) -> None:
         out_of_reach: set[int] = set()
         while members := set(self.members()) - out_of_reach:
             for pid in members:
@@ -70,5 +64,5 @@ class Family:
             with self._starting:
                 if self._first and pid == self._first.pid:
                     # As in a container, the rest go with the first.
-                    self._kill_all()
+                    self.kill_all()
                     self._status = self._first.returncode = os.waitstatus_to_exitcode(status)
