@@ -29,6 +29,8 @@ matrix: .venv/installed
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/interfaces.py
+	$(BIN)/python benchmarks/simulation.py
+	$(BIN)/python benchmarks/check_histories.py
 	$(BIN)/python benchmarks/check_logs.py
 	$(BIN)/python benchmarks/load_submits.py
 	$(BIN)/python benchmarks/explore_defects.py

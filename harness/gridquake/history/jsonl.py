@@ -38,7 +38,7 @@ class Header(Struct, kw_only=True):
     shared: bool = False
     # Whether it was read from logs. An experiment must provoke each invariant; real life has only to be watched.
     from_logs: bool = False
-    # The Unix time of the clock's zero; virtual time has none.
+    # What the daemons' clocks read at this clock's zero: Unix time, or virtual time.
     started_at: float | None = None
     load: LoadAims | None = None
     # For each host in a container: its image's name and digest, as `NAME@sha256:...`.

@@ -36,7 +36,7 @@ class HonestAck(Invariant):
     promise = "An acknowledged command takes effect, and stays in effect across restarts."
     needs = (("commands", "faults", "jobs", "witnesses"), ("commands", "faults", "attempts"))
     limits = ("effect_time",)
-    trigger = "an acknowledged command"
+    trigger = "an acknowledged suspend, continue, hold, release or cancel that is seen to take effect"
 
     def __init__(self, world: World) -> None:
         super().__init__(world)

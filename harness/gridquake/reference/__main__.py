@@ -9,18 +9,18 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from .daemons import run_daemon
 from .linux.files import FileLease, lock_working_folder
-from .linux.pack import run_pack
 from .linux.processes import ProcessLauncher
-from .linux.transport import GrpcTransport
-from .machine import Machine
+from .machine import Machine, Transport
 from .settings import MASTER_PORT, read_settings
 
 
 async def main(arguments: list[str]) -> None:
-    transport = GrpcTransport(os.environ)
+    # A supervisor makes no calls, and gRPC would double the time that its host takes to start.
+    transport = cast(Transport, None) if arguments[:1] == ["supervise"] else _grpc()
     match arguments:
         case ["call", method, *request]:
             master = f"{read_settings(os.environ).master}:{MASTER_PORT}"
@@ -33,7 +33,18 @@ async def main(arguments: list[str]) -> None:
             lease = FileLease(Path(os.environ.get("TMPDIR", "/dev/shm"), "reference-lease"))
             disk, launcher = (open_database, lock_working_folder, lease), ProcessLauncher(hostname)
             machine = Machine(hostname, os.environ, transport, launcher, *disk, time.time, logging.info)
-            await (run_pack(machine) if arguments == ["pack"] else run_daemon(machine, arguments))
+            if arguments == ["pack"]:
+                from .linux.pack import run_pack
+
+                await run_pack(machine)
+            else:
+                await run_daemon(machine, arguments)
+
+
+def _grpc() -> Transport:
+    from .linux.transport import GrpcTransport
+
+    return GrpcTransport(os.environ)
 
 
 if __name__ == "__main__":

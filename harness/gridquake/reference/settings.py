@@ -1,13 +1,16 @@
 """What an admin can configure, read from REFERENCE_* environment variables."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 PREFIX = "REFERENCE_"
 MASTER_PORT = 7000
 AGENT_PORT = 7001
+_Period = Annotated[float, msgspec.Meta(ge=0.01, le=1e9)]
+_Delay = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -16,25 +19,25 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # An agent's own, and the one at which it dials the master.
     port: int = AGENT_PORT
     master_port: int = MASTER_PORT
-    slots: int = 2
+    slots: _Count = 2
     # A program that an agent starts each job through.
     job_wrapper: str = ""
-    heartbeat_s: float = 0.5
+    heartbeat_s: _Period = 0.5
     # An agent that has had no answer for this long kills its jobs.
-    lease_s: float = 4.0
+    lease_s: _Period = 4.0
     # The master waits this much longer than the lease before it reruns them, so the two never overlap.
-    fencing_margin_s: float = 1.0
-    dispatch_timeout_s: float = 4.0
+    fencing_margin_s: _Delay = 1.0
+    dispatch_timeout_s: _Period = 4.0
     # A job that is to end gets SIGTERM, and SIGKILL this much later.
-    kill_wait_s: float = 0.7
-    restart_delay_s: float = 0.2
-    retry_cap: int = 3
-    retry_delay_s: float = 0.2
-    host_failure_cap: int = 3
-    host_rest_s: float = 5.0
-    claim_work_life_s: float = 3600.0
+    kill_wait_s: _Delay = 0.7
+    restart_delay_s: _Delay = 0.2
+    retry_cap: _Count = 3
+    retry_delay_s: _Delay = 0.2
+    host_failure_cap: _Count = 3
+    host_rest_s: _Delay = 5.0
+    claim_work_life_s: _Delay = 3600.0
     # How long a claim waits for its user's next job, when the last one asked for that.
-    keep_claim_s: float = 1.0
+    keep_claim_s: _Delay = 1.0
     # Which release of the scheduler to be. They differ in how they store jobs.
     release: Literal[1, 2] = 2
 

@@ -72,7 +72,7 @@ def _judged_again(path: Path) -> Result:
     file = LogFile(path, str(path))
     if not is_header(next(file.numbered_lines(), (0, ""))[1]):
         raise InputError(f"{path}: the history has no header")
-    header, events = read_history(file.name, file.numbered_lines())
+    header, events = read_history(file.name, file.texts())
     referee = Referee(header)
     referee.judge.observe_all(events)
     return referee.result()

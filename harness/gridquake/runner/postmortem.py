@@ -14,7 +14,7 @@ from datetime import UTC
 from itertools import islice
 from pathlib import Path
 
-from gridquake.history.errors import InputError
+from gridquake.history.errors import InputError, looking_at
 from gridquake.history.events import Ended, Event, Oddity
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.promises import Promise
@@ -40,7 +40,10 @@ def check_files(
 ) -> Iterator[Result]:
     """Each history gets a result. So do each scheduler's logs, all together."""
     with ExitStack() as stack:
-        found = {path: _find(path, stack) for path in dict.fromkeys(paths)}
+        found = {}
+        for path in dict.fromkeys(paths):
+            with looking_at(path):
+                found[path] = _find(path, stack)
         files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
         recognise_quiet_parts(files)
         for path, its in found.items():

@@ -1,19 +1,21 @@
 """Tests the invariants: each defect of the reference must be caught, and each correct build must pass."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from msgspec import Struct
 
 from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import run_scenario
 from gridquake.runner.setup import Setup
+from gridquake.runner.suite import built_in_scenarios
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.catalogue import scenario_files
-from gridquake.scenario.model import Scenario, load_scenarios
+from gridquake.scenario.model import Scenario
 from gridquake.schedulers.reference import DEFECTS, VARIANTS
 
 
@@ -40,16 +42,18 @@ def selftest(setup: Setup, seeds: int, progress: Progress, *, sweeps: bool) -> I
         yield from pool.map(partial(_try, setup, seeds), trials)
 
 
-def _try(setup: Setup, seeds: int, trial: Trial, progress: Progress, _: object) -> Trial:
+def _try(setup: Setup, seeds: int, trial: Trial, progress: Progress, stop: threading.Event | None) -> Trial:
     for seed in range(setup.seed, setup.seed + seeds):
         seeded = replace(setup, seed=seed)
         # Over the seeds, a sweep's samples come to all of it.
         is_sweep = trial.scenario in SWEEPS
-        scenarios = sweep_scenarios(trial.scenario, seeded, whole=False) if is_sweep else _written(trial.scenario)
+        scenarios = (
+            sweep_scenarios(trial.scenario, seeded, whole=False) if is_sweep else built_in_scenarios(trial.scenario)
+        )
         for build in _builds(trial, seeded):
             results = []
             for scenario in scenarios:
-                results.append(result := _run(build, scenario, progress))
+                results.append(result := _run(build, scenario, progress, stop))
                 if trial.defect and _catches(result, trial.defect):
                     break
             if all(result.verdict == "unsupported" for result in results):
@@ -66,11 +70,6 @@ def _try(setup: Setup, seeds: int, trial: Trial, progress: Progress, _: object) 
     return trial
 
 
-@cache
-def _written(name: str) -> list[Scenario]:
-    return load_scenarios(scenario_files()[name])
-
-
 def _builds(trial: Trial, setup: Setup) -> list[Setup]:
     if trial.defect:
         return [replace(setup, defect=trial.defect)]
@@ -81,8 +80,8 @@ def _builds(trial: Trial, setup: Setup) -> list[Setup]:
     return [setup, replace(setup, variant=variants[setup.seed % len(variants)], rough_network=True)]
 
 
-def _run(setup: Setup, scenario: Scenario, progress: Progress) -> Result:
-    result = run_scenario(setup, scenario, progress)
+def _run(setup: Setup, scenario: Scenario, progress: Progress, stop: threading.Event | None) -> Result:
+    result = run_scenario(setup, scenario, progress, stop)
     result.replay = setup.replay(["gridquake", "run", scenario.label])
     return result
 

@@ -46,7 +46,7 @@ def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
     if name in SWEEPS:
         scenarios = sweep_scenarios(name, setup, whole=whole or bool(case) or not setup.runtime_type.is_real)
     elif name in scenario_files():
-        scenarios = _built_in(name)
+        scenarios = built_in_scenarios(name)
     else:
         with looking_at(given):
             paths = _files(given)
@@ -73,7 +73,7 @@ def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
 
 
 @cache
-def _built_in(name: str) -> list[Scenario]:
+def built_in_scenarios(name: str) -> list[Scenario]:
     return load_scenarios(scenario_files()[name])
 
 

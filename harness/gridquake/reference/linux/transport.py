@@ -18,6 +18,8 @@ _MESSAGE_SIZES = [("grpc.max_send_message_length", 2**27), ("grpc.max_receive_me
 _SERVER_OPTIONS = [
     *_MESSAGE_SIZES,
     ("grpc.server.max_pending_requests", 2**16),
+    # By default two servers may share a port, and each gets some of the calls.
+    ("grpc.so_reuseport", 0),
     ("grpc.server.max_pending_requests_hard_limit", 2**16),
 ]
 _CHANNEL_OPTIONS = [

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import ClassVar
 
+from gridquake.history.errors import InputError
 from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
@@ -18,6 +19,7 @@ from gridquake.runtimes.sim.network import Network
 from gridquake.runtimes.sim.programs import Programs
 from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import Site
+from gridquake.scenario.topology import Topology
 
 # Only labels: no packet is ever sent.
 _FIRST_ADDRESS = IPv4Address("198.18.0.1")
@@ -45,6 +47,12 @@ class SimRuntime(Runtime):
         for backup in deployment.topology.with_role("backup"):
             self._hosts[backup].disk = self._hosts[deployment.topology.with_role("master")[0]].disk
         self._faults = VirtualFaults(deployment, self.network, self._hosts, self._daemons, self._start_host)
+
+    @staticmethod
+    def check_topology(topology: Topology) -> None:
+        for host in topology.hosts.values():
+            if host.roles and not host.command:
+                raise InputError(f"{topology.compose_file}: in sim, {host.service} needs a `command`, as a list")
 
     @classmethod
     def can_make(cls, fault: NamedFault) -> bool:
