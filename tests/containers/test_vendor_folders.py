@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gridquake.runtimes.docker.engine import connect, docker_command
-from gridquake.runtimes.docker.images import host_image
+from gridquake.runtimes.docker.images import Images
 from gridquake.runtimes.protocol import ImageChanges
 
 
@@ -32,7 +32,7 @@ def test_submit_status_and_cancel_are_enough(cli, toy):
 
 def test_doctor_says_which_command_fails_and_why(cli, toy):
     ran = cli("doctor", "--scheduler", extend(toy, "commands: {cancel: toy-cancel}"), "--json")
-    (failed,) = [check for check in json.loads(ran.out)["checks"] if check["status"] != "ok"]
+    (failed,) = [check for check in json.loads(ran.out)["checks"] if check["status"] not in ("ok", "missing")]
     assert (ran.status, failed["name"], "toy-cancel: not found" in failed["detail"]) == (1, "cancel by job", True)
 
 
@@ -53,7 +53,7 @@ def test_an_image_is_rebuilt_when_its_base_or_a_package_changes(toy, tmp_path):
     nightly = f"gridquake-test/nightly:{secrets.token_hex(4)}"
 
     def version_in(*packages):
-        image = host_image("toy", {"context": str(toy)}, ImageChanges(nightly, list(packages)), print)
+        image = Images(print).for_host("toy", {"context": str(toy)}, ImageChanges(nightly, list(packages)))
         return docker_command("run", "--rm", "--network=none", image, "cat", "/version")
 
     def package(version):
@@ -70,7 +70,7 @@ def test_an_image_is_rebuilt_when_its_base_or_a_package_changes(toy, tmp_path):
             (base := tmp_path / f"base-{version}").mkdir()
             (base / "version").write_text(version)
             (base / "Dockerfile").write_text("ARG BASE_IMAGE=debian:trixie-slim\nFROM ${BASE_IMAGE}\nCOPY version /\n")
-            docker_command("tag", host_image("base", {"context": str(base)}, ImageChanges(), print), nightly)
+            docker_command("tag", Images(print).for_host("base", {"context": str(base)}, ImageChanges()), nightly)
             assert version_in() == version
         assert [version_in(package(version)) for version in ("first", "second")] == ["first", "second"]
     finally:

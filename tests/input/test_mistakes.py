@@ -189,8 +189,9 @@ def test_a_fault_beside_its_scenario_is_not_taken_for_one(cli):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        (f"run {'x' * 300}", "too long"),
-        (f"run --scheduler={'x' * 300}", "too long"),
+        # Whether that is too long or unknown depends on the version of Python.
+        (f"run {'x' * 300}", "x" * 100),
+        (f"run --scheduler={'x' * 300}", "x" * 100),
         ("check log --since=0001-01-01", "is no time"),
         ("check log --config=slip.yaml", "slip.yaml:2: give either `value` or `setting`"),
         ("check log --config=live.yaml", "live.yaml: sets no limit"),

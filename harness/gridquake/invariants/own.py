@@ -7,9 +7,9 @@ import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from inspect import isabstract
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, get_args
 
 from gridquake.history.errors import InputError, unknown
@@ -37,10 +37,12 @@ def load(paths: Iterable[Path]) -> None:
 def _invariants_in(path: Path) -> dict[str, type[Invariant]]:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file of invariants")
-    module = ModuleType(f"gridquake_own_invariants_{len(_loaded)}")
-    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
+    loader = SourceFileLoader(f"gridquake_own_invariants_{len(_loaded)}", str(path.resolve()))
+    spec = spec_from_loader(loader.name, loader)
+    assert spec
+    module = sys.modules[loader.name] = module_from_spec(spec)
     try:
-        SourceFileLoader(module.__name__, module.__file__).exec_module(module)
+        loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise InputError(_describe(error, path)) from None
     classes = dict.fromkeys(it for it in vars(module).values() if isinstance(it, type) and issubclass(it, Invariant))

@@ -1,6 +1,7 @@
 """Daemons and jobs as child processes."""
 
 import asyncio
+import ctypes
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from signal import SIGKILL
 
 # The `exit` keeps the shell from replacing itself with the job.
 _RUNNER = ["sh", "-c", 'trap : TERM; "$@"; exit', "runner"]
+_LIBC, _SYS_PIDFD_OPEN = ctypes.CDLL(None, use_errno=True), 434
 
 
 class ChildProcess:
@@ -31,7 +33,7 @@ class ChildProcess:
 
     async def wait(self) -> int:
         loop, exited = asyncio.get_running_loop(), asyncio.Event()
-        handle = os.pidfd_open(self._child.pid)
+        handle = _pidfd_open(self._child.pid)
         loop.add_reader(handle, exited.set)
         try:
             await exited.wait()
@@ -55,3 +57,10 @@ class ProcessLauncher:
             raise FileNotFoundError(f"{argv[0]!r} cannot be run")
         runner = subprocess.Popen([*_RUNNER, *argv], stdin=subprocess.DEVNULL, env=self._environment, process_group=0)
         return ChildProcess(runner)
+
+
+def _pidfd_open(pid: int) -> int:
+    """Pythons that are built for old kernels, as conda's are, have none in `os`."""
+    if (handle := int(_LIBC.syscall(_SYS_PIDFD_OPEN, pid, 0))) < 0:
+        raise OSError(number := ctypes.get_errno(), os.strerror(number))
+    return handle
