@@ -67,7 +67,7 @@ def test_a_failing_invariant_is_an_error_and_never_a_pass(trial, monkeypatch):
 @pytest.mark.parametrize(("within", "verdict"), [(None, "inconclusive"), ("3s", "violated")])
 def test_a_wait_accuses_only_if_it_sets_its_own_deadline(trial, within, verdict):
     run = trial()
-    with pytest.raises(Abandoned, match=r"is running after .* s, and not succeeded"):
+    with pytest.raises(Abandoned, match=r"is running after .* s, and not succeeded; .* `finish` step"):
         run.cluster.submit().wait("succeeded", within=within)
     assert run.conclude().verdict == verdict
 

@@ -151,3 +151,12 @@ def test_a_large_cluster_draws_only_what_is_in_view_and_says_what_is_left_out(ke
     page.wait_for_selector(".lane:has-text('2,202 hosts')")
     page.fill("#find", "node-2499")
     assert texts(page, ".lane .name") == ["node-2499"]
+
+
+def test_an_accused_job_keeps_its_label_and_no_lane_is_made_up_for_a_requeue(keep, visit):
+    story = Story().submit(1, "lost").at(1.5, e.JobUnlisted("lost")).submit(1.6, "next").start(2, "next")
+    where = e.unnamed_host("next")
+    story.at(3, e.AttemptStarted("next", where)).at(3, e.AttemptEnded("next", where, "requeued"))
+    page = visit(report(keep(story.succeed(4, "next"))))
+    assert "lost queued → no longer listed" in texts(page, ".lane text")
+    assert texts(page, ".lane .name") == ["queue", *ROLES]

@@ -42,6 +42,11 @@ FINISHED: tuple[JobState, ...] = ("succeeded", "failed", "cancelled")
 UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start", "remove": "add"}
 
 
+def unnamed_host(job: str) -> str:
+    """Stands in where the scheduler does not say which host it tried."""
+    return f"the host of {job}"
+
+
 def _kebab_case(name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "-", name).lower()
 
@@ -63,7 +68,7 @@ class Watching(Event):
     since: float
 
     def __str__(self) -> str:
-        return f"the {self.source} sees no change"
+        return f"that is still so, says the {self.source}"
 
 
 class MachineStalled(Event):

@@ -6,6 +6,7 @@ from heapq import nsmallest
 from itertools import chain, islice
 from typing import TypeVar
 
+from gridquake.history.events import unnamed_host
 from gridquake.invariants.judge import Violation
 from gridquake.report.timeline import Bar
 
@@ -59,7 +60,8 @@ def jobs_of(violation: Violation) -> list[str]:
 
 
 def hosts_of(violation: Violation) -> list[str]:
-    return _named(violation, "host", "hosts")
+    unnamed = {*map(unnamed_host, jobs_of(violation))}
+    return [host for host in _named(violation, "host", "hosts") if host not in unnamed]
 
 
 def _named(violation: Violation, one: str, many: str) -> list[str]:

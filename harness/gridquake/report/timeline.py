@@ -62,7 +62,7 @@ class Timeline:
             events.Answer: self._answer,
             events.JobSeen: self._job_seen,
             events.JobUnlisted: lambda event: self._close(("said", event.job), event, "no longer listed"),
-            events.AttemptStarted: lambda event: self._say(event, event.host, "running"),
+            events.AttemptStarted: self._attempt_started,
             events.AttemptEnded: self._attempt_ended,
             events.Witnessed: self._witnessed,
             events.ProcessSeen: self._process_seen,
@@ -108,9 +108,15 @@ class Timeline:
         else:
             self._say(event, event.host or (placed.host if placed else ""), event.state)
 
+    def _attempt_started(self, event: events.AttemptStarted) -> None:
+        if event.host != events.unnamed_host(event.job):
+            self._say(event, event.host, "running")
+
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
         placed = self._placed.get(event.job)
-        if placed and placed.host == event.host and not placed.ending:
+        if event.host == events.unnamed_host(event.job):
+            self.bars.append(Bar("said", "", event.job, "running", event.latest, event.latest, event.outcome))
+        elif placed and placed.host == event.host and not placed.ending:
             if self._open.get(("said", event.job)) is placed:
                 self._close(("said", event.job), event)
             placed.ending = event.outcome

@@ -131,7 +131,9 @@ class Experiment:
             case steps.Run():
                 return await self._run(step)
             case steps.Finish():
-                await self._runtime.tell(member.name for member in self._plan.members(step, "job", step.job))
+                names = [member.name for member in self._plan.members(step, "job", step.job)]
+                self._waits.told.update(names)
+                await self._runtime.tell(names)
             case steps.Inject():
                 await self._faults.inject(step)
             case steps.Heal():

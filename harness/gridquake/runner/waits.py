@@ -21,6 +21,8 @@ class _Subject:
     state: Callable[[], str]
     # Whether the witness bears the state out. The scheduler's word may come a moment before its record.
     borne_out: Callable[[], bool] = lambda: True
+    # A job that only a `finish` step ends, and that has had none.
+    is_untold: Callable[[], bool] = lambda: False
 
 
 class Waits:
@@ -34,6 +36,7 @@ class Waits:
         self.patience_s = sum(map(journal.limit, ("recovery_time", "start_time", "effect_time")))
         # What was seen before the test last acted on the cluster says nothing of now.
         self.acted_at = 0.0
+        self.told: set[str] = set()
         journal.judge.subscribe({JobSeen: self._count_finished, JobUnlisted: self._count_finished})
         self._acknowledged: Counter[str] = Counter()
         journal.judge.subscribe({Answer: self._count_acknowledged})
@@ -85,6 +88,8 @@ class Waits:
         message = f"is {state}{waited}, and not {wanted}"
         if step.within:
             self._journal.record(ExpectationBroken(subject.title, message))
+        if subject.state() == "running" and "succeeded" in step.is_ and subject.is_untold():
+            message += "; its payload runs until a `finish` step, so add one, or submit the payload `succeed`"
         raise Abandoned(f"{subject.title} {message}")
 
     async def expect(self, step: steps.Expect) -> None:
@@ -152,7 +157,10 @@ class Waits:
                 return unwitnessed or job.exit_code is not None
             return unwitnessed or job.state != "running" or (job.process_state == "running" and job.starts >= job.spans)
 
-        return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out)
+        def is_untold() -> bool:
+            return member.request.payload.waits in ("until-told", "stubbornly") and job.name not in self.told
+
+        return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out, is_untold)
 
     def _host_state(self, host: str) -> str:
         return "up" if self._world.is_up(host) else "down"

@@ -79,7 +79,7 @@ class Listing:
         while counted.isdecimal() and job.requeues < int(counted):
             job.requeues += 1
             # The count does not say where. An unplaced job's failures are blamed on no one host.
-            where = job.placed_on or f"the host of {job.name}"
+            where = job.placed_on or events.unnamed_host(job.name)
             yield events.AttemptStarted(job.name, where)
             yield events.AttemptEnded(job.name, where, "requeued")
         host = host if state in ("running", "suspended") else None

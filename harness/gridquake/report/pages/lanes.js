@@ -99,12 +99,16 @@ function sharedLanes(hosts) {
 
 // Where not all of a host's jobs fit, those in view get the room.
 function layOut({ jobs, states, ...lane }, named, inView) {
-  const namedFirst = (stays) => [...stays].sort((a, b) => named.jobs.has(b.name) - named.jobs.has(a.name));
+  // The jobs of the evidence come first, and share no track with others, which would crowd their labels out.
+  const namedFirst = (stays, most) => {
+    const theirs = pack(stays.filter((stay) => named.jobs.has(stay.name)), most);
+    return [...theirs, ...pack(stays.filter((stay) => !named.jobs.has(stay.name)), most - theirs.length)];
+  };
   let hidden = 0;
   const tracksOf = (stays, most) => {
-    const all = pack(namedFirst(stays), most);
+    const all = namedFirst(stays, most);
     if (all.flat().length === stays.length) return all;
-    const some = pack(namedFirst(inView(stays)), most);
+    const some = namedFirst(inView(stays), most);
     hidden += inView(stays).length - some.flat().length;
     return some;
   };
