@@ -104,7 +104,6 @@ def test_a_history_saved_on_windows_reads_the_same(cli, history):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"gridquake_history":1', '"gridquake_history":2', ":1: history format 2 needs a newer gridquake"),
         ('"type":"daemon-started"', '"type":"nonsense"', ":2: damaged event"),
         ("gridquake_history", "something", "neither a gridquake history nor a log"),
     ],

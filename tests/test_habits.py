@@ -6,13 +6,12 @@ import pty
 import resource
 import shlex
 import subprocess
-import time
 from itertools import chain
 
 import psutil
 import pytest
 from junitparser import JUnitXml
-from live_runs import GRIDQUAKE
+from live_runs import GRIDQUAKE, is_alive, until
 
 from gridquake.cli.grammar import parser_of_commands
 from gridquake.runtimes import scratch
@@ -123,12 +122,11 @@ def test_a_full_disk_is_an_error_and_the_history_so_far_opens(cli, tmp_path):
 
 def test_workers_do_not_outlive_a_killed_harness(tmp_path):
     with subprocess.Popen([*GRIDQUAKE, "run", "healthy", "--repeat=2000", "--jobs=2"], cwd=tmp_path) as run:
-        while not any(tmp_path.glob("*/*/result.json")):
-            time.sleep(0.05)
+        until(lambda: any(tmp_path.glob("*/*/result.json")))
         workers = psutil.Process(run.pid).children()
         run.kill()
-    alive = psutil.wait_procs(workers, 10)[1]
-    assert (len(workers) >= 2, [it for it in alive if it.status() != psutil.STATUS_ZOMBIE]) == (True, [])
+    assert len(workers) >= 2
+    until(lambda: not any(map(is_alive, workers)), 10)
 
 
 def test_a_scratch_folder_that_others_can_write_in_is_refused(tmp_path, monkeypatch):

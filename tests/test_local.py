@@ -5,11 +5,10 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import psutil
 import pytest
+from live_runs import is_alive, until
 
 from gridquake.runner import faults
 from gridquake.runtimes.local.runtime import LocalRuntime
@@ -95,17 +94,10 @@ def test_a_caller_without_the_secret_is_not_served(trial):
 def test_a_load_run_that_is_stopped_leaves_no_process_and_no_file(tmp_path_factory, how):
     out, temporary = tmp_path_factory.mktemp("out"), tmp_path_factory.mktemp("t")
     argv = [sys.executable, "-m", "gridquake", "load", "--hosts=1", "--rate=5", "--job-time=1m", f"--out={out}"]
-    deadline = time.monotonic() + 60
     with subprocess.Popen(argv, env=os.environ | {"TMPDIR": str(temporary)}) as run:
-        while not any('"beat"' in file.read_text() for file in out.glob("*/history.jsonl")):
-            assert run.poll() is None and time.monotonic() < deadline
-            time.sleep(0.1)
+        until(lambda: any('"beat"' in file.read_text() for file in out.glob("*/history.jsonl")))
         family = psutil.Process(run.pid).children(recursive=True)
         run.send_signal(how)
     assert len(family) > 10
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            while process.status() != psutil.STATUS_ZOMBIE:
-                assert time.monotonic() < deadline, process.cmdline()
-                time.sleep(0.05)
+    until(lambda: not any(map(is_alive, family)))
     assert list(temporary.iterdir()) == []

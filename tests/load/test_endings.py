@@ -1,27 +1,13 @@
 """Whatever ends a load run, locust's processes and sockets go with it, and none ever listened beyond loopback."""
 
 import os
-import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import psutil
 import pytest
-
-
-def until(condition, within_s=60):
-    give_up_at = time.monotonic() + within_s
-    while not condition():
-        assert time.monotonic() < give_up_at
-        time.sleep(0.1)
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+from live_runs import is_alive, spare_port, until
 
 
 def is_locust(process):
@@ -35,15 +21,13 @@ def is_locust(process):
 def test_a_sigkill_leaves_nothing(tmp_path, tmp_path_factory, whose):
     # Short, as a socket's path must be.
     temporary = tmp_path_factory.mktemp("t")
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
     if whose == "ours":
         # Were this read, locust would refuse to start.
         (tmp_path / ".locust.conf").write_text("worker = true\nmaster = true\n")
         argv = ["gridquake", "load", "--users=2", "--rate=5", "--workers=2"]
     else:
         (tmp_path / "locustfile.py").write_text("from gridquake.load.users import Submitter")
-        argv = ["locust", "--autostart", "-u=1", f"--web-port={port}", "--gridquake=--rate 5"]
+        argv = ["locust", "--autostart", "-u=1", f"--web-port={spare_port()}", "--gridquake=--rate 5"]
     environment = os.environ | {"TMPDIR": str(temporary), "HOME": str(tmp_path)}
     started = subprocess.Popen([sys.executable, "-m", *argv], cwd=tmp_path, env=environment)
     try:

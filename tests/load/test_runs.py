@@ -1,13 +1,13 @@
 """Real locust, against the reference as plain processes."""
 
 import json
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from histories import events_in, most_outstanding
+from live_runs import spare_port
 
 from gridquake.history import events
 
@@ -94,8 +94,7 @@ def test_a_trace_is_replayed_at_its_speed(cli, tmp_path):
 @pytest.mark.parametrize(("options", "status"), [("", 0), ("--threshold=finished=1000/s", 1)])
 def test_a_plain_locust_with_two_workers_gives_one_history_and_one_verdict(tmp_path, options, status):
     (tmp_path / "locustfile.py").write_text(LOCUSTFILE)
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = spare_port()
     locust = [sys.executable, "-m", "locust"]
     worker = [*locust, "--worker", "--master-host=127.0.0.1", f"--master-port={port}"]
     master = [*locust, "--master", "--master-bind-host=127.0.0.1", f"--master-bind-port={port}", "--expect-workers=2"]
