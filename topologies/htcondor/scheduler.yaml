@@ -31,13 +31,15 @@ daemons:
     version: condor_status "$HOST_NAME" -af CondorVersion | cut -d' ' -f2 | sort -u
 
 commands:
+  # An order to a host goes to its master, so that must be known as well as its startd.
   # The reschedule opens the schedd's session with the negotiator. Left to the first submit, it can deadlock them.
   ready: |
     condor_q -totals >/dev/null && condor_status -any -af MyType Machine | sort -u | awk -v agents="$AGENTS" '
       { up[$1]++ }
+      ($1 == "Machine" || $1 == "DaemonMaster") && ++ads[$2] == 2 { known++ }
       END {
-        printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], up["Machine"], agents
-        exit !(up["Negotiator"] && up["Scheduler"] && up["Machine"] == agents)
+        printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], known, agents
+        exit !(up["Negotiator"] && up["Scheduler"] && known == agents)
       }' && condor_reschedule
   # It prints a value as it was written, which may be a sum such as `40 * 60`.
   setting: |
