@@ -1,12 +1,13 @@
 import json
 import signal
+import subprocess
 import sys
 import tempfile
 
 import pytest
 from live_runs import long_run
 
-from gridquake.runtimes.docker.engine import connect
+from gridquake.runtimes.docker.engine import connect, lasting_client
 
 pytestmark = pytest.mark.needs_quiet
 PYTEST = [sys.executable, "-m", "pytest", "--gridquake-scheduler=reference", "--gridquake-hosts=1"]
@@ -41,10 +42,13 @@ def test_clean_removes_a_killed_run_and_spares_a_live_one_and_a_stranger(cli, en
     ):
         its_things, left = live.things(), killed.things()
         stranger = connect().volumes.create(labels={"com.docker.compose.project": killed.project})
+        clients = [subprocess.Popen(lasting_client(it.project, "events", "-ftype=plugin")) for it in (killed, live)]
         killed.process.kill()
         killed.process.wait()
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
         assert set(json.loads(cli("clean", "--json").out)["removed"]) == left
         stranger.remove()
+        assert (clients[0].wait(10), clients[1].poll()) == (-signal.SIGKILL, None)
+        clients[1].kill()
         assert (killed.things(), live.things(), live.process.poll()) == (set(), its_things, None)
     assert cli("check", *killed.folder.glob("*/*/history.jsonl")).status == 3

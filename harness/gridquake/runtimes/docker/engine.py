@@ -27,6 +27,7 @@ T = TypeVar("T")
 _MAX_CONNECTIONS = 128
 _CALL_TIMEOUT_S = 60
 _INSTALL = "see https://docs.docker.com/engine/install/"
+CLIENT_OF = "GRIDQUAKE_CLIENT_OF"
 _connecting = threading.Lock()
 
 
@@ -64,6 +65,11 @@ def docker_command(
         said = "\n".join(done.stderr.strip().splitlines()[-3:])
         raise HarnessError(f"`docker {arguments[0]}` failed: {said}")
     return done.stdout
+
+
+def lasting_client(run: str, *arguments: str) -> list[str]:
+    """Marked as the run's: the engine may never end its stream, and it would then outlive a killed harness."""
+    return ["env", f"{CLIENT_OF}={run}", "docker", *arguments]
 
 
 @contextmanager
@@ -145,7 +151,7 @@ def _socket_of(engine: str) -> str:
     # The command line already knows the user's keys, certificates and ssh settings.
     atexit.register((held := ExitStack()).close)
     path = held.enter_context(scratch.live_folder(scratch.new_name())) / "engine"
-    held.enter_context(relay(path, ["docker", "system", "dial-stdio"]))
+    held.enter_context(relay(path, lasting_client(path.parent.name, "system", "dial-stdio")))
     return f"unix://{path}"
 
 

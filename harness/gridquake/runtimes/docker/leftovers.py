@@ -13,7 +13,7 @@ import psutil
 from docker.errors import APIError, NotFound
 
 from gridquake.runtimes import scratch
-from gridquake.runtimes.docker.engine import connect, engine_errors
+from gridquake.runtimes.docker.engine import CLIENT_OF, connect, engine_errors
 from gridquake.runtimes.protocol import HarnessError
 
 PROJECT, SERVICE = "com.docker.compose.project", "com.docker.compose.service"
@@ -45,6 +45,7 @@ def remove_leftovers(*, kept_too: bool = False) -> list[str]:
     for folder in scratch.of_the_dead(ours | scratch.names()):
         if kept_too:
             (folder / scratch.KEPT).unlink(missing_ok=True)
+        _end_clients(folder.name)
         if not (folder / scratch.KEPT).exists():
             _await_compose(folder)
             removed += remove_project(folder.name)
@@ -89,6 +90,14 @@ def _things(*more_labels: str) -> Iterator[_Thing]:
         yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_network, it["Id"]))
     for it in api.volumes(ours)["Volumes"] or ():
         yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_volume, it["Name"]))
+
+
+def _end_clients(run: str) -> None:
+    """Only the clients themselves: an ssh that one has started may serve the user's other logins."""
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error):
+            if process.info["name"] == "docker" and process.environ().get(CLIENT_OF) == run:
+                process.kill()
 
 
 def _await_compose(folder: Path) -> None:

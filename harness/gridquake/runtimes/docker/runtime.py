@@ -16,7 +16,7 @@ from docker.models.containers import Container
 from gridquake.history.errors import InputError
 from gridquake.runtimes import scratch
 from gridquake.runtimes.docker.composition import compose, is_self_contained, resolved, sidecar_of
-from gridquake.runtimes.docker.engine import connect, in_daemon_thread, is_on_this_machine
+from gridquake.runtimes.docker.engine import connect, in_daemon_thread, is_on_this_machine, lasting_client
 from gridquake.runtimes.docker.faults import MAKERS
 from gridquake.runtimes.docker.faults.links import CutOff
 from gridquake.runtimes.docker.images import Images
@@ -155,7 +155,7 @@ class DockerRuntime(WatchedRuntime):
         sidecar = self.containers[sidecar_of(host)]
         if not is_on_this_machine():
             if not (path := self.project.folder / f"{self._places.index(host)}.{port}").exists():
-                argv = ["docker", "exec", "-i", str(sidecar.id), "python3", "-m", "sidecar.dial", str(port)]
+                argv = self._exec(str(sidecar.id), "python3", "-m", "sidecar.dial", str(port))
                 self._relays.enter_context(relay(path, argv))
             return f"unix:{path}"
         published = sidecar.ports.get(f"{port}/tcp")
@@ -178,7 +178,10 @@ class DockerRuntime(WatchedRuntime):
         return await self.in_thread(run_in, self.containers[host], host, call)
 
     def _way_to(self, user: str | None, place: str) -> Way:
-        return Way(place, ("docker", "exec", "-i", f"--user={user or ''}", str(self.containers[place].id), "sh"))
+        return Way(place, tuple(self._exec(f"--user={user or ''}", str(self.containers[place].id), "sh")))
+
+    def _exec(self, *arguments: str) -> list[str]:
+        return lasting_client(self.project.name, "exec", "-i", *arguments)
 
     async def fetch(self, host: str, path: str, into: Path) -> None:
         await self._copy(copy_out, self.containers[self._topology.place_of(host)], path, into.joinpath)
