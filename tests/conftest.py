@@ -1,4 +1,5 @@
 import json
+import signal
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +13,11 @@ from gridquake.runner.run import Run
 from gridquake.runner.setup import choose
 from gridquake.runtimes.registry import runtime_named
 from gridquake.scenario.model import Needs, Scenario
+
+
+def pytest_configure():
+    # A shell's background job ignores it, and so would the runs that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Ran(NamedTuple):

@@ -91,7 +91,7 @@ def test_a_caller_without_the_secret_is_not_served(trial):
 
 @pytest.mark.needs_quiet
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_load_run_that_is_stopped_leaves_no_process_and_no_file(tmp_path_factory, how):
+def test_a_load_run_that_is_stopped_leaves_no_process_and_no_folder(tmp_path_factory, how):
     out, temporary = tmp_path_factory.mktemp("out"), tmp_path_factory.mktemp("t")
     argv = [sys.executable, "-m", "gridquake", "load", "--hosts=1", "--rate=5", "--job-time=1m", f"--out={out}"]
     with subprocess.Popen(argv, env=os.environ | {"TMPDIR": str(temporary)}) as run:
@@ -100,4 +100,6 @@ def test_a_load_run_that_is_stopped_leaves_no_process_and_no_file(tmp_path_facto
         run.send_signal(how)
     assert len(family) > 10
     until(lambda: not any(map(is_alive, family)))
-    assert list(temporary.iterdir()) == []
+    # The user's own folder stays. After SIGKILL so does the run's lock, until the next run.
+    (home,) = temporary.iterdir()
+    assert [it.suffix for it in home.iterdir()] == [".lock"] * (how == signal.SIGKILL)
