@@ -5,7 +5,7 @@ import sys
 import tempfile
 
 import pytest
-from live_runs import long_run
+from live_runs import long_run, things
 
 from gridquake.runtimes.docker.engine import connect, lasting_client
 
@@ -52,3 +52,16 @@ def test_clean_removes_a_killed_run_and_spares_a_live_one_and_a_stranger(cli, en
         clients[1].kill()
         assert (killed.things(), live.things(), live.process.poll()) == (set(), its_things, None)
     assert cli("check", *killed.folder.glob("*/*/history.jsonl")).status == 3
+
+
+def test_a_container_that_is_listed_after_its_removal_keeps_nothing_else_back(trial, monkeypatch):
+    running, api = trial("docker", hosts=1), connect().api
+    running.cluster.submit("succeed").wait("succeeded")
+    project = running.run.call(lambda experiment: experiment.rig.runtime.project.name)
+    listed = api.containers(all=True, filters={"name": project})
+    assert [api.inspect_container(it)["Config"].get("StopTimeout") for it in listed] == [None] * 6
+    truly = api.containers
+    with monkeypatch.context() as patch:
+        patch.setattr(api, "containers", lambda **how: [*truly(**how), listed[0]])
+        assert running.conclude().verdict != "error"
+    assert [name for name in things() if name.startswith(project)] == []

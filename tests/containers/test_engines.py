@@ -73,6 +73,7 @@ def test_a_toxiproxy_that_dies_is_an_error(engine, tmp_path):
         connect().containers.get(f"{run.project}-agent-1-sidecar-1").exec_run(["sh", "-c", kill])
         assert run.process.wait(60) == 3
     assert (run.result()["verdict"], "Toxiproxy has died" in run.result()["reason"]) == ("error", True)
+    assert run.things() == set()
 
 
 def test_a_failed_cluster_is_kept_capped_and_closed_in_until_clean(engine, tmp_path):

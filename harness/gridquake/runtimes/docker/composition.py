@@ -23,7 +23,18 @@ _SIDECAR = Path(__file__).parent.with_name("sidecar")
 # These belong to whoever owns the network namespace.
 _NETWORK_KEYS = ("dns", "dns_opt", "dns_search", "domainname", "expose", "extra_hosts", "sysctls")
 # The sidecar's init reaps for the whole namespace.
-_DROPPED = ("container_name", "hostname", "init", "networks", "ports", "profiles", "restart", *_NETWORK_KEYS)
+_DROPPED: tuple[str, ...] = (
+    "container_name",
+    "hostname",
+    "init",
+    "networks",
+    "ports",
+    "profiles",
+    "restart",
+    *_NETWORK_KEYS,
+)
+# With no grace, an engine that kills a dying container handles its exit twice, and may go on listing it once removed.
+_DROPPED += ("stop_grace_period",)
 _PACK_CAPS = "2g", 8192
 _version = cache(version)
 
@@ -126,7 +137,6 @@ def _hosted(deployment: Deployment, name: str, service: Service) -> Service:
     return confined({key: value for key, value in service.items() if key not in _DROPPED}) | {
         "network_mode": owner,
         "pid": owner,
-        "stop_grace_period": "0s",
         "environment": service.get("environment", {}) | _escaped(deployment.environments[name]),
         "volumes": [*service.get("volumes", []), mount(_volume_of(name), WITNESS_FOLDER)],
         "depends_on": {other: how for other, how in service.get("depends_on", {}).items() if other in hosts},
@@ -147,7 +157,6 @@ def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
         "cap_drop": ["ALL"],
         "cap_add": ["NET_ADMIN", "KILL"],
         "security_opt": ["no-new-privileges"],
-        "stop_grace_period": "0s",
         "volumes": [mount(_volume_of(host), WITNESS_FOLDER)],
         **{key: service[key] for key in _NETWORK_KEYS if key in service},
         # With this on, a reply to Toxiproxy can go to a daemon's old socket on the same port, and the proxy hangs.

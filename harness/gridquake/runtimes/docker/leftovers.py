@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
@@ -22,6 +21,7 @@ _REMOVAL_S, _COMPOSE_S = 30, 60
 
 
 class _Thing(NamedTuple):
+    id: str
     labels: dict[str, str]
     name: str
     # Only a container has one.
@@ -47,28 +47,31 @@ def remove_leftovers(*, kept_too: bool = False) -> list[str]:
             (folder / scratch.KEPT).unlink(missing_ok=True)
         _end_clients(folder.name)
         if not (folder / scratch.KEPT).exists():
-            _await_compose(folder)
             removed += remove_project(folder.name)
     return removed
 
 
 def remove_project(project: str) -> list[str]:
-    """Until the engine lists none of it: a network may still count a removed container among its endpoints."""
-    give_up_at, removed, refusals = time.monotonic() + _REMOVAL_S, [], [""]
+    """Until the engine has none of it: a network may still count a removed container among its endpoints."""
+    give_up_at, removed, refusal = time.monotonic() + _REMOVAL_S, [], ""
+    # An engine may list a container that it no longer has, until it restarts.
+    gone: set[str] = set()
 
     def remove(thing: _Thing) -> None:
+        nonlocal refusal
         try:
-            with suppress(NotFound):
-                thing.remove()
-                removed.append(thing.name)
+            thing.remove()
+            removed.append(thing.name)
+        except NotFound:
+            gone.add(thing.id)
         except APIError as error:
-            refusals.append(f"{thing.name}: {error.explanation}")
+            refusal = f" ({thing.name}: {error.explanation})"
             time.sleep(0.1)
 
     with engine_errors(), ThreadPoolExecutor(8) as threads:
-        while things := list(_things(f"{PROJECT}={project}")):
+        while things := [thing for thing in _things(f"{PROJECT}={project}") if thing.id not in gone]:
             if time.monotonic() > give_up_at:
-                raise HarnessError(f"the engine would not remove {refusals[-1]}")
+                raise HarnessError(f"the engine would not remove {', '.join(it.name for it in things)}{refusal}")
             # Containers go first, as they hold the rest.
             list(threads.map(remove, [thing for thing in things if thing.state] or things))
     return removed
@@ -85,29 +88,24 @@ def _things(*more_labels: str) -> Iterator[_Thing]:
     ours = {"label": [f"{_OWNER}={labels()[_OWNER]}", *more_labels]}
     for it in api.containers(all=True, filters=ours):
         removal = partial(api.remove_container, it["Id"], v=True, force=True)
-        yield _Thing(it["Labels"], (it["Names"] or [it["Id"]])[0].lstrip("/"), it["State"], removal)
+        yield _Thing(it["Id"], it["Labels"], (it["Names"] or [it["Id"]])[0].lstrip("/"), it["State"], removal)
     for it in api.networks(filters=ours):
-        yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_network, it["Id"]))
+        yield _Thing(it["Id"], it["Labels"], it["Name"], "", partial(api.remove_network, it["Id"]))
     for it in api.volumes(ours)["Volumes"] or ():
-        yield _Thing(it["Labels"], it["Name"], "", partial(api.remove_volume, it["Name"]))
+        yield _Thing(it["Name"], it["Labels"], it["Name"], "", partial(api.remove_volume, it["Name"]))
 
 
 def _end_clients(run: str) -> None:
     """Only the clients themselves: an ssh that one has started may serve the user's other logins."""
+    composing = []
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
-            if process.info["name"] == "docker" and process.environ().get(CLIENT_OF) == run:
-                process.kill()
-
-
-def _await_compose(folder: Path) -> None:
-    """A killed run's Compose goes on making containers."""
-    file = str(folder / "compose.json")
-    composing = [it for it in psutil.process_iter(["cmdline"]) if _is_composing(it.info["cmdline"] or [], file)]
+            if process.info["name"] in ("docker", "docker-compose") and process.environ().get(CLIENT_OF) == run:
+                if "compose" in process.cmdline():
+                    composing.append(process)
+                else:
+                    process.kill()
+    # The engine would go on making what a killed Compose had ordered.
     for process in psutil.wait_procs(composing, _COMPOSE_S)[1]:
         with suppress(psutil.Error):
             process.kill()
-
-
-def _is_composing(argv: list[str], file: str) -> bool:
-    return file in argv and {"compose", "up"} <= set(argv)

@@ -10,7 +10,7 @@ from testcontainers.compose import DockerCompose
 
 from gridquake.runtimes import scratch
 from gridquake.runtimes.docker.composition import Composition
-from gridquake.runtimes.docker.engine import connect, docker_command
+from gridquake.runtimes.docker.engine import CLIENT_OF, connect, docker_command
 from gridquake.runtimes.docker.leftovers import PROJECT, SERVICE, remove_project
 from gridquake.runtimes.protocol import HarnessError
 
@@ -22,7 +22,7 @@ class _Compose(DockerCompose):
     def _run_command(self, cmd: list[str]) -> None:  # type: ignore[override]
         """Its own has no time-out, and would be cut short by Ctrl-C."""
         # The user's own value of this would win over the file's `name`.
-        own_name = {"COMPOSE_PROJECT_NAME": Path(self.context).name}
+        own_name = dict.fromkeys(("COMPOSE_PROJECT_NAME", CLIENT_OF), Path(self.context).name)
         docker_command(*cmd[1:], environment=own_name, folder=Path(self.context), timeout_s=_UP_TIMEOUT_S)
 
 
@@ -36,13 +36,13 @@ class Project:
 
     def upgrade(self, hosts: list[str]) -> dict[str, Container]:
         self._services |= {host: self.composition.upgraded[host] for host in hosts}
-        return self.up(hosts, "--no-deps")
+        return self.up(hosts, ("--no-deps", "--timeout=0"))
 
-    def up(self, services: list[str], how: str = "--no-recreate") -> dict[str, Container]:
+    def up(self, services: list[str], how: tuple[str, ...] = ("--no-recreate",)) -> dict[str, Container]:
         """On some engines, Compose would otherwise take the running sidecars for outdated."""
         file = self.folder / "compose.json"
         file.write_text(json.dumps(self.composition.file | {"name": self.name, "services": self._services}), "utf-8")
-        _Compose(self.folder, str(file), services=[how, *services], wait=False, docker_command_path="docker").start()
+        _Compose(self.folder, str(file), services=[*how, *services], wait=False, docker_command_path="docker").start()
         return containers_of(self.name)
 
     def check_running(self) -> None:
