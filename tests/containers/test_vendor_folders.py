@@ -48,6 +48,18 @@ def test_a_crash_leaves_evidence(cli, toy, tmp_path):
     assert ((evidence / "core").read_text(), (evidence / "output.txt").read_text()[:4]) == ("host\n", "toy ")
 
 
+def test_no_file_of_a_run_holds_a_secret_that_a_host_has_printed(cli, toy, tmp_path):
+    tell = "echo token=$((7000 + 77))abc"
+    compose = (toy / "compose.yaml").read_text()
+    start = f"[sh, -c, '{tell.replace('$', '$$')} | tee /tmp/own.log; exec sh /opt/toy.sh daemon']"
+    (toy / "compose.yaml").write_text(compose.replace("[sh, /opt/toy.sh, daemon]", start))
+    (tmp_path / "s.yaml").write_text(f"steps:\n- run: {{host: master, command: '{tell} >&2; false'}}")
+    (result,) = cli("run", "s.yaml", "--scheduler", extend(toy, "logs: [/tmp/own.log]"), "--json").results
+    saved = {path.name: path.read_text() for path in Path(result["dir"]).iterdir()}
+    assert [name for name, text in saved.items() if "7077abc" in text] == []
+    assert all("token=***" in saved[name] for name in ("host.log", "host.own.log", "history.jsonl"))
+
+
 @pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="it makes a Debian package")
 def test_an_image_is_rebuilt_when_its_base_or_a_package_changes(toy, tmp_path):
     nightly = f"gridquake-test/nightly:{secrets.token_hex(4)}"

@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from gridquake.history.events import Ended, Reply, ShellCommand
 from gridquake.history.jsonl import Header
+from gridquake.history.secrets import mask
 from gridquake.runner.commands import Commands
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.evidence import Evidence
@@ -176,7 +177,8 @@ class Experiment:
         if self._observers:
             await self._observers.stop()
         self.journal = journal = self.journal or Journal(self._header, self._history, self._plan)
-        journal.record(Ended("error", describe(journal.failure)) if journal.failure else ended)
+        ended = Ended("error", describe(journal.failure)) if journal.failure else ended
+        journal.record(Ended(ended.how, mask(ended.reason)))
 
 
 def describe(failure: BaseException) -> str:

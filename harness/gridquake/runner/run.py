@@ -14,6 +14,7 @@ from gridquake import __version__
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
+from gridquake.history.secrets import mask
 from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
 from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
@@ -202,7 +203,7 @@ class Run:
             self.end("error", describe(error))
             if self.folder and not isinstance(error, HarnessError):
                 with suppress(OSError):
-                    (self.folder / "traceback.txt").write_text(traceback.format_exc(), encoding="utf-8")
+                    (self.folder / "traceback.txt").write_text(mask(traceback.format_exc()), encoding="utf-8")
         except BaseException:
             self.end("error", _INTERRUPTED)
             raise

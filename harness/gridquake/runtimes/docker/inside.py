@@ -1,6 +1,5 @@
 """Runs commands in containers, and copies logs and evidence out of them. All of it blocks."""
 
-import shutil
 import socket
 import tarfile
 import tempfile
@@ -8,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from http import HTTPStatus
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
+from gridquake.history.secrets import save_masked
 from gridquake.runtimes.docker.engine import connect
 from gridquake.runtimes.protocol import Call, HarnessError, Output
 
@@ -66,7 +67,7 @@ def run_in(container: Container, host: str, call: Call) -> Output:
 
 
 def save_logs(container: Container, host: str, paths: list[str], folder: Path) -> None:
-    (folder / f"{host}.log").write_bytes(container.logs())
+    save_masked(BytesIO(container.logs()), folder / f"{host}.log")
     for path in paths:
         copy_out(container, path, lambda name: folder / f"{host}.{name}")
 
@@ -80,5 +81,4 @@ def copy_out(container: Container, path: str, destination: Callable[[str], Path]
         with tarfile.open(fileobj=archive) as tar:
             for member in tar:
                 if member.isfile() and (file := tar.extractfile(member)):
-                    with destination(Path(member.name).name).open("wb") as copy:
-                        shutil.copyfileobj(file, copy)
+                    save_masked(file, destination(Path(member.name).name))

@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import ClassVar
 
+from gridquake.history.secrets import save_masked
 from gridquake.runtimes import scratch
 from gridquake.runtimes.local.addresses import Addresses
 from gridquake.runtimes.protocol import Call, CannotMake, Deployment, HarnessError, Output, Progress, Unavailable
@@ -105,8 +106,10 @@ class LocalRuntime(WatchedRuntime):
     async def stop(self, logs: Path | None) -> None:
         with self._held:
             try:
-                for log in self._folder.glob("*.log") if self._folder and logs else ():
-                    shutil.copy(log, str(logs))
+                if self._folder and logs:
+                    for log in self._folder.glob("*.log"):
+                        with log.open("rb") as file:
+                            save_masked(file, logs / log.name)
             finally:
                 await self._shells.close()
                 await asyncio.gather(*(asyncio.to_thread(_hang_up, *sidecar) for sidecar in self._sidecars))
