@@ -1,5 +1,6 @@
 """Runs side by side: simulations in processes, and real clusters, which mostly wait, in threads."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -22,6 +23,8 @@ _REFERENCES_A_CORE = 2
 # Fewer simulations than this are over before a pool of processes has started.
 _WORTH_A_POOL = 40
 _FEW_HOSTS = 5
+# Python's own 700 has a simulation look for cycles among objects that are about to go anyway.
+_OBJECTS_A_COLLECTION = 20_000
 
 
 def usual_at_once(setup: Setup, runs: float) -> int:
@@ -45,6 +48,8 @@ class Pool:
         self._stop: threading.Event | None = None
         self._executor: Executor | None = None
         self._others = set(multiprocessing.active_children())
+        if not setup.runtime_type.is_real:
+            gc.set_threshold(_OBJECTS_A_COLLECTION)
         if at_once > 1 and setup.runtime_type.is_real:
             self._executor, self._stop = ThreadPoolExecutor(at_once), threading.Event()
         elif at_once > 1:
@@ -106,5 +111,6 @@ def _become_a_worker() -> None:
         os._exit(1)
 
     parent = multiprocessing.parent_process()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=outlive_nobody, daemon=True).start()

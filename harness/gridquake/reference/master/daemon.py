@@ -1,8 +1,6 @@
 """The master's listener. Requests take turns, and each change is on disk before anyone hears of it."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
 from math import inf
@@ -11,6 +9,7 @@ from .. import api
 from ..machine import Machine
 from ..rpc import Refused
 from ..settings import MASTER_PORT, Settings
+from .change import Change
 from .hosts import Host
 from .parts import Parts
 
@@ -59,17 +58,12 @@ class Master:
     def _now(self) -> float:
         return self._loop.time()
 
-    @asynccontextmanager
-    async def _change(self, caller: str = "", *, gathers: bool = False) -> AsyncIterator[None]:
-        """The change itself, placement, the commit, then orders to the hosts concerned."""
-        async with self._turn:
-            try:
-                yield
-            except Refused:
-                # Its reason may be another request's change.
-                self._commit()
-                raise
-            self._unplaced = True
+    def _change(self, caller: str = "", *, gathers: bool = False) -> Change:
+        return Change(self._turn, self._commit, partial(self._follow_up, caller, gathers))
+
+    async def _follow_up(self, caller: str, gathers: bool) -> None:
+        """Placement, the commit, then orders to the hosts concerned."""
+        self._unplaced = True
         # Requests that arrived together make their changes now, and one commit serves them all.
         await asyncio.sleep(self._gathering_s() if gathers else 0)
         async with self._turn:

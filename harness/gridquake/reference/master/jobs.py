@@ -54,10 +54,11 @@ class Job:
         return f"{self.id}#{len(self.progress.attempts)}"
 
     def assignment(self) -> api.Assignment:
-        argv = [self._with_index(argument) for argument in self.spec.argv]
-        if self.progress.ending_as or set(self.progress.ended_on.values()) - {"succeeded"}:
+        progress = self.progress
+        argv = [self._with_index(argument) if api.INDEX in argument else argument for argument in self.spec.argv]
+        if progress.ending_as or (progress.ended_on and set(progress.ended_on.values()) != {"succeeded"}):
             return api.Assignment(self.attempt_id, argv, "die")
-        return api.Assignment(self.attempt_id, argv, "stop" if self.progress.state == "suspended" else "run")
+        return api.Assignment(self.attempt_id, argv, "stop" if progress.state == "suspended" else "run")
 
     def view(self) -> api.JobView:
         return api.JobView(self.id, self._with_index(self.spec.name), self.progress.state, self.progress.attempts)

@@ -88,9 +88,9 @@ class Placement:
         self._claim(host, job, now)
 
     def _preempt_for(self, shape: Shape, ready: OrderedDict[Job, None], hosts: list[Host]) -> None:
-        if not ready:
+        outranked = [c for host in hosts for c in host.claims if c.job.spec.rank < shape.rank and c.busy]
+        if not (ready and outranked):
             return
-        outranked = [c for host in hosts for c in host.busy_claims() if c.job.spec.rank < shape.rank]
         leaving = sum(1 for claim in outranked if claim.job.progress.ending_as)
         victims = [c for c in outranked if c.job.progress.state == "running" and c.job.spec.rerun]
         victims.sort(key=lambda claim: claim.job.spec.rank)

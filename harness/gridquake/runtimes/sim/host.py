@@ -1,11 +1,11 @@
 """Virtual hosts and their processes, with the groups, sessions and signals of real ones."""
 
 import asyncio
-import traceback
 from collections.abc import Callable, Coroutine, Sequence
 from contextvars import Context
 from itertools import count
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
+from traceback import TracebackException
 from typing import TYPE_CHECKING, Any, Literal
 
 from gridquake.history.events import ProcessState
@@ -39,11 +39,18 @@ class VirtualHost:
         self.on_change = on_change
         self.processes: dict[int, Process] = {}
         self.pids = count(2)
-        self.log_lines: list[str] = []
+        # Each with its time and pid. Most runs save no log, so a traceback is put into words only if one does.
+        self.logged: list[tuple[float, int, str | TracebackException]] = []
         self.disk = Disk()
         # What its processes share in memory, until it is powered off.
         self.shared_memory: dict[str, float] = {}
         self.clock_ahead_s = 0.0
+
+    def log_text(self) -> str:
+        return "".join(
+            f"{at:.3f} [{pid}] {said if isinstance(said, str) else ''.join(said.format())}\n"
+            for at, pid, said in self.logged
+        )
 
     def power_off(self) -> None:
         for process in list(self.processes.values()):
@@ -82,13 +89,13 @@ class Process:
     async def _run(self, program: Program) -> None:
         try:
             self._exit(await program(self))
-        except Exception:
-            self.log(traceback.format_exc())
+        except Exception as error:
+            self.log(TracebackException.from_exception(error, lookup_lines=False))
             self._exit(1)
 
-    def log(self, message: str) -> None:
+    def log(self, message: str | TracebackException) -> None:
         if self.state != "gone":
-            self.host.log_lines.append(f"{asyncio.get_running_loop().time():.3f} [{self.pid}] {message}\n")
+            self.host.logged.append((self._loop.time(), self.pid, message))
 
     async def wait(self) -> int:
         await self._exited.wait()

@@ -91,7 +91,7 @@ class SimRuntime(Runtime):
             host.power_off()
             host.disk.close()
             if logs:
-                (logs / f"{name}.log").write_text("".join(host.log_lines), encoding="utf-8")
+                (logs / f"{name}.log").write_text(host.log_text(), encoding="utf-8")
 
     def ip(self, host: str) -> str:
         return self._hosts[host].ip
