@@ -136,6 +136,8 @@ def _connect() -> docker.DockerClient:
     try:
         client = docker.DockerClient(way := _socket_of(address()), timeout=_CALL_TIMEOUT_S)
         client.api.mount("http+docker://", _OnePool(f"http+{way}", _CALL_TIMEOUT_S, max_pool_size=_MAX_CONNECTIONS))
+        # Or each call would search the environment for a proxy, which a socket has no use for.
+        client.api.trust_env = False
     except (DockerException, HarnessError) as error:
         raise Unavailable(f"no Docker engine answers: {_why_not(error)}") from None
     try:
