@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 
 from msgspec.structs import asdict
 
@@ -29,12 +30,13 @@ from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
 
+_CHOICES = "seed", "defect", "variant", "rough_network", "hosts", "out", "keep_failed"
+
 
 def _chosen(options: Namespace, *, under_load: bool = False) -> Setup:
-    choices = {name: getattr(options, name) for name in ("defect", "variant", "rough_network", "hosts", "out")}
-    choices["keep_failed"] = options.keep_failed
+    choices = {name: getattr(options, name) for name in _CHOICES}
     paths = {"site_file": options.site, "known_file": options.known}
-    setup = choose(options.scheduler, options.runtime, seed=options.seed, under_load=under_load, **paths, **choices)
+    setup = choose(options.scheduler, options.runtime, under_load=under_load, **paths, **choices)
     if setup.site and (options.jobs or 1) > 1:
         raise InputError("runs on one site would disturb each other, so --jobs must be 1")
     return setup
@@ -45,22 +47,24 @@ def run(options: Namespace) -> int:
     seeded = [replace(setup, seed=seed) for seed in range(options.seed, options.seed + options.repeat)]
     names = options.scenarios or list(scenario_files())
     rounds = [[work for name in names for work in select(name, each, whole=options.whole)] for each in seeded]
-    plans = {id(work): check_scenario(work.setup, work.scenario) for works in rounds for work in works}
+    planned = [(work, check_scenario(work.setup, work.scenario)) for works in rounds for work in works]
     if options.dry_run:
         if not setup.site:
             raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
-        described = describe_plans([(work.scenario, plans[id(work)]) for work in rounds[0]])
+        described = describe_plans([(work.scenario, plan) for work, plan in planned[: len(rounds[0])]])
         text = terminal.printable("\n".join(described).splitlines())
         print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
         return 0
-    works = everything = [work for works in rounds for work in works]
-    if options.shard and not (works := share_of(everything, options.shard, lambda it: not plans[id(it)].lacking)):
-        raise InputError(f"there are only {len(everything)} runs, so the shard {options.shard} has none")
-    ours = set(map(id, works))
-    elsewhere = {it.scenario.name for it in everything if id(it) not in ours and not plans[id(it)].lacking}
-    results = run_batch([(work, plans[id(work)]) for work in works], options.jobs, progress, resume=options.resume)
-    with closing(results):
-        return _report(results, options, setup.known, lambda name: bool(options.scenarios) and name not in elsewhere)
+    if not (ours := share_of(planned, options.shard or "1/1", lambda it: not it[1].lacking)):
+        raise InputError(f"there are only {len(planned)} runs, so the shard {options.shard} has none")
+    our_plans = {plan for _, plan in ours}
+    elsewhere = {work.scenario.name for work, plan in planned if not (plan in our_plans or plan.lacking)}
+
+    def must_run(name: str) -> bool:
+        return bool(options.scenarios) and name not in elsewhere
+
+    with closing(run_batch(ours, options.jobs, progress, resume=options.resume)) as results:
+        return _report(results, options, options.out, setup.known, must_run)
 
 
 def explore(options: Namespace) -> int:
@@ -103,7 +107,7 @@ def load(options: Namespace) -> int:
     with keeping_the_interrupted():
         result = run_load(setup, load_of(options), progress)
     result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
-    return _report([keep(result)], options, setup.known, _always)
+    return _report([keep(result)], options, options.out, setup.known, _always)
 
 
 def check(options: Namespace) -> int:
@@ -114,7 +118,7 @@ def check(options: Namespace) -> int:
     promises = site_promises(options.config, options.promise)
     period = read_options(options.timezone, options.since, options.until)
     results = check_files(options.files, period, promises, known, progress)
-    return _report(results, options, known, _always)
+    return _report(results, options, None, known, _always)
 
 
 def selftest(options: Namespace) -> int:
@@ -136,7 +140,11 @@ def selftest(options: Namespace) -> int:
 
 
 def _report(
-    coming: Iterable[Result], options: Namespace, known: list[KnownFinding], must_run: Callable[[str], bool]
+    coming: Iterable[Result],
+    options: Namespace,
+    out: Path | None,
+    known: list[KnownFinding],
+    must_run: Callable[[str], bool],
 ) -> int:
     results: list[Result] = []
     try:
@@ -145,16 +153,16 @@ def _report(
             show(terminal.describe(result), options.json)
     except BaseException as error:
         # Or CI would show the runs so far as a green suite.
-        if "out" in options and (results or not isinstance(error, InputError)):
-            write_reports(options.out, results, progress, _selection(options), error)
+        if out and (results or not isinstance(error, InputError)):
+            write_reports(out, results, progress, _selection(options), error)
         raise
     gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    index = write_reports(options.out, results, progress, _selection(options)) if "out" in options else None
+    index = write_reports(out, results, progress, _selection(options)) if out else None
     summary = "\n".join(
         ["", *gone, *([terminal.printable([f"report: {index}"])] if index else []), terminal.tally(results)]
     )
     print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
-    return _exit_status(results, must_run) or (3 if "out" in options and not index else 0)
+    return _exit_status(results, must_run) or (3 if out and not index else 0)
 
 
 def _selection(options: Namespace) -> str:
