@@ -73,7 +73,7 @@ def site(tmp_path_factory):
         running.sh("sbatch --job-name=thesis --nodelist=agent-1 --output=/dev/null --wrap='sleep 900'")
         yield running
     finally:
-        running.compose("down", "--volumes")
+        running.compose("down", "--volumes", "--timeout=0")
 
 
 def assert_as_found(site):

@@ -33,6 +33,7 @@ class Journal:
         self._flushed = _FLUSHED if plan.setup.runtime_type.is_real else ()
         self._waiting: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._will_wake = False
+        self._has_failed = asyncio.Event()
         # Whoever records an event may be a simulated process, which may be frozen next.
         self._own_context = Context()
         if file:
@@ -51,6 +52,7 @@ class Journal:
 
     def fail(self, failure: BaseException) -> None:
         self.failure = self.failure or failure
+        self._has_failed.set()
         self._wake()
 
     def elapsed_s(self, since: float) -> float:
@@ -66,7 +68,7 @@ class Journal:
             with suppress(TimeoutError):
                 async with asyncio.timeout(left_s if left_s < inf else None):
                     while not self._holds(condition):
-                        await self._news_for(condition)
+                        await (self._has_failed.wait() if condition is _never else self._news_for(condition))
                     return True
         return True
 
@@ -98,7 +100,7 @@ class Journal:
         await self.sleep(self.seconds(duration))
 
     async def sleep(self, seconds: float) -> None:
-        await self.until(lambda: False, seconds)
+        await self.until(_never, seconds)
 
     def _take(self, event: Event) -> None:
         # Whoever recorded the event may be a simulated process, which would take the blame.
@@ -113,3 +115,7 @@ class Journal:
         if self._waiting and not self._will_wake:
             self._will_wake = True
             self._loop.call_soon(self._wake, context=self._own_context)
+
+
+def _never() -> bool:
+    return False

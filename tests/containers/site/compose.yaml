@@ -5,7 +5,6 @@ x-host: &host
   volumes: [shared:/shared]
   dns: 127.0.0.1
   dns_opt: [timeout:1, attempts:1]
-  stop_grace_period: 0s
 
 services:
   master: *host

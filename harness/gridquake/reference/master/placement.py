@@ -65,7 +65,9 @@ class Placement:
         ]
 
     def _has_room(self, host: Host, job: Job, now: float) -> bool:
-        return self._free_slots(host) > 0 or bool(self._reusable(host, job, now) or self._outranked(host, job))
+        if self._free_slots(host) > 0:
+            return True
+        return bool(self._pool.idle_claims and (self._reusable(host, job, now) or self._outranked(host, job)))
 
     def _free_slots(self, host: Host) -> int:
         return host.registration.slots - len(host.claims)

@@ -15,6 +15,7 @@ from gridquake.runtimes.protocol import HarnessError
 
 # The virtual process that a task or a callback belongs to.
 OWNER: ContextVar[object] = ContextVar("owner")
+_FEW_TIMERS = 30
 
 
 class _Call(Struct, eq=False):
@@ -42,7 +43,7 @@ class VirtualLoop(asyncio.BaseEventLoop):
         # Timers that are due at one moment fire in the order in which they were set.
         self._timers: list[tuple[float, int, _Call]] = []
         self._numbers = count()
-        self._sweep_at = 1000
+        self._sweep_at = _FEW_TIMERS
         # For each frozen owner, what it would have run.
         self._frozen: dict[object, list[_Call]] = {}
         # These are called for every message, and so go straight to C.
@@ -113,7 +114,7 @@ class VirtualLoop(asyncio.BaseEventLoop):
         """Most time-outs are cancelled long before they are due."""
         self._timers[:] = [entry for entry in self._timers if entry[2].callback]
         heapify(self._timers)
-        self._sweep_at = 2 * len(self._timers) + 1000
+        self._sweep_at = 2 * len(self._timers) + _FEW_TIMERS
 
 
 def running_loop() -> VirtualLoop:

@@ -9,7 +9,7 @@ from random import Random
 from typing import ClassVar
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen
+from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen, Watching
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
 from gridquake.runtimes.sim.faults import UNMODELLED, VirtualFaults, environment
@@ -80,8 +80,8 @@ class SimRuntime(Runtime):
             recorder.record("watcher", DaemonStarted(daemon, process.host.name), earliest=0)
         try:
             while True:
-                recorder.vouch("witness", ("witnesses",), 0, recorder.now())
-                recorder.vouch("watcher", ("processes", "daemons"), 0, recorder.now())
+                recorder.record("witness", Watching(("witnesses",), 0))
+                recorder.record("watcher", Watching(("processes", "daemons"), 0))
                 await asyncio.sleep(tick_s)
         finally:
             self._recorder = None
