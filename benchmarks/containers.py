@@ -55,13 +55,14 @@ def compose_down_and_up(folder: Path, image: str) -> list[float]:
     """The same five hosts with no sidecars and no stop grace, only until the master's port answers."""
     file = safe_load(choose("reference", "docker").folder.topology.compose_file.read_text(encoding="utf-8"))
     for service in file["services"].values():
-        service |= {"image": image, "stop_grace_period": "0s", "dns": ["127.0.0.1"]}
+        service |= {"image": image, "dns": ["127.0.0.1"]}
         del service["build"]
     (folder / "compose.yaml").write_text(safe_dump(file), encoding="utf-8")
     compose = partial(docker, "compose", "-f", folder / "compose.yaml", "-p", f"timed-{os.getpid()}")
+    down = partial(compose, "down", "--volumes", "--timeout=0")
 
     def down_and_up() -> None:
-        compose("down", "--volumes")
+        down()
         compose("up", "--detach")
         quickly = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 100)]
         with grpc.insecure_channel(compose("port", "master", 7000), [*quickly, ("grpc.enable_http_proxy", 0)]) as it:
@@ -70,7 +71,7 @@ def compose_down_and_up(folder: Path, image: str) -> list[float]:
     try:
         return [timed(down_and_up) for _ in range(ROUNDS + 1)][1:]
     finally:
-        compose("down", "--volumes")
+        down()
 
 
 def between_scenarios(folder: Path) -> None:

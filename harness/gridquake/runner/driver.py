@@ -9,6 +9,7 @@ from collections.abc import Coroutine
 from concurrent.futures import wait
 from typing import Any, TypeVar
 
+from gridquake.runner.interrupts import cancelling_first
 from gridquake.runtimes.protocol import Runtime
 
 T = TypeVar("T")
@@ -35,7 +36,8 @@ class Driver:
                 future.cancel()
         task = self._loop.create_task(work)
         try:
-            return self._loop.run_until_complete(task)
+            with cancelling_first(task):
+                return self._loop.run_until_complete(task)
         finally:
             task.cancel()
 

@@ -1,23 +1,42 @@
 """Ctrl-C, SIGTERM and a closed terminal all end a run alike, and none cuts its cleaning up short."""
 
+import asyncio
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import Context
+from functools import partial
+from typing import Any
+
+Handler = Callable[[int, Any], object]
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A user who insists gets out, and the next run cleans up.
 _INSISTING = 3
+# The last says how to interrupt. Changing the process's own handlers at each step would slow a simulation.
+_interrupters: list[Handler] = [signal.default_int_handler]
 
 
 def interruptible() -> AbstractContextManager[None]:
     """Each raises KeyboardInterrupt."""
-    return _handled_by(signal.default_int_handler)
+    return _handled_by(lambda number, frame: _interrupters[-1](number, frame))
+
+
+def uninterrupted() -> AbstractContextManager[None]:
+    """A signal takes effect afterwards."""
+    return _put_off(_handled_by, lambda: None)
+
+
+def cancelling_first(task: asyncio.Task[Any]) -> AbstractContextManager[None]:
+    """For a loop on this thread. An interrupt at just any line could lose some task's turn, and it would never end."""
+    return _put_off(_interrupted_by, partial(task.get_loop().call_soon, task.cancel, context=Context()))
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """A signal takes effect afterwards."""
+def _put_off(
+    heeding: Callable[[Handler], AbstractContextManager[None]], meanwhile: Callable[[], object]
+) -> Iterator[None]:
     came: list[int] = []
 
     def note(number: int, _frame: object) -> None:
@@ -25,9 +44,10 @@ def uninterrupted() -> Iterator[None]:
         if len(came) >= _INSISTING:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
+        meanwhile()
 
     try:
-        with _handled_by(note):
+        with heeding(note):
             yield
     finally:
         if came:
@@ -35,13 +55,26 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def _handled_by(handler: Callable[..., object]) -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
+def _interrupted_by(handler: Handler) -> Iterator[None]:
+    ours = _interrupters if _is_main_thread() else []
+    ours.append(handler)
+    try:
+        yield
+    finally:
+        ours.pop()
+
+
+@contextmanager
+def _handled_by(handler: Handler) -> Iterator[None]:
     # Such as under nohup.
-    heeded = [number for number in _SIGNALS if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None)]
+    heeded = [it for it in _SIGNALS if _is_main_thread() and signal.getsignal(it) not in (signal.SIG_IGN, None)]
     before = {number: signal.signal(number, handler) for number in heeded}
     try:
         yield
     finally:
         for number, previous in before.items():
             signal.signal(number, previous)
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -83,7 +83,16 @@ class Pool:
         each = partial(_call, work, self._progress, self._stop)
         if not self._executor:
             return map(each, items)
-        return self._executor.map(each, items, chunksize=max(1, min(8, len(items) // (4 * self.at_once))))
+        if self._stop:
+            return self._executor.map(each, items)
+        # Its own `map` cancels what is left, over which Python 3.11's pool then fails when its workers are ended.
+        size = max(1, min(8, len(items) // (4 * self.at_once)))
+        chunks = [self._executor.submit(_map, each, items[at : at + size]) for at in range(0, len(items), size)]
+        return (made for chunk in chunks for made in chunk.result())
+
+
+def _map(work: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
+    return [*map(work, items)]
 
 
 def _call(

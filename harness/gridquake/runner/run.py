@@ -241,9 +241,9 @@ def run_scenario(
                 run.call(lambda experiment: listen(experiment.parts.journal.judge))
             for step in scenario.steps:
                 run.perform(step)
+        return run.conclude()
     except BaseException as error:
         run.give_up(error)
-    return run.conclude()
 
 
 def unsupported(plan: Plan, scenario: Scenario) -> Result:
