@@ -1,4 +1,4 @@
-"""One request's turn at the master's state. As a generator, it would cost a tenth of a simulation's time."""
+"""One request's turn at the master's state. It is no generator, as that would slow a simulation."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
