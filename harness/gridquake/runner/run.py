@@ -130,7 +130,7 @@ class Run:
         try:
             with uninterrupted():
                 self._result = self._result or self._stop()
-        except KeyboardInterrupt as error:
+        except BaseException as error:
             raise error from (CutShort(self._result) if self._result else None)
         return self._result
 
