@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from gridquake.runtimes.protocol import Output
+from gridquake.runtimes.protocol import HarnessError, Output
 from gridquake.schedulers.command_line import CommandLineScheduler
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.folder import load_folder
@@ -45,6 +45,14 @@ def test_a_refused_drain_leaves_the_undo_of_an_earlier_one(statuses, owes):
 def test_a_folder_may_take_away_only_the_claims_command(tmp_path):
     (tmp_path / "scheduler.yaml").write_text("extends: htcondor\ncommands: {claims: }")
     assert asyncio.run(adapter(str(tmp_path), Scripted(0)).look()) == []
+
+
+def test_a_setting_that_the_scheduler_lacks_is_an_error_unless_the_promise_allows_for_it():
+    scheduler = adapter("slurm", Scripted(0, 0))
+    promises = scheduler.file.promises
+    assert asyncio.run(promises["retry_cap"].resolve("retry_cap", scheduler.setting)).value == 5
+    with pytest.raises(HarnessError, match=r"scheduler.yaml:\d+: the setting MessageTimeout is not in this scheduler"):
+        asyncio.run(promises["reply_time"].resolve("reply_time", scheduler.setting))
 
 
 def test_on_a_site_an_undrain_cannot_overtake_its_drain():

@@ -113,6 +113,8 @@ def test_what_can_be_wrong_with_any_file(refusal, name):
         (SCHEDULER, "  idle_claim_time", "  idle_claim", "did you mean 'idle_claim_time'"),
         (SCHEDULER, "setting: beat", "setting: beat/p;e id", "no valid name for a setting"),
         (SCHEDULER, "plus: 1s", "plus: 1", "has no unit"),
+        (SCHEDULER, "otherwise: 9s", "otherwise: 9", "has no unit"),
+        (SCHEDULER, "value: none", "value: none, otherwise: 1s", "goes with a `setting`"),
         (SCHEDULER, "status: toy status", "status: [ -e /run/toy ]", "put the value in quotes"),
         (SCHEDULER, "role: master", "role: submit", "unknown role 'submit'"),
         (COMPOSE, "[node-a]", "[node-b]", "did you mean 'node-a'"),
@@ -165,6 +167,11 @@ def repeated(times, steps):
 )
 def test_limits_do_not_multiply(refusal, text, cause):
     assert cause in refusal(SCENARIO, text)[1]
+
+
+def test_the_references_settings_are_known_before_it_starts(refusal):
+    text = "extends: reference\npromises:\n  host_timeout: {setting: heartbeat, basis: one beat}"
+    assert refusal(SCHEDULER, text) == (3, "unknown setting 'heartbeat'; did you mean 'heartbeat_s'?")
 
 
 def test_taking_away_what_is_not_there_is_a_slip(refusal):

@@ -127,7 +127,7 @@ promises:
   recovery_time: {setting: SlurmdTimeout, plus: 20s, basis: "slurm.conf(5): silent nodes are found, and tried again, at that pace"}
   host_timeout: {setting: SlurmdTimeout, basis: "slurm.conf(5): a node that is silent for so long is set down"}
   outage_time: {setting: SlurmdTimeout, times: 0.5, basis: a node is first asked after a third of that}
-  retry_cap: {setting: MaxBatchRequeue, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
+  retry_cap: {setting: MaxBatchRequeue, otherwise: 5, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
 
 stock_findings:
   - scenario: kill-master-after-submit

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 from gridquake.history.promises import LIMITS, Promise
 from gridquake.runtimes.protocol import HarnessError
@@ -21,6 +21,8 @@ class PromiseRule(Model):
     # To multiply the setting by.
     times: Annotated[str, Like(r"[0-9]{1,6}(\.[0-9]+)?", "number")] = "1"
     plus: str | None = None
+    # In place of the whole amount, for a version that has no such setting.
+    otherwise: str | None = None
     # Where the scheduler promises it. Reports print this.
     basis: str
 
@@ -29,11 +31,13 @@ class PromiseRule(Model):
             self.fail("", "give either `value` or `setting`")
         if not float(self.times) or (self.times != "1" and not self.setting):
             self.fail("times", "give a number above 0, to multiply the `setting` by")
-        for key, text in (("value", self.value), ("plus", self.plus)):
+        if self.otherwise is not None and not self.setting:
+            self.fail("otherwise", "this goes with a `setting`; take it out")
+        for key, text in (("value", self.value), ("otherwise", self.otherwise), ("plus", self.plus)):
             try:
-                if text is not None and (key, text) != ("value", "none"):
+                if text is not None and (key == "plus" or text != "none"):
                     amount = parse_amount(text, LIMITS[name].unit)
-                    if key == "value" and not amount and name.endswith("_time") and LIMITS[name].default:
+                    if key != "plus" and not amount and name.endswith("_time") and LIMITS[name].default:
                         raise ValueError("nothing takes no time; give more, or `none`")
             except ValueError as error:
                 self.fail(key, str(error))
@@ -47,13 +51,20 @@ class PromiseRule(Model):
         try:
             text = await read_setting(str(self.setting))
         except (OSError, Refusal) as error:
-            raise HarnessError(f"the setting {self.setting} could not be read: {error}") from None
+            self._give_up(f"could not be read: {error}")
         if not text:
-            return Promise(LIMITS[name].default, f"gridquake's default, as this version has no setting {self.setting}")
+            # A misspelt name reads just the same, and must not change the limit unnoticed.
+            if self.otherwise is None:
+                self._give_up("is not in this scheduler; check its spelling, or say what holds `otherwise`")
+            fixed = None if self.otherwise == "none" else parse_amount(self.otherwise, LIMITS[name].unit)
+            return Promise(fixed, f"this version has no {self.setting}: {self.basis}")
         try:
             value = parse_amount(text, "count")
         except ValueError:
-            raise HarnessError(f"the setting {self.setting} is {text!r}, which is no number") from None
+            self._give_up(f"is {text!r}, which is no number")
         origin = f"{self.setting} is {value:g}" + f", times {self.times}" * (self.times != "1")
         origin += f", plus {self.plus}" if self.plus else ""
         return Promise(value * float(self.times) + extra, f"{origin}: {self.basis}")
+
+    def _give_up(self, why: str) -> NoReturn:
+        raise HarnessError(self.at("setting", f"the setting {self.setting} {why}")) from None

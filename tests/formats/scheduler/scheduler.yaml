@@ -47,7 +47,7 @@ traits:
   launch-fails: {options: [--once], config: {retries: 1}, host_config: {wrapper: /none}, exit_status: 99}
 sizes: {slots: 2}
 promises:
-  host_timeout: {setting: beat, times: 3, plus: 1s, basis: three beats}
+  host_timeout: {setting: beat, times: 3, plus: 1s, otherwise: 9s, basis: three beats}
   idle_claim_time: {value: none, basis: claims are kept on purpose}
 stock_findings:
   - {scenario: retry-loop, invariant: no-retry-loop, reason: It has no cap.}

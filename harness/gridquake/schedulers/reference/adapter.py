@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import msgspec
 
+from gridquake.history.errors import unknown
 from gridquake.history.events import Aspect, Event, HostSelector, HostVerb, JobSelector, JobVerb
 from gridquake.reference import api
 from gridquake.reference.rpc import Method, Refused, Reply, Request
-from gridquake.reference.settings import AGENT_PORT, MASTER_PORT, read_settings
-from gridquake.runtimes.protocol import Boot, HarnessError, Runtime
+from gridquake.reference.settings import AGENT_PORT, MASTER_PORT, Settings, read_settings
+from gridquake.runtimes.protocol import Boot, Runtime
 from gridquake.runtimes.sim.runtime import SimRuntime
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.errors import Refusal
@@ -54,6 +55,12 @@ class ReferenceScheduler(Scheduler):
         return selections | {"placement", "dependencies", "depend", "no-rerun", "spanning", "slots", "probes", "status"}
 
     @classmethod
+    def check_file(cls, file: SchedulerFile) -> None:
+        for rule in file.promises.values():
+            if rule.setting and rule.setting not in Settings.__struct_fields__:
+                rule.fail("setting", unknown("setting", rule.setting, Settings.__struct_fields__))
+
+    @classmethod
     def check_environment(cls, environment: dict[str, str]) -> None:
         try:
             read_settings(environment)
@@ -70,10 +77,7 @@ class ReferenceScheduler(Scheduler):
             raise Refusal(f"{missing[0]} has not joined")
 
     async def setting(self, name: str) -> str:
-        settings = msgspec.structs.asdict(await self._call(api.GET_SETTINGS, api.Empty()))
-        if name not in settings:
-            raise HarnessError(f"the scheduler has no setting {name}")
-        return str(settings[name])
+        return str(getattr(await self._call(api.GET_SETTINGS, api.Empty()), name))
 
     async def slots(self, host: str) -> int:
         return self._slots[self._addresses[host]]
