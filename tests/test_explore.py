@@ -26,6 +26,7 @@ def test_a_finding_is_a_small_file_that_fails_with_the_defect_and_passes_without
 
 def test_the_clean_build_is_accused_of_nothing_on_any_number_of_cores(cli):
     one, two = (json.loads(cli("explore", "--runs=80", "--seed=5", f"--jobs={jobs}", "--json").out) for jobs in (1, 2))
+    assert one["results"][0].pop("ended_at") < two["results"][0].pop("ended_at")
     assert one == two
     assert (one["results"][0]["verdict"], one["next_seed"], one["verdicts"]["passed"] > 75) == ("passed", 85, True)
 

@@ -5,6 +5,7 @@ import os
 import pty
 import resource
 import shlex
+import signal
 import subprocess
 from itertools import chain
 
@@ -53,6 +54,8 @@ def test_a_mistake_in_the_settings_is_named(cli, tmp_path, line, complaint):
         ('[tool."gridquake"]\nhosts = 0', 2),
         ("[tool]\ngridquake = {hosts = 0}", 2),
         ("[tool.gridquak]\nhosts = 1", 2),
+        ("[tools.gridquake]\nhosts = 1", 2),
+        ("[gridquake]\nhosts = 1", 2),
         ('[project.scripts]\ngridquake = "other"', 0),
     ],
 )
@@ -66,6 +69,26 @@ def test_shards_share_the_runs_evenly_and_leave_none_out(cli):
     assert [sum(result["verdict"] == "passed" for result in shard) for shard in shards] == [2, 2, 2]
     assert sorted(map(str, labels(chain(*shards)))) == sorted(map(str, labels(cli("run", *SOME, "--json").results)))
     assert [cli("run", "healthy", f"--shard={shard}").status for shard in ("0/2", "3/2", "2/2", "half")] == [2] * 4
+
+
+def test_a_shard_that_is_missing_is_an_error_in_the_merged_report(cli):
+    for number in (1, 3):
+        cli("run", *SOME, f"--shard={number}/3", f"--out=results/{number}")
+    assert [it["name"] for it in cli("report", "results", "--json").results if it["verdict"] == "error"] == [
+        "shard 2/3"
+    ]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_command_that_is_cut_short_leaves_no_green_report_until_it_is_resumed(cli, tmp_path, how):
+    cli("run", "healthy")
+    command = ["run", "huge-array", "--repeat=4", "--jobs=1"]
+    with subprocess.Popen([*GRIDQUAKE, *command]) as run:
+        until(lambda: any(path.stat().st_size for path in tmp_path.glob("*/huge-*/history.jsonl")))
+        run.send_signal(how)
+    assert JUnitXml.fromfile("gridquake-out/junit.xml").errors
+    assert cli(*command, "--resume").status == 0
+    assert {it["verdict"] for it in cli("report", "gridquake-out", "--json").results} == {"passed"}
 
 
 def test_a_project_runs_the_built_in_suite_under_xdist_with_k_and_a_shard(pytester):

@@ -123,6 +123,20 @@ def test_an_old_finding_does_not_hide_a_new_one_of_the_same_invariant(keep, comp
     assert (status, [it["status"] for it in comparison["findings"]]) == (1, ["new", "fixed"])
 
 
+@pytest.mark.parametrize(("old", "new", "found"), [("x", ".", "not-retested"), (".", "x", "maybe-new")])
+def test_a_rewritten_scenario_neither_clears_nor_accuses_a_build(runs, compare, old, new, found):
+    runs("old", old, runtime="sim", script="a")
+    runs("new", new, runtime="sim", script="b")
+    status, comparison = compare()
+    assert (status, comparison["findings"][0]["status"], len(comparison["rewritten"])) == (3, found, 1)
+
+
+def test_a_shorter_hunt_that_tests_fewer_invariants_settles_nothing(cli, compare):
+    for out, runs in (("old", 10), ("new", 1)):
+        cli("explore", f"--runs={runs}", "--jobs=1", f"--out={out}")
+    assert compare()[0] == 3
+
+
 def test_scenarios_that_are_no_longer_tested(runs, compare, tmp_path):
     for name in ("kept", "dropped", "exotic", "smaller"):
         runs("old", ".", name=name)

@@ -131,6 +131,7 @@ def test_a_result_that_cannot_be_read_is_named(tmp_path, text, said):
 
 
 def test_a_folder_with_no_runs_is_bad_input(cli):
+    Path("result.json").write_text("{}")
     assert [(it.status, it.err) for it in (cli("report", "."), cli("compare", "nowhere", "."))] == [
         (2, "gridquake: .: holds no gridquake run\n"),
         (2, "gridquake: nowhere: no such folder\n"),

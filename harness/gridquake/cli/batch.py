@@ -11,6 +11,8 @@ from typing import NamedTuple
 from gridquake.history.errors import InputError
 from gridquake.report import files
 from gridquake.report.ending import keep, keeping_the_interrupted
+from gridquake.report.saved import set_aside_the_cut_short
+from gridquake.report.standing import badness
 from gridquake.runner.plan import Plan
 from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import run_scenario
@@ -31,10 +33,12 @@ def run_batch(
 ) -> Generator[Result, None, None]:
     """In the order given."""
     setup = planned[0][0].setup
-    saved = dict(_saved(setup.out)) if resume and setup.out else {}
+    # A later pass does not undo a violation.
+    saved = {it.inputs: it for it in sorted(_saved(setup.out), key=badness)} if resume and setup.out else {}
     earlier = [saved.get(work.inputs) if saved else None for work, _ in planned]
     to_do = [each for each, result in zip(planned, earlier, strict=True) if not result]
-    if resume:
+    if resume and setup.out:
+        set_aside_the_cut_short(setup.out, {work.scenario.label for work, _ in planned})
         progress(f"{len(planned) - len(to_do)} of {len(planned)} runs are in {setup.out} already")
     runs = sum(not plan.lacking for _, plan in to_do)
     numbers = accumulate(not plan.lacking for _, plan in to_do)
@@ -50,13 +54,13 @@ def run_batch(
         yield from (result or next(fresh) for result in earlier)
 
 
-def _saved(out: Path) -> Iterator[tuple[str | None, Result]]:
+def _saved(out: Path) -> Iterator[Result]:
     """Those that reached a verdict on the scheduler."""
     for path in sorted(out.glob("*/result.json")):
         # One that cannot be read is run again.
         with suppress(InputError):
             if (result := files.load(path.parent)).verdict in ("passed", "violated"):
-                yield result.inputs, result
+                yield result
 
 
 def _run(turnover: Turnover | None, turn: _Turn, progress: Progress, stop: threading.Event | None) -> Result:
@@ -65,5 +69,5 @@ def _run(turnover: Turnover | None, turn: _Turn, progress: Progress, stop: threa
         progress(f"running {work.scenario.label} ({turn.place})")
     with keeping_the_interrupted():
         result = run_scenario(work.setup, work.scenario, progress, stop, turnover=turnover)
-    result.replay, result.inputs = work.replay, work.inputs
+    work.stamp(result)
     return keep(result)

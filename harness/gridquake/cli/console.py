@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gridquake.report.terminal import printable
+from gridquake.report.text import printable
 
 _GREEN, _RED, _YELLOW, _DIM = 32, 31, 33, 2
 _COLOURS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.report.files import as_json
-from gridquake.report.terminal import printable
+from gridquake.report.text import printable
 from gridquake.scenario.findings import KNOWN_FILE, KnownFinding
 from gridquake.schedulers.folder import SCHEDULER_FILE, load_folder, named_folders
 

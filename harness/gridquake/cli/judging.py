@@ -2,7 +2,7 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from math import inf
@@ -16,7 +16,9 @@ from gridquake.history.errors import InputError
 from gridquake.logs.options import read_options
 from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
-from gridquake.report.ending import keep, keeping_the_interrupted, write_reports
+from gridquake.report.ending import keep, keeping_the_interrupted
+from gridquake.report.suite import Suite
+from gridquake.report.text import printable
 from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.pool import Pool, usual_at_once
 from gridquake.runner.run import check_scenario
@@ -24,8 +26,8 @@ from gridquake.runner.selftest import selftest as try_the_reference
 from gridquake.runner.setup import Setup, choose
 from gridquake.runner.shards import share_of
 from gridquake.runner.site_promises import site_promises
-from gridquake.runner.suite import select
-from gridquake.runner.verdict import Result, Verdict
+from gridquake.runner.suite import refuse_namesakes, select
+from gridquake.runner.verdict import Result
 from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
@@ -44,15 +46,18 @@ def _chosen(options: Namespace, *, under_load: bool = False) -> Setup:
 
 def run(options: Namespace) -> int:
     setup = _chosen(options)
-    seeded = [replace(setup, seed=seed) for seed in range(options.seed, options.seed + options.repeat)]
+    seeded = [
+        replace(setup, seed=seed, shard=options.shard) for seed in range(options.seed, options.seed + options.repeat)
+    ]
     names = options.scenarios or list(scenario_files())
     rounds = [[work for name in names for work in select(name, each, whole=options.whole)] for each in seeded]
+    refuse_namesakes(rounds[0], {})
     planned = [(work, check_scenario(work.setup, work.scenario)) for works in rounds for work in works]
     if options.dry_run:
         if not setup.site:
             raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
         described = describe_plans([(work.scenario, plan) for work, plan in planned[: len(rounds[0])]])
-        text = terminal.printable("\n".join(described).splitlines())
+        text = printable("\n".join(described).splitlines())
         print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
         return 0
     if not (ours := share_of(planned, options.shard or "1/1", lambda it: not it[1].lacking)):
@@ -73,41 +78,28 @@ def explore(options: Namespace) -> int:
     setup = _chosen(options)
     setup.runtime_type.check_available()
     time_s = parse_option("--time", options.time, "seconds") or (inf if options.runs else 60)
-    runs, results = options.runs or inf, []
+    runs = options.runs or inf
     with Pool(setup, options.jobs or usual_at_once(setup, runs), progress) as pool:
         hunt = Hunt(setup, pool, progress, options.shrink_runs)
-        for result in hunt.findings(runs, time_s, options.findings or inf):
-            results.append(keep(result))
-            show(terminal.describe(result), options.json)
-    tally = hunt.tally
-    if not results:
-        verdict: Verdict = (
-            "error" if tally.verdicts["error"] else "passed" if tally.verdicts["passed"] else "inconclusive"
-        )
-        results.append(
-            Result(
-                name="explore",
-                verdict=verdict,
-                reason=str(tally),
-                scheduler=setup.scheduler,
-                runtime=setup.runtime,
-                seed=setup.seed,
-            )
-        )
-    write_reports(options.out, results, progress, _selection(options))
-    print(files.as_json({"results": results, **asdict(tally)}) if options.json else f"\n{tally}")
-    return _exit_status(results, _always)
+        results, index = _gather(map(keep, hunt.results(runs, time_s, options.findings or inf)), options, options.out)
+    print(files.as_json({"results": results, **asdict(hunt.tally)}) if options.json else f"\n{hunt.tally}")
+    return _exit_status(results, _always) or (0 if index else 3)
 
 
 def load(options: Namespace) -> int:
-    from gridquake.cli.load import load_of
-    from gridquake.load.run import run_load
+    from gridquake.cli.load_options import load_of
+    from gridquake.load.run import plan_load
 
     setup = _chosen(options, under_load=True)
-    with keeping_the_interrupted():
-        result = run_load(setup, load_of(options), progress)
-    result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
-    return _report([keep(result)], options, options.out, setup.known, _always)
+    carry_out = plan_load(setup, load_of(options), progress)
+
+    def results() -> Iterator[Result]:
+        with keeping_the_interrupted():
+            result = carry_out()
+        result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
+        yield keep(result)
+
+    return _report(results(), options, options.out, setup.known, _always)
 
 
 def check(options: Namespace) -> int:
@@ -146,23 +138,28 @@ def _report(
     known: list[KnownFinding],
     must_run: Callable[[str], bool],
 ) -> int:
+    results, index = _gather(coming, options, out)
+    gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
+    summary = "\n".join(["", *gone, *([printable([f"report: {index}"])] if index else []), terminal.tally(results)])
+    print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
+    return _exit_status(results, must_run) or (3 if out and not index else 0)
+
+
+def _gather(coming: Iterable[Result], options: Namespace, out: Path | None) -> tuple[list[Result], Path | None]:
+    """Shows each as it comes. Also returns the suite's index, if that was written."""
     results: list[Result] = []
+    suite = Suite(out, _selection(options)) if out else None
     try:
+        if suite:
+            suite.begin()
         for result in coming:
             results.append(result)
             show(terminal.describe(result), options.json)
     except BaseException as error:
-        # Or CI would show the runs so far as a green suite.
-        if out and (results or not isinstance(error, InputError)):
-            write_reports(out, results, progress, _selection(options), error)
+        if suite and (results or suite.is_unfinished):
+            suite.end(results, progress, [f"it did not come to its end: {str(error) or 'it was interrupted'}"])
         raise
-    gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    index = write_reports(out, results, progress, _selection(options)) if out else None
-    summary = "\n".join(
-        ["", *gone, *([terminal.printable([f"report: {index}"])] if index else []), terminal.tally(results)]
-    )
-    print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
-    return _exit_status(results, must_run) or (3 if out and not index else 0)
+    return results, suite.end(results, progress) if suite else None
 
 
 def _selection(options: Namespace) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gridquake.invariants import INVARIANTS
 from gridquake.report.files import as_json
-from gridquake.report.terminal import printable
+from gridquake.report.text import printable
 from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario import catalogue
 from gridquake.scenario.faults import built_in_faults

@@ -45,7 +45,7 @@ def _carry_out(options: Namespace) -> int:
     from gridquake.cli.console import signs_of_life
     from gridquake.cli.defaults import fill_in_defaults
     from gridquake.history.errors import InputError
-    from gridquake.report.terminal import printable
+    from gridquake.report.text import printable
     from gridquake.runner.interrupts import interruptible
     from gridquake.runtimes.protocol import HarnessError
 

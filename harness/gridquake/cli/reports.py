@@ -3,12 +3,15 @@
 from argparse import Namespace
 
 from gridquake.cli.console import progress
-from gridquake.report import files, terminal
+from gridquake.report import files
 from gridquake.report.builds import builds_of
 from gridquake.report.compare.comparison import compare_folders
 from gridquake.report.compare.wording import describe_comparison
 from gridquake.report.saved import find_results, is_run
 from gridquake.report.suite import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE, write_overviews
+from gridquake.report.text import printable
+from gridquake.runner.shards import missing_from
+from gridquake.runner.verdict import Result
 
 _EXIT_STATUSES = {"no-regression": 0, "regression": 1, "not-settled": 3}
 _PROGRESS_EVERY = 200
@@ -22,13 +25,15 @@ def report(options: Namespace) -> int:
         if done and not done % _PROGRESS_EVERY:
             progress(f"drawn {done} of {len(runs)} pages")
         files.draw(result)
+    for shard in () if is_run(top) else missing_from(result.shard for result in results if result.shard):
+        results.append(Result(name=f"shard {shard}", verdict="error", reason="none of its results is in this folder"))
     write_overviews(top, results)
     names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]
     written, builds = [str(top / name) for name in names], builds_of(results)
     if options.json:
         print(files.as_json({"results": results, "builds": [build.title for build in builds], "files": written}))
     else:
-        print(terminal.printable([*(f"{build.title}: {build.tally}" for build in builds), *written]))
+        print(printable([*(f"{build.title}: {build.tally}" for build in builds), *written]))
     return 0
 
 

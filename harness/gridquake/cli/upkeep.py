@@ -6,6 +6,7 @@ from contextlib import closing
 
 from gridquake.cli.console import progress, show
 from gridquake.report import files, terminal
+from gridquake.report.text import printable
 from gridquake.runner.doctor import examine
 from gridquake.runner.setup import choose
 from gridquake.runtimes import scratch
@@ -39,5 +40,5 @@ def clean(options: Namespace) -> int:
         removed = [str(folder) for folder in scratch.of_the_dead(scratch.names())]
         progress(f"containers were not looked for: {error}")
     lines = [f"removed {name}" for name in removed] or ["nothing was found to remove"]
-    print(files.as_json({"removed": removed}) if options.json else terminal.printable(lines))
+    print(files.as_json({"removed": removed}) if options.json else printable(lines))
     return 0

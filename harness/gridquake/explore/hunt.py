@@ -17,9 +17,12 @@ from gridquake.explore.generator import Generator
 from gridquake.explore.menu import menu_for
 from gridquake.explore.pursuit import Find, Lead, pursue
 from gridquake.explore.trial import Outcome, Trial, likeness, run_trial
+from gridquake.invariants import INVARIANTS
+from gridquake.invariants.judge import Finding
 from gridquake.runner.pool import Pool
+from gridquake.runner.run import stamped
 from gridquake.runner.setup import Setup
-from gridquake.runner.verdict import Result
+from gridquake.runner.verdict import Result, Verdict
 from gridquake.runtimes.protocol import HarnessError, Progress
 
 # How far virtual runs are generated ahead. It does not depend on the number of cores, so neither does what is found.
@@ -65,6 +68,20 @@ class Hunt:
         self._errors_in_a_row = 0
         self._told_at = time.monotonic()
         self.tally = Tally(setup.seed)
+
+    def results(self, runs: float, time_s: float, most: float) -> Iterator[Result]:
+        """Its findings, or else one result for the whole hunt."""
+        last = None
+        for last in self.findings(runs, time_s, most):
+            yield last
+        if not last:
+            seen = self.tally.verdicts
+            verdict: Verdict = "error" if seen["error"] else "passed" if seen["passed"] else "inconclusive"
+            tested = [Finding(name, "held" if self.tally.tested[name] else "untested") for name in INVARIANTS]
+            for finding in tested:
+                finding.reason = "no run put it to the test" * (finding.status == "untested")
+            result = Result(name="explore", verdict=verdict, reason=str(self.tally), invariants=tested)
+            yield stamped(result, self._setup)
 
     def findings(self, runs: float = inf, time_s: float = inf, most: float = inf) -> Iterator[Result]:
         """What has begun when the time is up is finished."""

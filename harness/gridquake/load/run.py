@@ -1,6 +1,6 @@
 """One load run, from its options to its result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -20,12 +20,16 @@ from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
 
 
-def run_load(setup: Setup, load: Load, progress: Progress) -> Result:
+def plan_load(setup: Setup, load: Load, progress: Progress) -> Callable[[], Result]:
+    """Refuses any mistake now, and returns what starts the run."""
     _check(setup, load)
     run = Run(setup, load.scenario(), progress)
     if load.fault:
         run.plan.add(load.fault_step())
-    mix = share_out(load, run.plan)
+    return partial(_carry_out, run, load, share_out(load, run.plan), progress)
+
+
+def _carry_out(run: Run, load: Load, mix: dict[str, int], progress: Progress) -> Result:
     try:
         with suppress(Abandoned, Unsupported):
             run.consult(partial(_conduct, run, load, mix, progress))

@@ -29,8 +29,8 @@ _SWITCHES = {
     "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
 }
 # Other tools' files have `steps` too.
-_OUR_STEP = r"^ *- +(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
-THIS_ITEM, NEXT_ITEM = pytest.StashKey[pytest.Item](), pytest.StashKey[pytest.Item | None]()
+_OUR_STEP = r"(?:^ *- |[\[,])[ {]*(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
+NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
 SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
 # A test's result, as JSON.
 RESULT, RESULT_ATTRIBUTE = pytest.StashKey[str](), "gridquake_result"
@@ -51,6 +51,21 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chaos(tests, agents, config, traits, faults, backup): a test that gridquake judges"
     )
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if _may_be_in_use(config := session.config):
+        from gridquake.pytest_plugin.settings import check_root
+        from gridquake.pytest_plugin.summary import Summary
+
+        check_root(config)
+        config.pluginmanager.register(Summary(config), "gridquake-summary")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    """Before `-m` selects. Another project's `cluster` fixture does not ask for this one."""
+    if "gridquake_runtime" in getattr(item, "fixturenames", ()) and not item.get_closest_marker("chaos"):
+        item.add_marker("chaos")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -81,7 +96,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
     # These are taken whatever they hold, so that a mistake in one is reported and not passed over.
-    if _may_be_in_use(parent.config) and (path.parent.name == "scenarios" or parent.session.isinitpath(path)):
+    if _may_be_in_use(parent.config) and (_is_among_scenarios(path, parent.config) or parent.session.isinitpath(path)):
         return True
     # What `explore` has found lies in a run's folder, and is a test only once it is copied out.
     if not os.access(path, os.R_OK) or path.with_name("history.jsonl").exists():
@@ -90,9 +105,21 @@ def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
     return bool(re.search(r"^steps:", text, re.MULTILINE) and re.search(_OUR_STEP, text, re.MULTILINE))
 
 
+def _is_among_scenarios(path: Path, config: pytest.Config) -> bool:
+    from gridquake.runner.suite import holds_other_files
+
+    for folder in path.parents:
+        if folder.name == "scenarios":
+            return True
+        if folder == config.rootpath or holds_other_files(folder):
+            break
+    return False
+
+
 def _may_be_in_use(config: pytest.Config) -> bool:
     named = (f"gridquake_{name}" for name in ("scheduler", "builtin"))
-    return any(config.getoption(name) or config.getini(name) for name in named) or bool(find_settings(config.rootpath))
+    is_named = any(config.getoption(name) or config.getini(name) for name in named)
+    return is_named or any(map(find_settings, {config.rootpath, config.invocation_params.dir}))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -121,7 +148,7 @@ def cluster(request: pytest.FixtureRequest, gridquake_runtime: str | None) -> "I
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> None:
-    item.config.stash[THIS_ITEM], item.config.stash[NEXT_ITEM] = item, nextitem
+    item.config.stash[NEXT_ITEM] = nextitem
 
 
 @pytest.hookimpl(wrapper=True)
@@ -129,6 +156,9 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Judging here, and not in the fixture, makes a violation a failure and not a teardown error."""
     try:
         yield
+        # What a unittest method raises is kept for later, and would then take the verdict's place.
+        if RUN_IN_PROGRESS in item.stash and (kept := getattr(item, "_excinfo", None)):
+            raise kept.pop(0).value
     except BaseException as error:
         _judge(item, error)
         raise
@@ -146,14 +176,6 @@ def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     """After pytest's own, which tears down the fixtures of an interrupted test."""
     _end_session(session.config)
-
-
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, exitstatus: int, config: pytest.Config) -> None:
-    reports = [report for reports in terminalreporter.stats.values() for report in reports]
-    if _may_be_in_use(config):
-        from gridquake.pytest_plugin.summary import sum_up
-
-        sum_up(terminalreporter, config, reports, was_interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,10 +17,11 @@ PLAN = pytest.StashKey[Plan]()
 
 
 def needs_of(item: pytest.Item) -> Needs:
-    mark = item.get_closest_marker("chaos")
-    if mark and mark.args:
+    """A test's own mark adds to its class's and its module's. For a key that both give, the nearer one wins."""
+    marks = [*item.iter_markers("chaos")]
+    if any(mark.args for mark in marks):
         raise InputError("the chaos mark takes only keywords, as in chaos(tests='honest-ack')")
-    return decode(node_of(mark.kwargs if mark else {}), Needs)
+    return decode(node_of({key: value for mark in marks[::-1] for key, value in mark.kwargs.items()}), Needs)
 
 
 def turnover_at(item: pytest.Item) -> Turnover:

@@ -1,7 +1,9 @@
 """The life of the `cluster` fixture."""
 
+import inspect
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from unittest import SkipTest
 
@@ -17,6 +19,7 @@ from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.cluster import Cluster
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.run import Run
+from gridquake.runner.suite import digest
 from gridquake.runner.verdict import Result
 from gridquake.scenario.model import Scenario
 
@@ -25,7 +28,7 @@ _EXCUSES = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
 
 def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]:
     try:
-        setup, scenario = settings.setup_for(item.config, runtime), Scenario(item.name, needs_of(item))
+        setup, scenario = settings.setup_for(item.config, runtime), Scenario(item.nodeid, needs_of(item))
         run = Run(setup, scenario, progress(item.config), turnover=turnover_at(item))
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
@@ -52,11 +55,14 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
         del item.stash[RUN_IN_PROGRESS]
         with keeping_the_interrupted(partial(outcomes.record, item)):
             run.give_up(error)
-    if not ours:
+    if isinstance(error, _EXCUSES):
+        run.plan.lacking.append(f"the test gave up: {error}".removesuffix(": "))
+    elif not ours:
         run.end("abandoned", f"the test raised {type(error).__name__}")
     result = _conclude(item, run)
-    # Skipping must not hide a violation.
-    if ours or (isinstance(error, _EXCUSES) and result.violations):
+    # Neither skipping nor another failure that was expected may hide a violation.
+    may_be_excused = isinstance(error, _EXCUSES) or item.get_closest_marker("xfail")
+    if ours or (may_be_excused and result.violations):
         outcomes.conclude(item, result)
     else:
         outcomes.record(item, result)
@@ -73,4 +79,6 @@ def _conclude(item: pytest.Item, run: Run) -> Result:
         parameters = re.sub(rf"^{result.runtime}(-|\]$)", "", parameters)
     test = f"{test}[{parameters}" if parameters else test
     result.replay = run.plan.setup.replay(["pytest", test], prefix="--gridquake-")
+    with suppress(OSError, TypeError):
+        result.script = digest(inspect.getsource(getattr(item, "function", item)))  # type: ignore[arg-type]
     return result

@@ -1,5 +1,6 @@
 """Each case of a scenario file, in each runtime, is one test."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -16,16 +17,19 @@ from gridquake.pytest_plugin.session import progress
 from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.run import check_scenario, run_scenario, unsupported
 from gridquake.runner.setup import Setup
-from gridquake.runner.suite import Work, select, select_file
+from gridquake.runner.suite import Work, refuse_namesakes, select, select_file
 from gridquake.scenario.catalogue import scenario_files
 
+_FILES = pytest.StashKey[dict[str, Path | None]]()
 
-class ScenarioFile(pytest.File):
+
+class _Scenarios(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         try:
             setups = [settings.setup_for(self.config, runtime) for runtime in settings.runtimes(self.config)]
             for setup in setups:
-                for work in self._works(setup):
+                refuse_namesakes(works := self._works(setup), self.config.stash.setdefault(_FILES, {}))
+                for work in works:
                     scenario = work.scenario
                     name = f"{scenario.label}[{setup.runtime}]" if len(setups) > 1 else scenario.label
                     item = ScenarioItem.from_parent(self, name=name, work=work)
@@ -38,11 +42,18 @@ class ScenarioFile(pytest.File):
         except InputError as error:
             raise self.CollectError(str(error)) from None
 
+    @abstractmethod
+    def _works(self, setup: Setup) -> list[Work]: ...
+
+
+class ScenarioFile(_Scenarios, pytest.File):
     def _works(self, setup: Setup) -> list[Work]:
         return select_file(self.path, setup)
 
 
-class _BuiltInFile(ScenarioFile):
+class _BuiltIn(_Scenarios):
+    """Not a File: `--lf` passes over those that it cannot find under the project's root."""
+
     def _works(self, setup: Setup) -> list[Work]:
         return select(self.path.stem, setup)
 
@@ -59,7 +70,7 @@ def built_in_files(session: pytest.Session) -> list[pytest.Collector]:
     if not is_wanted or (config.args_source == config.ArgsSource.ARGS and not config.getoption("gridquake_builtin")):
         return []
     files = scenario_files().values()
-    return [_BuiltInFile.from_parent(session, path=path, nodeid=f"built-in/{path.name}") for path in files]
+    return [_BuiltIn.from_parent(session, name=it.name, path=it, nodeid=f"built-in/{it.name}") for it in files]
 
 
 class ScenarioItem(pytest.Item):
@@ -75,7 +86,7 @@ class ScenarioItem(pytest.Item):
                 result = run_scenario(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        result.replay, result.inputs = work.replay, work.inputs
+        work.stamp(result)
         outcomes.conclude(self, result)
 
     def reportinfo(self) -> tuple[Path, int, str]:

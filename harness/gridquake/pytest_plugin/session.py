@@ -42,7 +42,7 @@ def end(config: pytest.Config) -> None:
 
 def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Other tests are left alone."""
-    chaos = [it for it in items if it.get_closest_marker("chaos") or "cluster" in getattr(it, "fixturenames", ())]
+    chaos = [it for it in items if it.get_closest_marker("chaos")]
     try:
         ours = share_of(chaos, str(settings.setting(config, "shard")), lambda it: not it.get_closest_marker("skip"))
     except InputError as error:

@@ -1,5 +1,6 @@
 """pytest's options, then its ini settings, then `[tool.gridquake]`, as the harness's own choices."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,19 @@ from gridquake.settings.finding import find_settings
 from gridquake.settings.reading import read_settings, scheduler_from
 
 _PROJECT = pytest.StashKey[dict[str, Any]]()
+_PATH_OPTIONS = {f"--gridquake-{name}" for name in ("scheduler", "out", "site", "known")}
+_PYTESTS_FILES = "pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"
+
+
+def check_root(config: pytest.Config) -> None:
+    """pytest picks its root before it knows our options, so it takes a path after a space for one of tests."""
+    here = config.invocation_params.dir
+    project = next((it for it in (here, *here.parents) if any((it / name).exists() for name in _PYTESTS_FILES)), None)
+    if project and not config.rootpath.is_relative_to(project):
+        for option, value in pairwise(config.invocation_params.args):
+            if option in _PATH_OPTIONS and (here / value).exists():
+                cause = f"pytest takes {value} for a folder of tests, and so overlooks the settings in {project}"
+                raise pytest.UsageError(f"{cause}; write {option}={value}")
 
 
 def runtimes(config: pytest.Config) -> list[str | None]:
@@ -35,6 +49,7 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
         site_file=_path(config, "site") if runtime == "attach" else None,
         known_file=_path(config, "known"),
         keep_failed=bool(setting(config, "keep_failed")) and (runtime == "docker" or len(runtimes(config)) == 1),
+        shard=setting(config, "shard"),
     )
 
 
@@ -44,7 +59,8 @@ def out(config: pytest.Config) -> Path:
 
 def setting(config: pytest.Config, name: str) -> str | None:
     if _PROJECT not in config.stash:
-        config.stash[_PROJECT] = read_settings(path) if (path := find_settings(config.rootpath)) else {}
+        path = find_settings(config.rootpath) or find_settings(config.invocation_params.dir)
+        config.stash[_PROJECT] = read_settings(path) if path else {}
     value = config.getoption(key := f"gridquake_{name}") or config.getini(key) or config.stash[_PROJECT].get(name)
     return str(value) if value else None
 

@@ -1,15 +1,19 @@
 """All the results below a folder, with those that have no folder of their own and those of killed runs."""
 
-from hashlib import sha256
+from contextlib import suppress
 from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header, read_history
 from gridquake.report import files
-from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.run import HISTORY_FILE, INTERRUPTED
+from gridquake.runner.suite import digest
 from gridquake.runner.verdict import Referee, Result
+from gridquake.scenario.model import label
 
 FOLDERLESS = "other-results"
+# In the folder of a run that was cut short, and that `--resume` has made again.
+_RESUMED = "resumed"
 _NO_RESULT = "the run left no result: it was killed, or is still going"
 
 
@@ -19,17 +23,38 @@ def remember(out: Path, result: Result) -> None:
     files.write_result(_place_of(out, result), result)
 
 
+def is_remembered(out: Path, result: Result) -> bool:
+    return _place_of(out, result).exists()
+
+
 def forget(out: Path, result: Result) -> None:
     _place_of(out, result).unlink(missing_ok=True)
+    with suppress(OSError):
+        (out / FOLDERLESS).rmdir()
+
+
+def set_aside_the_cut_short(out: Path, labels: set[str]) -> None:
+    """Their files stay, and they no longer count among the folder's runs."""
+    for history in out.glob(f"*/{HISTORY_FILE}"):
+        with suppress(InputError, OSError):
+            result = _result_in(history.parent)
+            if _was_cut_short(result) and label(result.name, result.case) in labels:
+                history.with_name(_RESUMED).touch()
+
+
+def _was_cut_short(result: Result) -> bool:
+    return not result.violations and result.reason.startswith((INTERRUPTED, _NO_RESULT))
 
 
 def _place_of(out: Path, result: Result) -> Path:
     question = result.name, result.case, result.scheduler, result.runtime, result.choices, result.seed
-    return out / FOLDERLESS / f"{sha256(ascii(question).encode()).hexdigest()[:16]}.json"
+    return out / FOLDERLESS / f"{digest(*question)}.json"
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / files.RESULT_FILE).is_file() or (folder / HISTORY_FILE).is_file()
+    """Other tools write a `result.json` too."""
+    result = folder / files.RESULT_FILE
+    return (folder / HISTORY_FILE).is_file() or (result.is_file() and b'"gridquake_result"' in result.read_bytes())
 
 
 def find_results(top: Path) -> list[Result]:
@@ -37,7 +62,9 @@ def find_results(top: Path) -> list[Result]:
     if not top.is_dir():
         raise InputError(f"{top}: {'not a folder' if top.exists() else 'no such folder'}")
     folders = {path.parent for name in (files.RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
-    results = [*map(_result_in, sorted(folders)), *map(files.read_result, sorted(top.rglob(f"{FOLDERLESS}/*.json")))]
+    runs = {folder: _result_in(folder) for folder in sorted(filter(is_run, folders))}
+    results = [it for at, it in runs.items() if at == top or not (_was_cut_short(it) and (at / _RESUMED).exists())]
+    results += map(files.read_result, sorted(top.rglob(f"{FOLDERLESS}/*.json")))
     # `doctor` tries commands, and leaves histories with no result.
     results = [result for result in results if result.scheduler or result.name != "doctor"]
     if not results:

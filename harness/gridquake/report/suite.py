@@ -1,5 +1,8 @@
 """The files at the top of an `--out` folder, which tell of many runs together."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from gridquake.history.errors import InputError
@@ -8,10 +11,46 @@ from gridquake.report.files import write_whole
 from gridquake.report.index_page import index_page
 from gridquake.report.junit import junit_xml
 from gridquake.report.markdown import summary
-from gridquake.report.saved import remember
+from gridquake.report.saved import forget, is_remembered, remember
+from gridquake.runner.interrupts import uninterrupted
 from gridquake.runner.verdict import Result
+from gridquake.runtimes.protocol import Progress
 
 INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
+
+
+@dataclass
+class Suite:
+    """One command's runs. It is an error from its beginning until the same selection has been run to its end."""
+
+    out: Path
+    selection: str
+
+    def begin(self) -> None:
+        """Or a command that is killed would leave the last one's reports to speak for it."""
+        # The first run will say what is wrong with the folder.
+        with suppress(InputError), uninterrupted():
+            write_suite(self.out, [self._unfinished("it was killed, or is still going")])
+
+    @property
+    def is_unfinished(self) -> bool:
+        return is_remembered(self.out, self._unfinished(""))
+
+    def end(self, results: list[Result], progress: Progress, troubles: Iterable[str] = ()) -> Path | None:
+        """Takes what has gone wrong outside its runs. Returns the index, unless it could not be written."""
+        unfinished = self._unfinished("\n".join(troubles))
+        try:
+            with uninterrupted():
+                write_suite(self.out, [*results, unfinished] if unfinished.reason else results)
+                if not unfinished.reason:
+                    forget(self.out, unfinished)
+        except (InputError, OSError) as error:
+            progress(f"the suite's reports were not written: {error}")
+            return None
+        return self.out / INDEX_FILE
+
+    def _unfinished(self, why: str) -> Result:
+        return Result(name=f"the suite ({self.selection})", verdict="error", reason=why)
 
 
 def write_suite(out: Path, results: list[Result]) -> None:

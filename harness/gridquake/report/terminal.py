@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
-from gridquake.history.secrets import mask
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
 from gridquake.report import load_table
+from gridquake.report.standing import standing
+from gridquake.report.text import printable
 from gridquake.runner.machine import Check
 from gridquake.runner.selftest import Trial
 from gridquake.runner.verdict import Result
@@ -40,7 +41,7 @@ def describe_gone(finding: KnownFinding) -> str:
 
 
 def tally(results: list[Result]) -> str:
-    verdicts = Counter("violated but accepted" if result.accepted else result.verdict for result in results)
+    verdicts = Counter("violated but accepted" if result.accepted else standing(result) for result in results)
     return ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
 
 
@@ -53,11 +54,6 @@ def notes(violation: Violation) -> Iterator[str]:
         yield f"known of the stock build: {violation.stock}"
     if violation.accepted:
         yield f"accepted: {violation.accepted}"
-
-
-def printable(lines: Iterable[str]) -> str:
-    """Names and log lines come from outside, and must not be able to steer the terminal."""
-    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in mask(line)) for line in lines)
 
 
 def moment(event: Event) -> str:

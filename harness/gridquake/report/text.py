@@ -1,12 +1,17 @@
 """Text from outside, made fit to keep and to show."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 from gridquake.history.secrets import mask
-from gridquake.report.terminal import printable
 
 _masked = lru_cache(4096)(mask)
+
+
+def printable(lines: Iterable[str]) -> str:
+    """Names and log lines come from outside, and must not be able to steer the terminal."""
+    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in mask(line)) for line in lines)
 
 
 def clean(text: str) -> str:

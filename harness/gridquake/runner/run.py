@@ -31,7 +31,7 @@ from gridquake.scenario.steps import Step, flattened
 
 T = TypeVar("T")
 HISTORY_FILE = "history.jsonl"
-_INTERRUPTED = "the run was interrupted"
+INTERRUPTED = "the run was interrupted"
 
 
 class CutShort(Exception):
@@ -121,7 +121,7 @@ class Run:
 
     def give_up(self, error: BaseException) -> NoReturn:
         """After Ctrl-C, or a test's time-out: removes the cluster, and raises that again."""
-        self.end("error", _INTERRUPTED)
+        self.end("error", INTERRUPTED)
         if self._live:
             raise error from CutShort(self._finish())
         raise error
@@ -154,7 +154,7 @@ class Run:
                 raise experiment.journal.failure
         with going_on_regardless():
             has_failed = not (result.verdict == "passed" or result.accepted or self.plan.lacking)
-            if self.plan.setup.keep_failed and has_failed and result.reason != _INTERRUPTED:
+            if self.plan.setup.keep_failed and has_failed and result.reason != INTERRUPTED:
                 result.kept = rig.driver.call(rig.runtime.keep())
         with going_on_regardless():
             rig.driver.call(rig.stop(self.folder))
@@ -168,9 +168,11 @@ class Run:
             result.verdict = "unsupported"
         result.dir = str(self.folder) if self.folder else None
         result.took_s = round(time.monotonic() - self._began, 3)
-        return _stamped(result, self.plan.setup)
+        return stamped(result, self.plan.setup)
 
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
+        if self._result:
+            raise InputError("the test has been judged and its cluster is gone, so a fixture has nothing to tear down")
         if self.plan.lacking:
             raise Unsupported(self.plan.lacking[0])
         experiment = self._live or self._start()
@@ -205,7 +207,7 @@ class Run:
                 with suppress(OSError):
                     (self.folder / "traceback.txt").write_text(mask(traceback.format_exc()), encoding="utf-8")
         except BaseException:
-            self.end("error", _INTERRUPTED)
+            self.end("error", INTERRUPTED)
             raise
         assert self._ended
         raise Abandoned(self._ended.reason)
@@ -248,20 +250,21 @@ def run_scenario(
 
 def unsupported(plan: Plan, scenario: Scenario) -> Result:
     reason = "; ".join(dict.fromkeys(plan.lacking))
-    return _stamped(Result(name=scenario.name, case=scenario.case, verdict="unsupported", reason=reason), plan.setup)
+    return stamped(Result(name=scenario.name, case=scenario.case, verdict="unsupported", reason=reason), plan.setup)
 
 
-def _stamped(result: Result, setup: Setup) -> Result:
+def stamped(result: Result, setup: Setup) -> Result:
     result.scheduler, result.runtime, result.seed = setup.scheduler, setup.runtime, setup.seed
     choices = {name: getattr(setup, name) for name in ("defect", "variant", "hosts", "rough_network")}
     result.choices = {name: str(value) for name, value in choices.items() if value}
-    result.made_with = setup.folder.ingredients()
+    result.made_with, result.shard = setup.folder.ingredients(), setup.shard
     result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
     return result
 
 
 def _new_folder(out: Path, label: str) -> Path:
-    stem = "-".join([*re.findall(r"\w+", label[:100], re.ASCII), time.strftime("%Y%m%d-%H%M%S")])
+    # A Python test's name begins with its file's path.
+    stem = "-".join([*re.findall(r"\w+", label.split("::", 1)[-1][:100], re.ASCII), time.strftime("%Y%m%d-%H%M%S")])
     try:
         out.mkdir(parents=True, exist_ok=True)
         for number in count(1):

@@ -35,6 +35,7 @@ class Setup:
     known_file: Path | None = None
     under_load: bool = False
     keep_failed: bool = False
+    shard: str | None = None
 
     def __post_init__(self) -> None:
         for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):

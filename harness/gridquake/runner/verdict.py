@@ -67,6 +67,10 @@ class Result(Struct, kw_only=True):
     kept: str | None = None
     # A digest of the files and choices that it was made from.
     inputs: str | None = None
+    # A digest of the test alone, whatever it was run on.
+    script: str | None = None
+    # The share of a suite that it was run in, such as `2/4`.
+    shard: str | None = None
     # Of a finding of `explore`: its shrunk scenario, and in how many of how many more runs that showed it.
     scenario_file: str | None = None
     reproduced: tuple[int, int] | None = None

@@ -36,7 +36,8 @@ class KnownFinding(Model):
         return f"{self.invariant} in {self.scenario}" + ("" if self.subject == "*" else f", of {self.subject}")
 
     def is_about(self, name: str, case: dict[str, str]) -> bool:
-        return _fits(self.scenario, name) or _fits(self.scenario, label(name, case))
+        """A Python test may be named without its file."""
+        return any(_fits(self.scenario, it) for it in (name, label(name, case), name.split("::", 1)[-1]))
 
     def covers(self, invariant: str, subject: str) -> bool:
         return invariant == self.invariant and _fits(self.subject, subject)

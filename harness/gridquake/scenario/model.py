@@ -34,7 +34,7 @@ class Needs(Versioned):
     """What a test asks of its cluster, in a scenario file or in a `chaos` mark."""
 
     # One line, for listings.
-    description: str = ""
+    description: str = field(default="", repr=False)
     # The invariants that it is about. It is inconclusive unless each is put to the test.
     tests: list[str] = field(default_factory=list)
     # The least number of agents.

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 # However TOML lets it be written, and with slips in its name, which are then refused.
-MENTION = re.compile(r"""^[ \t]*(?:\[[ \t]*)?(?:tool[ \t]*\.[ \t]*)?["']?grid.?q\w*["']?[ \t]*[]=.]""", re.M | re.I)
+MENTION = re.compile(r"""^[ \t]*(?:\[[ \t]*)?(?:tools?[ \t]*\.[ \t]*)?["']?grid.?q\w*["']?[ \t]*[]=.]""", re.M | re.I)
 
 
 def find_settings(start: Path) -> Path | None:
@@ -20,10 +20,12 @@ def find_settings(start: Path) -> Path | None:
 
 
 def tables_in(text: str) -> list[str]:
-    """The names under `tool` that are ours, or are meant to be."""
+    """Those that are ours, or are meant to be."""
     import tomllib
 
-    return [name for name in tomllib.loads(text).get("tool", {}) if re.fullmatch(r"(?i)grid.?q\w*", name)]
+    top = tomllib.loads(text)
+    places = {"tool.": top.get("tool", {}), "tools.": top.get("tools", {}), "": top}
+    return [place + name for place, table in places.items() for name in table if re.fullmatch(r"(?i)grid.?q\w*", name)]
 
 
 def text_of(path: Path) -> str:

@@ -25,11 +25,11 @@ def read_settings(path: Path) -> dict[str, Any]:
     """Paths in it are relative to the file. This also loads the project's own invariants."""
     text = text_of(path)
     try:
-        tables = tomllib.loads(text)["tool"]
+        tables = tomllib.loads(text).get("tool", {})
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}") from None
     table = tables.get("gridquake")
-    if not isinstance(table, dict) or tables_in(text) != ["gridquake"]:
+    if not isinstance(table, dict) or tables_in(text) != ["tool.gridquake"]:
         raise InputError(f"{path}: write the settings under [tool.gridquake], spelt just so")
     settings = {key: _checked(key, value, _place_of(key, path, text)) for key, value in table.items()}
     settings |= {key: path.parent / settings[key] for key in settings.keys() & {"out", "site", "known"}}

@@ -8,7 +8,7 @@ from gridquake.report.builds import builds_of, show_limit
 from gridquake.report.compare.findings import finding_changes
 from gridquake.report.compare.load import load_changes
 from gridquake.report.compare.model import Comparison, Doubt, FindingStatus, Gap, Verdict
-from gridquake.report.compare.trials import trials_in
+from gridquake.report.compare.trials import is_same_test, trials_in
 from gridquake.report.saved import find_results
 from gridquake.report.standing import is_settled
 from gridquake.report.terminal import versions
@@ -34,6 +34,7 @@ def compare_folders(old_folder: Path, new_folder: Path) -> Comparison:
         limits=[*dict.fromkeys(note for _, before, after in pairs for note in _limits(before, after))],
     )
     comparison.builds = [*_differences(old_results, new_results)]
+    comparison.rewritten = [name for name, was, now in pairs if was and now and not is_same_test(was[-1], now[-1])]
     comparison.verdict = _verdict(comparison)
     return comparison
 

@@ -8,7 +8,7 @@ from gridquake.figures.assessment import THRESHOLD
 from gridquake.invariants.judge import Violation
 from gridquake.report.compare.chance import is_more_often, runs_to_settle
 from gridquake.report.compare.model import Count, FindingChange, FindingStatus
-from gridquake.report.compare.trials import is_repeatable
+from gridquake.report.compare.trials import is_repeatable, is_same_test
 from gridquake.report.standing import is_settled
 from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import EXPECTATION
@@ -46,7 +46,10 @@ def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iter
         # If it has spread, the runs that count are those in which it is wider than it ever was.
         floor = widest_old if widest_new > widest_old else 0
         before, after = _side(olds, floor, kind[0], must_test=False), _side(news, floor, kind[0], must_test=True)
-        status, run = _status(before, after), (after.showing or before.showing)[0]
+        run = (after.showing or before.showing)[0]
+        for side in (before, after):
+            side.without = [other for other in side.without if is_same_test(run, other)]
+        status = _status(before, after)
         example = min(found[id(run)][kind], key=lambda violation: bool(violation.accepted))
         yield FindingChange(
             status=status,

@@ -85,3 +85,5 @@ class Comparison(Struct, kw_only=True):
     limits: list[str]
     # The base images, packages, settings and versions that differ.
     builds: list[str] = []
+    # The scenarios whose own steps differ.
+    rewritten: list[str] = []

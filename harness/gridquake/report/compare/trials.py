@@ -32,9 +32,14 @@ def is_repeatable(result: Result) -> bool:
     return result.runtime == "sim" and not result.scenario_file
 
 
+def is_same_test(one: Result, other: Result) -> bool:
+    """A scenario that has been rewritten says nothing of what it used to show."""
+    return one.script == other.script or not (one.script and other.script)
+
+
 def _without_replays(runs: list[Result]) -> list[Result]:
     """The same seed again is no further evidence."""
-    return [*{(run.seed, run.verdict) if is_repeatable(run) else id(run): run for run in runs}.values()]
+    return [*{(run.seed, run.verdict, run.script) if is_repeatable(run) else id(run): run for run in runs}.values()]
 
 
 def _title(result: Result) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from gridquake.figures.thresholds import show_figure
 from gridquake.report.compare.load import HIGHEST_RATE
 from gridquake.report.compare.model import Comparison, FindingChange, Gap, LoadChange
-from gridquake.report.terminal import printable
-from gridquake.report.text import counted
+from gridquake.report.text import counted, printable
 
 _HEADINGS = {
     "new": "New",
@@ -38,6 +37,7 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     yield from _section("Not conclusive", doubts)
     yield from _section("Load, beyond its noise", map(_load, comparison.load))
     yield from _section("What differs in the builds", ([note] for note in comparison.builds))
+    yield from _section("Scenarios that have been rewritten", ([name] for name in comparison.rewritten))
     yield from _section("Limits that differ", ([note] for note in comparison.limits))
     yield from ("", f"{_VERDICTS[comparison.verdict]} ({counted(comparison.compared, 'scenario')} in both)")
 
