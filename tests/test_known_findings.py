@@ -32,6 +32,14 @@ def test_any_other_violation_still_fails(cli, accept, other):
     assert cli(*DEFECT, accept(SELECTORS, other)).status == 1
 
 
+@pytest.mark.parametrize(("job", "accused"), [("a", {"honest-ack"}), ("b", {"honest-ack", "expectation"})])
+def test_it_excuses_a_broken_expectation_only_of_its_own_job(cli, accept, tmp_path, job, accused):
+    steps = "submit: {as: a, traits: local}, submit: b, wait: {job: a, is: running}, suspend: a, pause: 9s"
+    (tmp_path / "s.yaml").write_text(f"steps: [{steps}, wait: {{witness: {job}, is: stopped, within: 1s}}, settle]")
+    ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"), "--json")
+    assert (ran.accused, ran.status, "not stopped" in ran.results[0]["stopped_by"]) == (accused, job == "b", job == "a")
+
+
 def test_a_finding_that_no_longer_occurs_is_flagged(cli, accept):
     ran = cli("run", "suspend-local-job", accept(HONEST_ACK))
     assert (ran.status, "known.yaml:2: the accepted finding honest-ack in suspend-*" in ran.out) == (0, True)

@@ -107,7 +107,7 @@ def test_a_mistake_that_is_mended_leaves_no_error_behind(cli, project):
     assert reported(project) == ["error"]
     shutil.copy(scenario_files()["healthy"], file)
     project.runpytest("-v")
-    assert [it["verdict"] for it in cli("report", project.path / "gridquake-out", "--json").results] == ["passed"]
+    assert (cli("report", project.path / "gridquake-out").status, reported(project)) == (0, ["passed"])
 
 
 def test_scenarios_are_found_in_inner_folders_and_need_names_of_their_own(cli, project):

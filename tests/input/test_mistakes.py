@@ -174,6 +174,21 @@ def test_the_references_settings_are_known_before_it_starts(refusal):
     assert refusal(SCHEDULER, text) == (3, "unknown setting 'heartbeat'; did you mean 'heartbeat_s'?")
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("promises:\n  # later", "has no entries"), ("commands: {cancel: 'true'}", "takes no commands")]
+)
+def test_a_change_that_would_lose_a_section_or_do_nothing_is_refused(refusal, text, cause):
+    assert cause in refusal(SCHEDULER, f"extends: reference\n{text}")[1]
+
+
+def test_a_folders_own_hosts_and_image_are_never_passed_over(cli):
+    Path("scheduler.yaml").write_text("extends: reference\nimage: mine:1")
+    assert "an image of its own" in cli("run", "healthy", "--scheduler=.", "--runtime=sim").out
+    assert choose(".", None).runtime == "docker"
+    Path("compose.yml").touch()
+    assert "compose.yml: the hosts must be in a file called compose.yaml" in cli("run", "--scheduler=.").err
+
+
 def test_taking_away_what_is_not_there_is_a_slip(refusal):
     assert refusal(SCHEDULER, "extends: slurm\ncommands:\n  dran:") == (
         3,
@@ -181,9 +196,9 @@ def test_taking_away_what_is_not_there_is_a_slip(refusal):
     )
 
 
-def test_a_misspelt_trait_is_unsupported_with_its_likely_fix(cli):
-    Path("mine.yaml").write_text("steps: [submit: {as: a, traits: keep-claim}]")
-    assert cli("run", "mine.yaml", "--json").results[0]["reason"].endswith("did you mean 'keeps-claim'?")
+def test_a_trait_that_is_no_slip_is_unsupported(cli):
+    Path("mine.yaml").write_text("steps: [submit: {as: a, traits: gpu}]")
+    assert cli("run", "mine.yaml", "--json").results[0]["reason"] == "reference does not map the trait gpu"
 
 
 def test_a_fault_beside_its_scenario_is_not_taken_for_one(cli):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ steps:
 def load(tmp_path, monkeypatch):
     built_in = dict(INVARIANTS)
     monkeypatch.setattr(own, "_loaded", [])
+    monkeypatch.setattr(sys, "path", [*sys.path])
     (tmp_path / "s.yaml").write_text(SCENARIO)
 
     def load(text, name="mine.py"):
@@ -75,6 +77,10 @@ def test_it_fails_a_python_test(load, pytester):
         "def subscriptions(self): 1 / 0",
         "def witnessed(self, event): raise SystemExit(0)",
         "def witnessed(self, event): self.suspect('it', 'is wrong', [], ())",
+        "def witnessed(self, event): self.suspect('it', 'is wrong', [event], ('witnesses'))",
+        "def witnessed(self, event): self.suspect('it', 'is wrong', [event], ('witness',))",
+        "def witnessed(self, event): self.suspect(event, 'is wrong', [event], ())",
+        "def witnessed(self, event): import pytest; pytest.fail()",
         "def times_triggered(self): 1 / 0",
     ],
 )
@@ -84,6 +90,18 @@ def test_an_exception_in_it_is_an_error(load, cli, method):
     for result in (live, *cli("check", live["dir"], "--json").results):
         assert result["verdict"] == "error"
         assert f"mine.py:{len(EXAMPLE.splitlines()) + 1}: " in result["reason"]
+    assert '"how":"error"' in Path(live["dir"], "history.jsonl").read_text()
+
+
+def test_a_handler_that_would_never_run_is_an_error(load, cli):
+    load(EXAMPLE.replace("def witnessed", "async def witnessed"))
+    assert "would never run" in cli("run", "s.yaml").out
+
+
+def test_it_may_import_its_neighbours(load, tmp_path):
+    (tmp_path / "our_rules.py").write_text("")
+    load(f"import our_rules\n{EXAMPLE}")
+    assert "runs-where-asked" in INVARIANTS
 
 
 @pytest.mark.parametrize(
@@ -94,6 +112,7 @@ def test_an_exception_in_it_is_an_error(load, cli, method):
         ("(Invariant):", ":", "defines no subclass of Invariant"),
         ("runs-where-asked", "no-lost-job", "mine.py:4: RunsWhereAsked: the name 'no-lost-job' is taken"),
         ("runs-where-asked", "../up", "not lower-case words"),
+        ("class Runs", "class RunsWhereAsked: pass\nclass Runs", "takes the place of the class on line 4"),
         ("name =", "title =", "give it a `name`"),
         ("def subscriptions", "def handlers", "give it a method `subscriptions`"),
         ('"witnesses"),)', '"witnesses"))', "a tuple of tuples"),

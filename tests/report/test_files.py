@@ -118,6 +118,8 @@ def test_a_killed_run_never_passes(cli, kept, verdict):
     assert [result["verdict"] for result in cli("report", folder, "--json").results] == [verdict]
     assert "it was killed" in (folder / "report.html").read_text()
     assert not (folder / "result.json").exists()
+    cli("run", "healthy")
+    assert cli("check", folder.parent).status == (0 if kept == 1 else 3)
 
 
 @pytest.mark.parametrize(

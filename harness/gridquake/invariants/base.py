@@ -40,7 +40,7 @@ class Invariant(ABC):
     # The situation that puts it to the test.
     trigger: ClassVar[str]
     # For a project's own: the exception that stopped it.
-    failure = ""
+    broken_down = ""
     # Whether it may look for jobs that have ended other than by name, so that none may be forgotten.
     needs_every_job: ClassVar[bool] = False
 

@@ -54,6 +54,8 @@ class DrainByAddress(Invariant):
             events.ProcessSeen: self._process_seen,
             events.DaemonExited: self._daemon_exited,
             events.DaemonStarted: self._daemon_started,
+            events.FaultOrdered: While(self._orders, self._struck),
+            events.FaultHealed: While(self._orders, self._struck),
             events.Watching: While(self._orders, self._watching),
         }
 
@@ -69,10 +71,7 @@ class DrainByAddress(Invariant):
         return [order for order in self._orders[host].values() if order.ack] if host in self._orders else []
 
     def _sent(self, event: events.HostCommand) -> None:
-        orders = self._orders.pop(event.host, {})
-        orders = {verb: order for verb, order in orders.items() if event.verb not in _LIFTED_BY[verb]}
-        if orders:
-            self._orders[event.host] = orders
+        orders = self._lift(event.host, [verb for verb, lifters in _LIFTED_BY.items() if event.verb in lifters])
         if event.verb == "remove":
             self._removals[event.host] = event.command
         if event.verb not in _LIFTED_BY or self.world.may_yet_happen(_LIFTED_BY[event.verb], event.host):
@@ -90,6 +89,18 @@ class DrainByAddress(Invariant):
                 if process.host == event.host and not (process.exited or process.is_child)
             }
             self._orders.setdefault(event.host, {})[event.verb] = _Order(event, protected, event.latest)
+
+    def _lift(self, host: str, verbs: list[str]) -> dict[str, _Order]:
+        """Returns those that still stand."""
+        if orders := {verb: order for verb, order in self._orders.pop(host, {}).items() if verb not in verbs}:
+            self._orders[host] = orders
+        return orders
+
+    def _struck(self, event: events.FaultOrdered | events.FaultHealed) -> None:
+        """A daemon that a fault kills is rightly started again, and need not remember that it was to leave."""
+        if (disturbance := self.world.disturbances.get(event.fault)) and disturbance.fault.nature.is_lethal:
+            for host in disturbance.fault.hosts:
+                self._lift(host, ["shutdown"])
 
     def _job_command(self, event: events.JobCommand) -> None:
         if event.verb in ("hold", "cancel"):

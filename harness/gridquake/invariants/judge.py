@@ -94,7 +94,7 @@ class Judge(Dispatcher):
 
     def _own_up(self, end: Ended) -> None:
         """However the run ended, its judging ends in an error if an invariant has failed."""
-        if failure := next((it.failure for it in self._invariants.values() if it.failure), ""):
+        if failure := next((it.broken_down for it in self._invariants.values() if it.broken_down), ""):
             end.how, end.reason = "error", failure
 
     def _finding(self, name: str) -> Finding:
@@ -104,8 +104,8 @@ class Judge(Dispatcher):
         triggered, cases = invariant.times_triggered(), list(self._cases(invariant))
         if any(not doubt for _, doubt in cases):
             return Finding(name, "violated", triggered)
-        if invariant.failure:
-            return Finding(name, "untested", reason=invariant.failure)
+        if invariant.broken_down:
+            return Finding(name, "untested", reason=invariant.broken_down)
         if cases:
             case, doubt = cases[0]
             return Finding(name, "doubtful", triggered, f"{case.subject} {case.message}, but {doubt}")

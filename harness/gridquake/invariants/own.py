@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
-from inspect import isabstract
+from inspect import isabstract, iscoroutinefunction, isgeneratorfunction
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from gridquake.history.errors import InputError, unknown
-from gridquake.history.events import AnyEvent, Aspect, Ended
+from gridquake.history.events import AnyEvent, Aspect, Ended, Event
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import FILES_VARIABLE, INVARIANTS
 from gridquake.invariants.base import Invariant, Subscriptions
@@ -41,6 +41,8 @@ def _invariants_in(path: Path) -> dict[str, type[Invariant]]:
     spec = spec_from_loader(loader.name, loader)
     assert spec
     module = sys.modules[loader.name] = module_from_spec(spec)
+    # Last, so that its neighbours can be imported and hide nothing.
+    sys.path.append(str(path.resolve().parent))
     try:
         loader.exec_module(module)
     except (Exception, SystemExit) as error:
@@ -51,8 +53,10 @@ def _invariants_in(path: Path) -> dict[str, type[Invariant]]:
         # One with no name, from which others are made, is only their common part.
         if its.__module__ != module.__name__ or (its.__subclasses__() and "name" not in vars(its)):
             continue
-        if mistake := _mistake_in(its, [*INVARIANTS, *_RESERVED, *found]):
-            raise InputError(f"{path}:{_line_of(its, path)}: {its.__name__}: {mistake}")
+        *earlier, line = _lines_of(its, path) or [1]
+        twice = f"it takes the place of the class on line {earlier[0]}; rename one" if earlier else ""
+        if mistake := twice or _mistake_in(its, [*INVARIANTS, *_RESERVED, *found]):
+            raise InputError(f"{path}:{line}: {its.__name__}: {mistake}")
         found[its.name] = type(its.__name__, (_Guarded, its), {"_file": path})
     if not found:
         raise InputError(f"{path}: it defines no subclass of Invariant")
@@ -79,9 +83,9 @@ def _mistake_in(its: type[Invariant], taken: list[str]) -> str:
     return next(wrong, "")
 
 
-def _line_of(its: type, path: Path) -> int:
+def _lines_of(its: type, path: Path) -> list[int]:
     lines = enumerate(path.read_bytes().splitlines(), 1)
-    return next((number for number, line in lines if re.match(rb"\s*class %b\b" % its.__name__.encode(), line)), 1)
+    return [number for number, line in lines if re.match(rb"class %b\b" % its.__name__.encode(), line)]
 
 
 def _describe(error: BaseException, path: Path) -> str:
@@ -123,14 +127,35 @@ class _Guarded(Invariant):
         count = super().times_triggered
         return self.__attempt(lambda: int(count())) or 0
 
+    def suspect(
+        self,
+        subject: str,
+        message: str,
+        evidence: Iterable[Event],
+        needs: tuple[Aspect, ...],
+        overrun_s: float | None = None,
+        weight: float | None = None,
+    ) -> None:
+        """A mistake here would show only at the verdict, or would turn a violation into a doubt."""
+        if not (isinstance(subject, str) and isinstance(message, str) and isinstance(needs, tuple | list)):
+            raise TypeError('a subject and a message are strings, and `needs` is a tuple, as in ("witnesses",) or ()')
+        if wrong := [it for it in needs if it not in get_args(Aspect)]:
+            raise ValueError(unknown("aspect", str(wrong[0]), get_args(Aspect)))
+        super().suspect(subject, message, evidence, needs, None if overrun_s is None else float(overrun_s), weight)
+
     def __guard(self, subscriptions: Subscriptions) -> Subscriptions:
         if strange := [kind for kind in subscriptions if kind not in get_args(AnyEvent)]:
             raise TypeError(f"it subscribes to {strange[0]!r}, which is no type of event")
+        if any(iscoroutinefunction(it) or isgeneratorfunction(it) for it in subscriptions.values()):
+            raise TypeError("a handler that is `async`, or that yields, would never run")
         return {kind: partial(self.__attempt, handler) for kind, handler in subscriptions.items()}
 
     def __attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
         try:
-            return None if self.failure else work(*arguments)
-        except (Exception, SystemExit) as error:
-            self.failure = f"the invariant {self.name} failed: {_describe(error, self._file)}"
+            return None if self.broken_down else work(*arguments)
+        except KeyboardInterrupt:
+            raise
+        # Such as from `pytest.fail`, which is no Exception.
+        except BaseException as error:
+            self.broken_down = f"the invariant {self.name} failed: {_describe(error, self._file)}"
             return None

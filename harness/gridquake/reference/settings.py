@@ -28,8 +28,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The master waits this much longer than the lease before it reruns them, so the two never overlap.
     fencing_margin_s: _Delay = 1.0
     dispatch_timeout_s: _Period = 4.0
-    # A job that is to end gets SIGTERM, and SIGKILL this much later.
-    kill_wait_s: _Delay = 0.7
+    # A job that is to end gets SIGTERM, and SIGKILL this much later. Any more would break the promised `effect_time`.
+    kill_wait_s: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.7
     restart_delay_s: _Delay = 0.2
     retry_cap: _Count = 3
     retry_delay_s: _Delay = 0.2

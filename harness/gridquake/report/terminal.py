@@ -112,6 +112,7 @@ def _lines(result: Result) -> Iterator[str]:
     if result.load or result.verdict not in ("passed", "unsupported"):
         rate = result.reproduced and "in {} of {} more runs".format(*result.reproduced)
         facts = {
+            "its later steps were not made": result.stopped_by,
             "versions": versions(result),
             "scenario": result.scenario_file,
             "reproduced": rate,

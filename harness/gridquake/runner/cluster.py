@@ -24,17 +24,22 @@ from gridquake.runner.errors import Abandoned
 from gridquake.runner.run import Run
 from gridquake.runtimes.protocol import Output
 from gridquake.scenario import steps
+from gridquake.scenario.faults import find_fault
 from gridquake.scenario.yaml_file import Model, decode, node_of
 
 # A test's mistake is in the test, so pytest need not show our frames.
 __tracebackhide__ = True
 # While a function is called only to note its steps: those so far.
 _LANE: ContextVar[list[object] | None] = ContextVar("lane", default=None)
+# Within the `with` block of a fault such as a reboot: its name.
+_OVER_ALREADY: ContextVar[str] = ContextVar("over_already", default="")
 T = TypeVar("T")
 
 
 def _perform(run: Run, verb: str, **arguments: object) -> Any:
     """Goes through the same checks as a step in a file."""
+    if fault := _OVER_ALREADY.get():
+        raise InputError(f"{fault} has healed itself before its `with` block begins; put this step after the block")
     if (lane := _LANE.get()) is not None:
         return lane.append({verb: arguments})
     try:
@@ -73,17 +78,27 @@ class Fault(ABC):
     def undo(self, host: "Host") -> None: ...
 
 
-class Host:
+class _Named:
+    """Equal to another of its name, and to the name itself."""
+
     def __init__(self, run: Run, name: str) -> None:
         self._run = run
         self.name = name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, (type(self), str)) and self.name == str(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def __str__(self) -> str:
         return self.name
 
     def __repr__(self) -> str:
-        return f"Host({self.name!r})"
+        return f"{type(self).__name__}({self.name!r})"
 
+
+class Host(_Named):
     def drain(self, *, by: HostSelector = "name", may_fail: bool = False) -> Reply:
         return self._control("drain", by, may_fail)
 
@@ -142,19 +157,15 @@ class Witness:
         _perform(self._run, "expect", witness=self._name, stays=stays, for_=for_)
 
 
-class Job:
+class Job(_Named):
     """A job as the scheduler shows it, or a whole array, whose jobs are `array[index]`."""
 
     def __init__(self, run: Run, name: str) -> None:
-        self._run = run
-        self.name = name
+        super().__init__(run, name)
         self.witness = Witness(run, name)
 
-    def __str__(self) -> str:
-        return self.name
-
-    def __repr__(self) -> str:
-        return f"Job({self.name!r})"
+    def __iter__(self) -> Iterator["Job"]:
+        return (Job(self._run, member.name) for member in self._run.plan.members(Model(), "", [self.name]))
 
     def __getitem__(self, index: int) -> "Job":
         if _LANE.get() is not None and index >= 0:
@@ -273,14 +284,14 @@ class Cluster:
         return Job(self._run, name)
 
     def fault(
-        self, fault: str | Fault, on: Hosts, peers: Hosts = (), *, daemon: str | None = None
+        self, fault: str | Fault, on: Hosts, peers: Hosts | None = None, *, daemon: str | None = None
     ) -> AbstractContextManager[None]:
         """Takes a built-in name, a file or an object. The fault is confirmed on entry, and healed on exit."""
         self._run.faults_unentered += 1
         return self._fault(fault, on, peers, daemon)
 
     @contextmanager
-    def _fault(self, fault: str | Fault, on: Hosts, peers: Hosts, daemon: str | None) -> Iterator[None]:
+    def _fault(self, fault: str | Fault, on: Hosts, peers: Hosts | None, daemon: str | None) -> Iterator[None]:
         self._run.faults_unentered -= 1
         if isinstance(fault, Fault):
             if not on or peers or daemon or _LANE.get() is not None:
@@ -290,10 +301,20 @@ class Cluster:
             yield from self._own_fault(fault, on)
             return
         label = f"fault-{next(self._numbers)}"
-        _perform(self._run, "fault", name=fault, on=on, peers=peers, daemon=daemon, as_=label)
+        _perform(
+            self._run,
+            "fault",
+            name=fault,
+            on=on,
+            daemon=daemon,
+            as_=label,
+            **({} if peers is None else {"peers": peers}),
+        )
+        token = _OVER_ALREADY.set(fault if find_fault(Model(), "", str(fault)).lasts else "")
         try:
             yield
         finally:
+            _OVER_ALREADY.reset(token)
             if not self._run.is_over:
                 _perform(self._run, "heal", fault=label)
 
@@ -328,7 +349,7 @@ class Cluster:
     def when_acknowledged(self, command: str, then: Callable[[], object]) -> None:
         _perform(self._run, "when", acknowledged=command, steps=_noted(then))
 
-    def partition(self, side: Hosts, other_side: Hosts = ()) -> AbstractContextManager[None]:
+    def partition(self, side: Hosts, other_side: Hosts | None = None) -> AbstractContextManager[None]:
         """With one side given, cuts it off from every other host."""
         return self.fault("black-hole", side, other_side)
 

@@ -25,7 +25,9 @@ class FaultPlan:
             step.fail("on", "give either `on`, with hosts or roles, or `host_of`, with a job")
         self.hosts = plan.hosts(step, "on", step.on)
         if step.host_of:
-            ((request, _),) = plan.named(step, "host_of", [step.host_of])
+            ((request, positions),) = plan.named(step, "host_of", [step.host_of])
+            if len(positions) > 1:
+                step.fail("host_of", f"{step.host_of} is an array; name one of its jobs, as in {step.host_of}.0")
             placed_on = request.host or (plan.topology.submit_host if "local" in request.traits else None)
             # Until the job runs, any agent stands in for its host.
             self.hosts = plan.hosts(step, "host_of", [running_on or placed_on or "agent-1"])

@@ -38,6 +38,7 @@ class Journal:
         self._own_context = Context()
         if file:
             file.write(encode_line(header))
+            file.flush()
 
     def limit(self, name: str) -> float:
         """For pacing the run, which needs a number even where the scheduler promises none."""
@@ -105,11 +106,15 @@ class Journal:
     def _take(self, event: Event) -> None:
         # Whoever recorded the event may be a simulated process, which would take the blame.
         try:
+            # An invariant that has failed turns the end into an error, and the file must say so.
+            if is_the_end := type(event) is Ended:
+                self.judge.observe(event)
             if self._file:
                 self._file.write(encode_line(event))
                 if type(event) in self._flushed:
                     self._file.flush()
-            self.judge.observe_all((event,))
+            if not is_the_end:
+                self.judge.observe_all((event,))
         except Exception as error:
             self.fail(error)
         if self._waiting and not self._will_wake:

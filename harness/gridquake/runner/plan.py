@@ -4,12 +4,14 @@ A mistake raises InputError. What the scheduler or the runtime cannot do is list
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
 from gridquake.history.errors import closest, unknown
 from gridquake.history.events import Aspect
+from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
 from gridquake.runner import pack_rules
 from gridquake.runner.configuration import Configuration
@@ -19,7 +21,7 @@ from gridquake.runner.setup import Setup
 from gridquake.runner.site_rules import objections
 from gridquake.runtimes.protocol import Deployment
 from gridquake.scenario import catalogue, steps
-from gridquake.scenario.amounts import MAX_COUNT
+from gridquake.scenario.amounts import MAX_COUNT, Duration
 from gridquake.scenario.model import Needs
 from gridquake.scenario.topology import Topology
 from gridquake.scenario.yaml_file import Model
@@ -65,6 +67,8 @@ class Plan:
             self.seen.append("slots")
         if not (setup.runtime_type.is_real or setup.adapter.boot):
             self.lacking.append(f"{setup.scheduler} cannot run in virtual time")
+        elif setup.adapter.boot and setup.folder.changes_image and setup.runtime != "docker":
+            self.lacking.append(f"{setup.scheduler} has an image of its own, which {setup.runtime} would not test")
         if setup.defect and DEFECTS[setup.defect].has_real_cost and not setup.runtime_type.is_real:
             self.lacking.append(
                 f"{setup.defect} costs real memory or processor time, which virtual time does not count"
@@ -77,6 +81,7 @@ class Plan:
         self.topology = self._with_groups(self._topology_for(needs), needs)
         self.configuration = Configuration(setup, self.topology, needs)
         self._check_tests(needs)
+        self._require_mapped(needs, "traits", "trait", needs.traits, self._file.traits)
 
     def can(self, capability: str) -> bool:
         return capability in self._capabilities
@@ -155,6 +160,8 @@ class Plan:
                 self.host(step, step.host)
                 if not self.setup.runtime_type.is_real:
                     self.lacking.append(f"the {self.setup.runtime} runtime cannot run commands on hosts")
+        is_judged = isinstance(step, steps.Expect) or (isinstance(step, steps.Wait) and not step.may_fail)
+        self._require_promised(getattr(step, "within", None) or getattr(step, "for_", None), is_judged=is_judged)
         if self.topology.packing:
             self.lacking += pack_rules.objections(self._file, step)
         if self.setup.site:
@@ -216,7 +223,7 @@ class Plan:
     def _with_groups(self, topology: Topology, needs: Needs) -> Topology:
         agents, random = topology.with_role("agent"), Random(self.setup.seed)
         for name, group in needs.groups.items():
-            if topology.select(name):
+            if topology.select(name) or self.setup.folder.topology.select(name):
                 needs.fail("groups", f"{name} is already the name of a host or a role", name)
             size = max(group.at_least, len(agents) * group.percent // 100)
             if size >= len(agents):
@@ -282,10 +289,8 @@ class Plan:
             if used:
                 self._require(capability)
         size, file = step.count.size, self._file
-        for kind, names, mapped in (("trait", step.traits, file.traits), ("size", [size] if size else [], file.sizes)):
-            for name in (name for name in names if name not in mapped):
-                fix = f"; did you mean {meant!r}?" if (meant := closest(name, mapped, likeness=0.8)) else ""
-                self.lacking.append(f"{self.setup.scheduler} does not map the {kind} {name}{fix}")
+        self._require_mapped(step, "traits", "trait", step.traits, file.traits)
+        self._require_mapped(step, "count", "size", [size] if size else [], file.sizes)
         # With an unmapped size the test will not run, but its later steps are still checked: allow any index.
         count = file.sizes.get(size, MAX_COUNT) if size else step.count.number
         self._submitted += 0 if self.lacking or self.setup.under_load else count
@@ -299,6 +304,8 @@ class Plan:
         if step.lasts:
             if payload.unwitnessed or step.lasts.promise:
                 step.fail("lasts", "give a plain duration, such as 2s, and a payload that has a witness")
+            if payload.waits in ("stubbornly", "for-ever"):
+                step.fail("lasts", f"this would make {step.payload} a payload like any other; take one of the two out")
             payload = payload.lasting(step.lasts.seconds)
         for trait in traits:
             payload = payload if trait.exit_status is None else replace(payload, ending=str(trait.exit_status))
@@ -317,6 +324,21 @@ class Plan:
         for request, _ in self.named(step, key, names):
             if request.payload.unwitnessed:
                 step.fail(key, f"the payload of {request.name} has no witness", request.name)
+
+    def _require_mapped(self, source: Model, key: str, kind: str, names: list[str], mapped: Collection[str]) -> None:
+        """Another scheduler may have it. But a slip must not be skipped as unsupported."""
+        for name in (name for name in names if name not in mapped):
+            if closest(name, mapped, likeness=0.8):
+                source.fail(key, unknown(kind, name, mapped), name)
+            self.lacking.append(f"{self.setup.scheduler} does not map the {kind} {name}")
+
+    def _require_promised(self, duration: Duration | None, *, is_judged: bool) -> None:
+        """A default will do to pace a run, but not to accuse a scheduler that promises nothing."""
+        if duration and (name := duration.promise):
+            rule, has_default = self._file.promises.get(name), LIMITS[name].default is not None
+            is_none = rule.value == "none" if rule else not has_default
+            if is_none and (is_judged or not has_default):
+                self.lacking.append(f"it needs a {name}, and {self.setup.scheduler} promises none")
 
     def _require(self, capability: str) -> None:
         if not self.can(capability):

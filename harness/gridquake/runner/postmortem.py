@@ -46,9 +46,14 @@ def check_files(
                 found[path] = _find(path, stack)
         files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
         recognise_quiet_parts(files)
+        # Of runs that were killed before they had begun, or were damaged since.
+        lost = [it for path in found if path.is_dir() for it in found[path] if _is_lost_history(it)]
         for path, its in found.items():
-            _check_known(path, its)
-        if not any(file.readers or file.is_history for file in files):
+            if not any(file in lost for file in its):
+                _check_known(path, its)
+        for file in lost:
+            yield Result(name=file.name, verdict="error", reason=file.damage or "the history has no header")
+        if not lost and not any(file.readers or file.is_history for file in files):
             raise InputError(f"{files[0].name}: the file is empty")
         for file in files:
             if file.is_history:
@@ -95,6 +100,10 @@ def _find(path: Path, stack: ExitStack) -> list[LogFile]:
                 raise
             file.damage = str(error)
     return files
+
+
+def _is_lost_history(file: LogFile) -> bool:
+    return file.path.name == HISTORY_FILE and not file.is_history
 
 
 def _check_known(path: Path, files: list[LogFile]) -> None:

@@ -98,7 +98,7 @@ class Setup:
 def choose(scheduler: str, runtime: str | None, **choices: Any) -> Setup:
     folder = load_folder(scheduler)
     usual = "local" if choices.get("under_load") else "sim"
-    runtime = runtime or (usual if adapter_named(folder.file.adapter).boot else "docker")
+    runtime = runtime or (usual if adapter_named(folder.file.adapter).boot and not folder.changes_image else "docker")
     runtime_type, hosts = runtime_named(runtime), choices.get("hosts") or 0
     if runtime_type.max_hosts < hosts <= _most_hosts(folder, runtime_type):
         folder = folder.packed(hosts)

@@ -1,5 +1,6 @@
 """From a history to a verdict. Live runs, saved histories and logs all come through here."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -41,6 +42,8 @@ class Result(Struct, kw_only=True):
     accepted: bool = False
     # Whether every step was carried out.
     completed: bool = False
+    # Of a run whose violations are all accepted: what kept it from its later steps.
+    stopped_by: str = ""
     invariants: list[Finding] = []
     promises: dict[str, Promise] = {}
     # For each daemon, by host, the version that it gave.
@@ -121,9 +124,10 @@ class Referee:
     def result(self) -> Result:
         findings, violations = self.judge.findings(), self.judge.violations()
         # An invariant says more than the test's own expectation does, even when it is in doubt.
-        if not violations and not any(finding.status == "doubtful" for finding in findings):
-            promise = "What the test expects holds."
-            violations = [Violation(EXPECTATION, promise, e.subject, e.message, [e]) for e in self._broken]
+        if all(self._reason(it, self._known) for it in violations) and all(it.status != "doubtful" for it in findings):
+            promise, named = "What the test expects holds.", {name for it in violations for name in _named_in(it)}
+            unexplained = (e for e in self._broken if named.isdisjoint(self._concerned_in(e)))
+            violations += [Violation(EXPECTATION, promise, e.subject, e.message, [e]) for e in unexplained]
         header, load = self._header, self.assessor.assess() if self.assessor else Assessment(None)
         violations += load.violations
         result = Result(
@@ -142,6 +146,7 @@ class Referee:
             if all(violation.accepted for violation in violations):
                 result.reason = "; ".join([*self._doubts_despite(findings), *load.doubts])
                 result.accepted = not result.reason
+                result.stopped_by = self._ended.reason if self._ended and self._ended.how == "abandoned" else ""
             return result
         if self._ended and self._ended.how == "error":
             result.verdict, result.reason = "error", self._ended.reason
@@ -149,6 +154,11 @@ class Referee:
             result.reason = "; ".join([*self._doubts(findings), *load.doubts])
             result.verdict = "inconclusive" if result.reason else "passed"
         return result
+
+    def _concerned_in(self, broken: events.ExpectationBroken) -> list[str | None]:
+        """Its job or host, and the host that the job asked for."""
+        job = self.judge.world.jobs.get(name := broken.subject.rpartition(" ")[2])
+        return [name, job.submission.host if job and job.submission else None]
 
     def _reason(self, violation: Violation, known: Sequence[KnownFinding]) -> str:
         return reason_for(violation, known, self._header.name, self._header.case)
@@ -192,3 +202,7 @@ class Referee:
     def _fault_checked(self, event: events.FaultChecked) -> None:
         if event.took_effect:
             self._unconfirmed.pop(event.fault, None)
+
+
+def _named_in(violation: Violation) -> list[str]:
+    return re.findall(r"\b(?:job|host|on) ([\w.-]*\w)", f"{violation.subject} {violation.message}")

@@ -1,12 +1,24 @@
 """The steps that let time pass. They wait for states, and their deadlines come from the promises."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
-from gridquake.history.events import FINISHED, Answer, Aspect, ExpectationBroken, JobSeen, JobUnlisted, Submission
+from gridquake.history.events import (
+    FINISHED,
+    Answer,
+    Aspect,
+    Event,
+    ExpectationBroken,
+    JobSeen,
+    JobUnlisted,
+    Submission,
+)
 from gridquake.history.promises import LIMITS, show_amount
+from gridquake.invariants.dispatch import While
+from gridquake.runner.arrivals import TOPICS, Arrivals
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
 from gridquake.runner.observers import Observers
@@ -17,12 +29,16 @@ from gridquake.scenario.catalogue import BEAT_S
 
 @dataclass(frozen=True)
 class _Subject:
+    name: str
     title: str
     state: Callable[[], str]
     # Whether the witness bears the state out. The scheduler's word may come a moment before its record.
     borne_out: Callable[[], bool] = lambda: True
     # A job that only a `finish` step ends, and that has had none.
     is_untold: Callable[[], bool] = lambda: False
+
+    def is_in(self, states: list[str]) -> bool:
+        return self.state() in states and self.borne_out()
 
 
 class Waits:
@@ -40,6 +56,8 @@ class Waits:
         journal.judge.subscribe({JobSeen: self._count_finished, JobUnlisted: self._count_finished})
         self._acknowledged: Counter[str] = Counter()
         journal.judge.subscribe({Answer: self._count_acknowledged})
+        self._arrivals: list[Arrivals] = []
+        journal.judge.subscribe(dict.fromkeys(TOPICS, While(self._arrivals, self._note_arrivals)))
 
     def trigger(self, step: steps.When) -> Callable[[], bool]:
         """Whether the moment has come. It waits for no second source to agree."""
@@ -51,12 +69,35 @@ class Waits:
 
     async def wait(self, step: steps.Wait) -> None:
         subjects, aspect = self._subjects(step)
-        wanted = " or ".join(step.is_)
+        if not step.within or step.may_fail:
+            await self._wait(step, subjects, aspect, ())
+            return
+        by_name, ends = {subject.name: subject for subject in subjects}, {*step.is_} <= {"succeeded", "failed", "gone"}
+        self._arrivals.append(
+            arrivals := Arrivals(by_name, lambda it: by_name[it].is_in(step.is_), waits_for_an_end=ends)
+        )
+        began, within_s = self._journal.recorder.now(), self._journal.seconds(step.within)
+        try:
+            await self._wait(step, subjects, aspect, arrivals.came)
+        finally:
+            self._arrivals.remove(arrivals)
+        due_at = began + within_s + self._world.coverage.stalled_s(began, self._journal.recorder.now())
+        for name, (earliest, latest) in sorted(arrivals.came.items(), key=lambda each: each[1], reverse=True):
+            title, wanted, limit = by_name[name].title, " or ".join(step.is_), show_amount(within_s, "seconds")
+            if earliest > due_at:
+                message = f"took at least {show_amount(earliest - began, 'seconds')} to be {wanted}, and had {limit}"
+                self._journal.record(ExpectationBroken(title, message))
+                raise Abandoned(f"{title} {message}")
+            # One look's worth of doubt is the scheduler's, as under every invariant.
+            if latest > due_at + 2 * self._observers.tick_s:
+                raise Abandoned(f"{title} could not be observed, so it is not known to be {wanted} within {limit}")
 
-        unfinished = deque(subjects)
+    async def _wait(self, step: steps.Wait, subjects: list[_Subject], aspect: Aspect, came: Container[str]) -> None:
+        wanted, unfinished = " or ".join(step.is_), deque(subjects)
+        starts = {it.name: self._world.job(it.name).starts for it in subjects} if "queued" in step.is_ else {}
 
         def lags(subject: _Subject) -> bool:
-            return subject.state() not in step.is_ or not subject.borne_out()
+            return not (subject.is_in(step.is_) or subject.name in came)
 
         def straggler() -> _Subject | None:
             return next(filter(lags, subjects), None)
@@ -86,7 +127,10 @@ class Waits:
         state = subject.state() + ("" if subject.borne_out() else " only by the scheduler's account")
         waited = "" if subject.state() in FINISHED else f" after {show_amount(within_s, 'seconds')}"
         message = f"is {state}{waited}, and not {wanted}"
-        if step.within:
+        job = None if step.host else self._world.job(subject.name)
+        if job and (("running" in step.is_ and job.exit_code is not None) or job.starts > starts.get(job.name, inf)):
+            message += "; it may have been so between two looks"
+        elif step.within:
             self._journal.record(ExpectationBroken(subject.title, message))
         if subject.state() == "running" and "succeeded" in step.is_ and subject.is_untold():
             message += "; its payload runs until a `finish` step, so add one, or submit the payload `succeed`"
@@ -144,10 +188,10 @@ class Waits:
             names = [member.name for member in plan.members(step, "witness", step.witness)]
             state = lambda name: world.job(name).process_state or "unstarted"  # noqa: E731
             return [
-                _Subject(f"the process of job {name}", partial(state, name)) for name in names
+                _Subject(name, f"the process of job {name}", partial(state, name)) for name in names
             ], self._observers.on_hosts
         hosts = plan.hosts(step, "host", step.host)
-        return [_Subject(f"host {host}", partial(self._host_state, host)) for host in hosts], "daemons"
+        return [_Subject(host, f"host {host}", partial(self._host_state, host)) for host in hosts], "daemons"
 
     def _job_subject(self, member: Member) -> _Subject:
         job, unwitnessed = self._world.job(member.name), bool(member.request.payload.unwitnessed)
@@ -160,7 +204,7 @@ class Waits:
         def is_untold() -> bool:
             return member.request.payload.waits in ("until-told", "stubbornly") and job.name not in self.told
 
-        return _Subject(f"job {job.name}", lambda: job.state or "unlisted", borne_out, is_untold)
+        return _Subject(job.name, f"job {job.name}", lambda: job.state or "unlisted", borne_out, is_untold)
 
     def _host_state(self, host: str) -> str:
         return "up" if self._world.is_up(host) else "down"
@@ -173,6 +217,10 @@ class Waits:
         if met and not condition():
             raise Abandoned("a promise was broken")
         return met
+
+    def _note_arrivals(self, event: Event) -> None:
+        for arrivals in self._arrivals:
+            arrivals.take(event)
 
     def _count_acknowledged(self, event: Answer) -> None:
         command = self._world.answered

@@ -104,7 +104,7 @@ class Node:
         for node in (node for pair in held for node in pair) if self.kind == "mapping" else held:
             yield from node.walk(depth + 1)
 
-    def substituted(self, variables: Mapping[str, str]) -> "Node":
+    def substituted(self, variables: Mapping[str, str], but_under: str | None = None) -> "Node":
         """Replaces each `$name` that is one of the variables, in keys too."""
 
         def replacement(match: re.Match[str]) -> str:
@@ -116,9 +116,13 @@ class Node:
             return self._holding(VARIABLE.sub(replacement, self.value)) if "$" in self.value else self
         self.allowance.spend(self.place)
         if self.kind == "mapping":
-            pairs = self.entries().values()
-            return self._holding([(key.substituted(variables), value.substituted(variables)) for key, value in pairs])
-        return self._holding([item.substituted(variables) for item in self.items()]) if self.value else self
+            return self._holding(
+                [
+                    (key.substituted(variables), value.substituted({} if name == but_under else variables, but_under))
+                    for name, (key, value) in self.entries().items()
+                ]
+            )
+        return self._holding([item.substituted(variables, but_under) for item in self.items()]) if self.value else self
 
     def over(self, other: "Node", depth: int) -> "Node":
         """The other's entries, changed by these, to this depth. An entry with no value takes one away."""

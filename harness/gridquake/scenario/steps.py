@@ -157,6 +157,10 @@ class Inject(Model):
     # With this, the step goes on for so long, and then heals the fault.
     for_: Duration | None = None
 
+    def __post_init__(self) -> None:
+        if "peers" in self.places and not self.peers:
+            self.fail("peers", "the list of peers is empty; leave it out to mean all other hosts")
+
 
 @dataclass(kw_only=True)
 class Heal(Model):
@@ -244,7 +248,7 @@ STEPS: dict[str, type[Step]] = {
 
 @dataclass(kw_only=True)
 class Repeat(Model):
-    """Its steps, so many times. `$n` counts from 1, and `$previous` is one less."""
+    """Its steps, so many times. `$n` counts from 1, and `$previous` is one less; an inner repeat has its own."""
 
     times: Annotated[int, Between(1, MAX_STEPS)]
     steps: list[StepNode]
@@ -277,7 +281,7 @@ def _unrolled(node: Node) -> Iterator[Step]:
     repeat = decode(node.get("repeat"), Repeat)
     for n in range(1, repeat.times + 1):
         for step in repeat.steps:
-            yield from _unrolled(step.substituted({"n": str(n), "previous": str(n - 1)}))
+            yield from _unrolled(step.substituted({"n": str(n), "previous": str(n - 1)}, but_under="repeat"))
 
 
 def decode_step(node: Node) -> Step:
@@ -288,6 +292,10 @@ def decode_step(node: Node) -> Step:
     if (verb := key.text()) not in STEPS:
         key.fail("put a space after the colon" if ":" in verb else unknown("step", verb, [*STEPS, "repeat"]))
     step: Step = decode(arguments, STEPS[verb])
+    # In Python, which has no places, None is how to leave one out.
+    for name, (its_key, value) in arguments.entries().items() if arguments.kind == "mapping" else ():
+        if value.value == "" or (value.kind == "nothing" and its_key.place):
+            its_key.fail(f"the key {name!r} has no value; give one, or take the key out")
     step.places[""] = key.place
     return with_verb(step, verb) if isinstance(step, ControlJob | ControlHost) else step
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import get_origin
 
 from gridquake.history.errors import InputError, looking_at, unknown
 from gridquake.runtimes.protocol import ImageChanges
@@ -10,7 +11,7 @@ from gridquake.scenario.catalogue import PACKAGE
 from gridquake.scenario.nodes import Node
 from gridquake.scenario.topology import Topology, load_topology
 from gridquake.scenario.versions import read_versioned
-from gridquake.scenario.yaml_file import decode
+from gridquake.scenario.yaml_file import decode, fields_of
 from gridquake.schedulers.file import TARGET, SchedulerFile
 from gridquake.schedulers.registry import adapter_named, installed_folders
 
@@ -18,6 +19,7 @@ SCHEDULER_FILE = "scheduler.yaml"
 # So one command, daemon, promise or setting can be changed, and the rest kept.
 LAYERED_DEPTH = 2
 _COMPOSE_FILE = "compose.yaml"
+_COMPOSES_OTHER_NAMES = "compose.yml", "docker-compose.yaml", "docker-compose.yml"
 _PACKAGE_KINDS = (".deb", ".rpm")
 
 
@@ -27,6 +29,10 @@ class Folder:
     file: SchedulerFile
     topology: Topology
     image: ImageChanges
+
+    @property
+    def changes_image(self) -> bool:
+        return self.image != ImageChanges()
 
     def ingredients(self) -> dict[str, str]:
         base = f"{self.image.base.name}/Dockerfile" if isinstance(self.image.base, Path) else self.image.base
@@ -55,7 +61,8 @@ def load_folder(name_or_path: str) -> Folder:
     with looking_at(name_or_path):
         layers = _layers(_find(name_or_path, Path()))
     root = layers[0][1]
-    for _, changes in layers[1:]:
+    for path, changes in layers[1:]:
+        _check_changes(path, changes)
         root = changes.over(root, LAYERED_DEPTH)
     file = decode(root, SchedulerFile)
     try:
@@ -74,6 +81,17 @@ def load_folder(name_or_path: str) -> Folder:
     topology = load_topology(with_hosts[-1].resolve() / _COMPOSE_FILE)
     _check_roles(file, topology)
     return Folder(layers[-1][0], file, topology, _image_changes(layers, with_hosts[-1]))
+
+
+def _check_changes(folder: Path, changes: Node) -> None:
+    """Slips by which another's hosts would be tested, or a whole section be lost."""
+    for name in () if (folder / _COMPOSE_FILE).exists() else _COMPOSES_OTHER_NAMES:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: the hosts must be in a file called {_COMPOSE_FILE}; rename it")
+    sections = {name for name, its in fields_of(SchedulerFile).items() if get_origin(its.wanted) is dict}
+    for name, (key, value) in changes.entries().items():
+        if name in sections and value.kind == "nothing":
+            key.fail(f"`{name}` has no entries; take the line out, or name each entry that is to be taken away")
 
 
 def _check_roles(file: SchedulerFile, topology: Topology) -> None:

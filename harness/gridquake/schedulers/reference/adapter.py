@@ -56,6 +56,8 @@ class ReferenceScheduler(Scheduler):
 
     @classmethod
     def check_file(cls, file: SchedulerFile) -> None:
+        if file.commands:
+            file.fail("commands", "the reference is driven through its own API, and takes no commands")
         for rule in file.promises.values():
             if rule.setting and rule.setting not in Settings.__struct_fields__:
                 rule.fail("setting", unknown("setting", rule.setting, Settings.__struct_fields__))
