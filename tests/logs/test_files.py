@@ -135,3 +135,68 @@ def test_sacct_rows_in_any_order_and_repeated(check):
 def test_a_job_that_checkpoints_for_hours_is_no_loop(check):
     hours = [datetime(2026, 2, 3, hour) for hour in range(0, 24, 2)]
     assert check(slurmctld((*run, run[1] != hours[-1]) for run in pairwise(hours))).status == 0
+
+
+SCHEDD = """
+02/03/26 08:00:00 ** condor_schedd (CONDOR_SCHEDD) STARTING UP
+02/03/26 12:00:00 Number of Active Workers 0
+Caught signal 11: si_code=1
+"""
+MASTER = """
+02/03/26 08:00:00 Sent SIGKILL to STARTD (pid 5)
+02/03/26 10:00:00 The STARTD (pid 5) died due to signal 9 (Killed)
+"""
+STARTD = """
+02/03/26 10:00:00 slot1: Changing state: Unclaimed -> Claimed
+02/03/26 12:30:00 slot1: Received match <x>
+"""
+
+
+@pytest.mark.parametrize(
+    ("log", "option", "status"),
+    [
+        (SCHEDD, "--since=2026-02-03 09:00", 1),
+        (SCHEDD, "--until=2026-02-03 11:00", 0),
+        (MASTER, "--since=2026-02-03 09:00", 0),
+        (STARTD, "--until=2026-02-03 12:00", 1),
+        (STARTD, "--until=2026-02-03 10:01", 3),
+    ],
+)
+def test_lines_outside_the_period_tell_what_the_others_mean(check, log, option, status):
+    assert check(log, option).status == status
+
+
+@pytest.mark.parametrize("older", ["slurmctld-20260203.log", "slurmctld.1.log", "slurmctld.log.2026-02-03-10"])
+def test_other_ways_to_name_a_rotated_part(cli, tmp_path, older):
+    (tmp_path / older).write_bytes(text(LOOP[:12]))
+    (tmp_path / "slurmctld.log").write_bytes(text(LOOP[12:]))
+    assert cli("check", ".").status == 1
+
+
+def test_a_prolog_that_fails_on_each_of_a_jobs_hosts_is_one_attempt(check):
+    line = "Feb  3 10:00:01 n{} slurmd[9]: {}"
+    failures = [line.format(host, "error: [job 7] prolog failed status=1:0") for host in range(9)]
+    assert check([line.format(0, "Launching batch job 7 for UID 1"), *failures]).accused == set()
+
+
+def test_no_log_in_a_folder_is_left_out(cli, tmp_path):
+    cli("run", "healthy", "--out=top/runs")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/slurmctld.log").write_bytes(text(LOOP))
+    (tmp_path / "top/link").symlink_to(tmp_path)
+    assert [it["verdict"] for it in cli("check", "top", "--json").results] == ["passed", "violated"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "cap"),
+    [
+        ("(JobStatus == 1) && (NumJobStarts > 10)", 10),
+        ("(NumJobStarts > 10) || (JobRunCount >= 1 && DiskUsage > 5)", 10),
+        ("NumJobStarts > 0 && MemoryUsage > 2 * RequestMemory", None),
+        ("(NumJobStarts > 0 || Other) && MemoryUsage > 2", None),
+    ],
+)
+def test_only_a_count_that_is_enough_by_itself_is_a_cap(check, tmp_path, expression, cap):
+    (tmp_path / "condor_config").write_text(f"SYSTEM_PERIODIC_HOLD = {expression}\n")
+    ran = check(LOOP, "--config=condor_config")
+    assert (None if ran.status == 2 else ran.results[0]["promises"]["retry_cap"]["value"]) == cap

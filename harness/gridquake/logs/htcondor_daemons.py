@@ -49,6 +49,7 @@ class DaemonLog(RuledReader):
             self._forget_claims()
         elif _FATAL_SIGNAL.match(line):
             # The handler writes no stamp.
+            self.catch_up()
             self._fatal_signal()
             return True
         return super()._take_wrapped(line)

@@ -39,6 +39,8 @@ class Reader(ABC):
     programs: ClassVar[re.Pattern[str]] = re.compile("")
     # Whether each host keeps its own, so that several files are parts of one record.
     per_host: ClassVar[bool] = False
+    # Starts of one job that are closer than this are one attempt, on several hosts or logged twice.
+    same_attempt_s: ClassVar[float] = 0
 
     def __init__(self, name: str, host: str, options: Options) -> None:
         self.events: list[events.Event] = []
@@ -50,6 +52,8 @@ class Reader(ABC):
         self._zone, self._since, self._until = options.zone, options.since, options.until
         self._clock = Clock(options.zone, 0)
         self._pieces = 1
+        # Outside the period asked for, lines still tell what later ones mean, such as whose log it is.
+        self._is_muted = False
         self._steps_back, self._began_at = 0, 0.0
         self._begin()
 
@@ -128,8 +132,11 @@ class Reader(ABC):
         """Moves to a line's time, and returns whether that is within the period asked for."""
         clock = self._clock
         stated = clock.read(stamp)
-        if stated < self._since or stated > self._until:
-            return False
+        if stated > self._until and not self._is_muted and self.earliest:
+            # The log has gone on to the period's end.
+            self.earliest = self.latest = self._until + self._shift_s
+            self.finish()
+            self._is_muted = True
         now = stated + self._shift_s
         if not -0.5 <= now - self.earliest <= HOUR_S:
             self._jump(now - self.earliest)
@@ -137,11 +144,12 @@ class Reader(ABC):
             self._first = min(self._first, now)
         self.earliest = now
         self.latest = now + clock.step_s
-        return True
+        self._is_muted = not self._since <= stated <= self._until
+        return not self._is_muted
 
     def during(self, earliest: float, latest: float) -> bool:
         """For a record that gives its own times, in a file that need not be in their order."""
-        self.earliest, self.latest = earliest, latest
+        self.earliest, self.latest, self._is_muted = earliest, latest, False
         return self._since <= latest and earliest <= self._until
 
     def time_of(self, stamp: str) -> float:
@@ -182,6 +190,8 @@ class Reader(ABC):
             self.emit(events.Watching((*sorted(self.sees), "commands", "faults"), min(self._first, self.earliest)))
 
     def emit(self, event: events.Event) -> None:
+        if self._is_muted:
+            return
         event.source = self._source
         event.earliest = self.earliest
         event.latest = self.latest

@@ -83,9 +83,9 @@ class RuledReader(Reader):
                 self.number, self.line, self._last, self._last_number = number, quoted or line, last, last_number
                 last = None
                 try:
-                    if at(match[1]):
-                        self._last = None
-                        found[0](self, *match.groups()[found[1]])
+                    at(match[1])
+                    self._last = None
+                    found[0](self, *match.groups()[found[1]])
                 except DAMAGE:
                     understood -= 1
             return None
@@ -95,13 +95,16 @@ class RuledReader(Reader):
             self.understood += 0 if quoted else understood
 
     def finish(self) -> None:
-        last, self._last = self._last, None
-        with self.back_at((self.file, self._last_number, last.string) if last else self.place):
-            # Lines that tell of nothing still show that the log went on.
-            with suppress(ValueError):
-                if last and self.time_of(last[1]) >= self.earliest:
-                    self.at(last[1])
+        with self.back_at((self.file, self._last_number, self._last.string) if self._last else self.place):
+            self.catch_up()
             super().finish()
+
+    def catch_up(self) -> None:
+        """Lines that tell of nothing still show that the log went on."""
+        last, self._last = self._last, None
+        with suppress(ValueError):
+            if last and self.time_of(last[1]) >= self.earliest:
+                self.at(last[1])
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:

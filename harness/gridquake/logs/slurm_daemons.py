@@ -177,6 +177,8 @@ class Slurmd(_SlurmDaemon):
     format = "slurmd log"
     daemon = "slurmd"
     per_host = True
+    # Slurm never requeues a job so soon.
+    same_attempt_s = 3
     programs = re.compile("slurmd|slurmstepd|systemd")
     signature = re.compile(
         rf"{_STAMP}.*(?:slurmd version|slurmd\.service|Launching batch [Jj]ob|launch task |\] done with (?:job|step))"

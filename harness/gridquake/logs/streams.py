@@ -11,13 +11,15 @@ from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import Event, Oddity
+from gridquake.history.events import AttemptEnded, AttemptStarted, Event, Oddity
+from gridquake.history.recent import forget_oldest
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
 from gridquake.logs.reader import LONGEST_LINE, Reader
 
 _ROTATION = re.compile(
-    r"(?:\.old|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d|(?<=[A-Za-z])\.\d+)?(?:\.(?:gz|bz2|xz|zst))?$"
+    r"(?:\.old|\.bak|\.orig|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d(?:[-_]\d\d)*|(?<=[A-Za-z])\.\d+)?"
+    r"(\.log)?(?:\.(?:gz|bz2|xz|zst))?$"
 )
 # As in `node7.StartLog` or `slurmd-node7.log`.
 _HOST_IN_NAME = re.compile(r"(.+)\.(?:[A-Z]\w*Log|slurm\w+\.log|messages)|(?:slurmd|[A-Z]\w*Log)[-._](.+?)(?:\.log)?")
@@ -26,7 +28,7 @@ _SPARE_FOLDERS = ("/", "..", "var", "condor", "slurm", "slurm-llnl", "log", "log
 
 
 def _log_of(file: LogFile) -> Path:
-    return file.path.with_name(_ROTATION.sub("", file.path.name, 1) or "-")
+    return file.path.with_name(_ROTATION.sub(r"\1", file.path.name, 1) or "-")
 
 
 def recognise_quiet_parts(files: list[LogFile]) -> None:
@@ -47,7 +49,28 @@ def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
         chain.from_iterable(_read(kind, _host_of(path, by_folder), parts, options))
         for (kind, path), parts in logs.items()
     ]
-    return streams[0] if len(streams) == 1 else heapq.merge(*streams, key=attrgetter("latest"))
+    events: Iterable[Event] = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=attrgetter("latest"))
+    for kind in {kind for kind, _ in logs if kind.same_attempt_s}:
+        events = _each_attempt_once(events, kind)
+    return events
+
+
+def _each_attempt_once(events: Iterable[Event], kind: type[Reader]) -> Iterator[Event]:
+    started_at: dict[tuple[str, str], float] = {}
+    under_way: dict[tuple[str, str], bool] = {}
+    for event in events:
+        if isinstance(event, AttemptStarted | AttemptEnded) and event.source.startswith(kind.format):
+            key = event.source, event.job
+            if isinstance(event, AttemptEnded):
+                if not under_way.pop(key, False):
+                    continue
+            elif abs(event.earliest - started_at.get(key, -inf)) < kind.same_attempt_s:
+                continue
+            else:
+                started_at[key], under_way[key] = event.earliest, True
+                forget_oldest(started_at)
+                forget_oldest(under_way)
+        yield event
 
 
 def _read(kind: type[Reader], host: str, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:

@@ -33,6 +33,7 @@ from gridquake.schedulers.reference import scenarios_for
 _EVENTS_AT_ONCE = 1000
 _PROGRESS_EVERY_S = 2
 _LONGEST_QUOTE = 300
+_OVERVIEWS = ("index.html", "junit.xml", "summary.md")
 
 
 def check_files(
@@ -75,15 +76,16 @@ def check_files(
                 # Containers keep UTC, whatever this machine does.
                 events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
             _judge_logs(referee, events, own, progress)
-            yield _describe(referee.result(), scheduler, own, passed_over)
+            result = referee.result()
+            if options != Options(options.zone) and not (referee.judge.world.coverage.aspects() or result.oddities):
+                result.reason = "no line that bears on an invariant falls between --since and --until"
+            yield _describe(result, scheduler, own, passed_over)
 
 
 def _find(path: Path, stack: ExitStack) -> list[LogFile]:
     name = "stdin" if str(path) == "-" else str(path)
     if path.is_dir():
-        # A folder of runs stands for their histories, which say more than the daemons' logs beside them.
-        found = sorted(path.rglob(HISTORY_FILE)) or sorted(p for p in path.rglob("*") if p.is_file())
-        files = [LogFile(file, str(file)) for file in found]
+        files = [LogFile(file, str(file)) for file in sorted(_files_below(path, set()))]
     elif str(path) == "-" or (path.exists() and not path.is_file()):
         # A pipe can be read only once, and a log is read first to see what it is.
         copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
@@ -100,6 +102,19 @@ def _find(path: Path, stack: ExitStack) -> list[LogFile]:
                 raise
             file.damage = str(error)
     return files
+
+
+def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """A run stands for its history, which says more than the daemons' logs beside it and the reports above it."""
+    if (folder / HISTORY_FILE).is_file():
+        yield folder / HISTORY_FILE
+    elif folder.resolve() not in seen:
+        seen.add(folder.resolve())
+        for path in sorted(folder.glob("*")):
+            if path.is_dir():
+                yield from _files_below(path, seen)
+            elif path.is_file() and path.name not in _OVERVIEWS:
+                yield path
 
 
 def _is_lost_history(file: LogFile) -> bool:

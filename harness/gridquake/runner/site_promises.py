@@ -13,10 +13,10 @@ from gridquake.scenario.versions import read_versioned
 _RETRY_CAPS = {
     "MaxBatchRequeue": r"(?i)^[^#\n]*\bMaxBatchRequeue *= *(\d{1,9})",
     "MaxDispatchAttempts": r"^ *MaxDispatchAttempts: *(\d{1,9})",
-    "SYSTEM_PERIODIC_HOLD or _REMOVE": (
-        r"(?i)^ *SYSTEM_PERIODIC_(?:HOLD|REMOVE)\w* *=.*\b(?:NumJobStarts|NumShadowStarts|JobRunCount) *>=? *(\d{1,9})"
-    ),
 }
+_PERIODIC = r"(?im)^ *SYSTEM_PERIODIC_(?:HOLD|REMOVE)\w* *=(.*)"
+_STARTS, _STATUS = r"(?i)(?:NumJobStarts|NumShadowStarts|JobRunCount)>=?(\d{1,9})", r"(?i)JobStatus=\??=[12]"
+_DEEPEST = 20
 
 
 def site_promises(config_files: list[Path], given: list[str]) -> dict[str, Promise]:
@@ -36,10 +36,37 @@ def _from_config(path: Path) -> dict[str, Promise]:
     for setting, pattern in _RETRY_CAPS.items():
         if found := re.findall(pattern, text.replace("\t", " "), re.MULTILINE):
             return {"retry_cap": Promise(int(found[-1]), f"{setting} in {path}")}
+    if caps := [cap for expression in re.findall(_PERIODIC, text) for cap in _caps_in("".join(expression.split()))]:
+        return {"retry_cap": Promise(caps[-1], f"SYSTEM_PERIODIC_HOLD or _REMOVE in {path}")}
     raise InputError(
-        f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, or a value under `promises:`); "
+        f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, a count of starts that is enough "
+        "by itself for SYSTEM_PERIODIC_HOLD or _REMOVE, or a value under `promises:`); "
         "leave it out to use the defaults, or give limits with --promise"
     )
+
+
+def _caps_in(expression: str, depth: int = 0) -> list[int]:
+    """The counts of starts that make it true of any job, and not only of one that is too large, say."""
+    if count := re.fullmatch(_STARTS, expression):
+        return [int(count[1])]
+    parts = _split(expression, "||")
+    if len(parts) == 1:
+        parts = [it for it in _split(expression, "&&") if not re.fullmatch(_STATUS, it.strip("()"))]
+        if len(parts) != 1:
+            return []
+        if parts == [expression]:
+            parts = re.findall(r"^\((.*)\)$", expression)
+    return [cap for part in parts if depth < _DEEPEST for cap in _caps_in(part, depth + 1)]
+
+
+def _split(expression: str, operator: str) -> list[str]:
+    """Only outside brackets."""
+    parts: list[list[str]] = []
+    depth = 0
+    for piece in expression.split(operator):
+        parts[-1].append(piece) if depth else parts.append([piece])
+        depth += piece.count("(") - piece.count(")")
+    return [*map(operator.join, parts)]
 
 
 def _from_yaml(path: Path) -> dict[str, Promise]:
