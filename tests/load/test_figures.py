@@ -70,6 +70,18 @@ def test_a_threshold_just_kept_and_just_broken(kept, broken):
     assert [violation.invariant for violation in story.judged(broken).violations] == ["threshold"]
 
 
+def test_a_scheduler_that_keeps_up_keeps_a_threshold_at_the_offered_rate():
+    story = Loaded().stage(1, "steady", 10).stage(11.01).jobs(1, 11, waits=2)
+    assert story.judged("submits=10/s", "finished=10/s").verdict == "passed"
+    assert story.judged("finished=10.5/s").verdict == "violated"
+
+
+def test_a_bound_or_a_figure_that_is_not_there_is_no_pass():
+    assert steady().jobs(1, 11).judged("submit.p95=promise.outage_time").verdict == "inconclusive"
+    blind = steady().jobs(1, 11).result(load=LoadAims(["queue=5"]), blind=["scheduler"])
+    assert "queue was never measured" in blind.reason
+
+
 def test_jobs_that_never_start_count_for_as_long_as_they_waited():
     story = steady().jobs(1, 10).jobs(10, 11, waits=None)
     (violation,) = story.judged("start.p95=20s").violations
@@ -146,6 +158,7 @@ def test_a_cluster_that_stays_slow_has_not_recovered():
     story = struck(slow_until=41)
     assert story.judged().load.recovery_s is None
     assert (story.judged("recovery=10s").verdict, story.judged("recovery=1m").verdict) == ("violated", "inconclusive")
+    assert story.judged("recovery=1m", "submit.p95=1s").verdict == "inconclusive"
 
 
 def test_a_ramp_gives_the_highest_rate_that_held():
@@ -168,11 +181,19 @@ def test_a_rate_at_which_the_queue_grows_has_not_held():
         ("submit.p95=200", "has no unit"),
         ("sumbit.p95=1s", "did you mean 'submit.p95'"),
         ("finished=5", "such as 5/s"),
+        ("failed=100%", "no run could break this"),
+        ("submits=0/s", "no run could break this"),
     ],
 )
 def test_a_mistaken_threshold_is_explained(text, said):
     with pytest.raises(InputError, match=said):
         Threshold.parse(text)
+
+
+@pytest.mark.parametrize("threshold", ["finish.p95=1s", "submits=50/s"])
+def test_a_threshold_that_no_scheduler_could_keep_is_refused(cli, threshold):
+    ran = cli("load", "--rate=2", "--mix=submitter", "--job-time=2s", f"--threshold={threshold}")
+    assert (ran.status, "no scheduler could keep" in ran.err) == (2, True)
 
 
 def test_windows_and_noise_follow_the_figures_through_a_stage():

@@ -101,10 +101,16 @@ class Assessor:
 
     def _flaws(self, stage: Stage, figures: Figures) -> Iterator[_Flaw]:
         at_the_cap = "submits were held at the cap on outstanding jobs" * stage.is_capped
-        for threshold in (it for it in self.thresholds if it.figure != RECOVERY):
-            if (measured := threshold.measured_in(self._fair_to(threshold, stage))) is None:
+        # They hold only from the recovery on.
+        is_recovering = stage.name == AFTER and figures.recovery_s is None
+        for threshold in (it for it in self.thresholds if it.figure != RECOVERY and not is_recovering):
+            measured = threshold.measured_in(fair := self._fair_to(threshold, stage))
+            is_unseen = threshold.figure == "queue" and not between(self.meter.depths, stage.since, stage.until)
+            if threshold.limit(self._promised) == inf:
+                yield _Flaw(f"{threshold.figure} is held to a promise that is `none`", is_breach=False)
+            elif measured is None or is_unseen:
                 yield _Flaw(f"{threshold.figure} was never measured", is_breach=False)
-            elif breach := threshold.breach(measured, self._promised):
+            elif breach := threshold.breach(measured, self._promised, max(fair.until - fair.since, 1e-3)):
                 # Users who set their own pace start the clock only once the cap lets them go.
                 feels_the_cap = threshold.figure == "submits" or not (threshold.is_about_jobs or stage.rate is None)
                 yield _Flaw(breach, excuse=at_the_cap * feels_the_cap)
@@ -116,13 +122,19 @@ class Assessor:
             yield from self._late_recovery(figures.recovery_s, stage.until - stage.since)
 
     def _fair_to(self, threshold: Threshold, stage: Stage) -> Stage:
-        """Before a fault, only what had the whole of its bound to finish in can be judged."""
+        if threshold.figure == "finished" and "finish" in stage.times:
+            # Nothing can finish until the first jobs have had their time.
+            since = stage.since + min(stage.times["finish"].p50, (stage.until - stage.since) / 2)
+            return replace(stage, since=since, finished=self.meter.finished(since, stage.until))
+        # Before a fault, only what had the whole of its bound to finish in can be judged.
         if stage.name != BEFORE or not threshold.is_a_time:
             return stage
         return replace(stage, times=self.meter.times(stage.since, stage.until - threshold.limit(self._promised)))
 
     def _late_recovery(self, recovery_s: float | None, watched_s: float) -> Iterator[_Flaw]:
         bounds = [threshold for threshold in self.thresholds if threshold.figure == RECOVERY]
+        if any(bound.limit(self._promised) == inf for bound in bounds):
+            yield _Flaw("recovery is held to a promise that is `none`", is_breach=False)
         if recovery_s is None:
             is_overdue = any(watched_s - _WINDOW_S > bound.limit(self._promised) for bound in bounds)
             yield _Flaw(f"the cluster had not recovered {show_time(watched_s)} after the healing", is_overdue)

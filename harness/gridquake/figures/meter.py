@@ -93,7 +93,7 @@ class Meter:
         stage = Stage(name=name, since=since, until=until, rate=rate, missed=(missed := self._missed(since, until)))
         stage.times = self.times(since, until, horizon)
         stage.submits = sum(it.verb == "submit" and it.is_acknowledged for it in requests) / length_s
-        stage.finished = (bisect_left(self._endings, until) - bisect_left(self._endings, since)) / length_s
+        stage.finished = self.finished(since, until)
         stage.failed_share = (missed + sum(not it.is_acknowledged for it in requests)) / (missed + len(requests) or 1)
         if depths := [it.queued for it in between(self.depths, since, until)]:
             stage.mean_queue, stage.longest_queue = fmean(depths), max(depths)
@@ -104,6 +104,9 @@ class Meter:
             stage.capped_share = fmean(it.held_at > 0 for it in seen)
             stage.limited_by = self._limit(seen, stage)
         return stage
+
+    def finished(self, since: float, until: float) -> float:
+        return (bisect_left(self._endings, until) - bisect_left(self._endings, since)) / max(until - since, 1e-3)
 
     def times(self, since: float, until: float, horizon: float = inf) -> dict[str, Spread]:
         samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)

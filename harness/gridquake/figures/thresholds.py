@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
 
 from gridquake.figures.model import Stage
 from gridquake.history.errors import InputError, unknown
@@ -41,7 +42,10 @@ class Threshold:
             unit = _AMOUNTS[figure][1]
             if not re.fullmatch(rf"[0-9.]+ *{unit}", value):
                 raise ValueError(f"expected a value such as 5{unit}")
-            return cls(figure, parse_amount(value.removesuffix(unit), "count"))
+            bound = parse_amount(value.removesuffix(unit), "count")
+            if (unit == "%" and bound >= 100) or (unit == "/s" and not bound):
+                raise ValueError("no run could break this")
+            return cls(figure, bound)
         except ValueError as error:
             raise InputError(f"the threshold {text!r}: {error}") from None
 
@@ -62,10 +66,10 @@ class Threshold:
     def measured_in(self, stage: Stage) -> float | None:
         return measure(self.figure, stage)
 
-    def breach(self, measured: float, promised: Mapping[str, float]) -> str:
-        """In words, if there is one."""
+    def breach(self, measured: float, promised: Mapping[str, float], over_s: float = inf) -> str:
+        """In words, if there is one. A rate is of whole jobs, so it may fall short by less than one in its time."""
         limit, is_floor = self.limit(promised), is_a_rate(self.figure)
-        if measured >= limit if is_floor else measured <= limit:
+        if round(measured + 1 / over_s - limit, 9) > 0 if is_floor else measured <= limit:
             return ""
         was, bound = (show_figure(self.figure, it) for it in (measured, limit))
         return f"{self.figure} was {was}, and must be at {'least' if is_floor else 'most'} {bound}"

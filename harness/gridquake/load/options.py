@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gridquake.figures.thresholds import RECOVERY, Threshold
+from gridquake.figures.thresholds import RECOVERY, Threshold, is_a_rate
 from gridquake.history.errors import InputError, unknown
 from gridquake.history.jsonl import LoadAims
 from gridquake.logs.traces import Traced
@@ -38,11 +38,17 @@ class Load:
     socket: Path | None = None
 
     def __post_init__(self) -> None:
-        self._figures = figures = {Threshold.parse(text).figure for text in self.thresholds}
+        thresholds = [*map(Threshold.parse, self.thresholds)]
+        self._figures = figures = {threshold.figure for threshold in thresholds}
+        for threshold in filter(self._is_out_of_reach, thresholds):
+            raise InputError(
+                f"no scheduler could keep the threshold for {threshold.figure} at this --rate and --job-time"
+            )
         for kind in self.mix.keys() - KINDS.keys():
             raise InputError(f"--mix: {unknown('kind of user', kind, KINDS)}")
         for is_wrong, why in (
             (self.trace and (self.rate or self.is_ramp or self.mix), "a trace has its own jobs and pace"),
+            (self.trace and self.job_time_s, "a trace has its own run times, so leave out --job-time"),
             (self.is_ramp and self.fault, "choose a ramp or a fault, not both"),
             (self.is_ramp and figures & {"submits", "finished"}, "a ramp finds the rate, so no threshold may set one"),
             (self.on and not self.fault, "--on is for --fault"),
@@ -56,6 +62,16 @@ class Load:
         ):
             if is_wrong:
                 raise InputError(why)
+
+    def _is_out_of_reach(self, threshold: Threshold) -> bool:
+        """A user's own locustfile may do anything with a turn."""
+        bound, kinds = threshold.bound, self.mix or KINDS
+        if self.socket:
+            return False
+        if isinstance(bound, Duration):
+            return threshold.figure.startswith("finish.") and not bound.promise and bound.seconds < self.job_time_s
+        is_one_job_a_turn = not kinds.keys() & {"array", "chain"}
+        return bool(is_a_rate(threshold.figure) and is_one_job_a_turn and self.rate and bound > self.rate)
 
     @property
     def is_paced(self) -> bool:
