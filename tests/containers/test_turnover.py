@@ -52,6 +52,8 @@ def test_a_cluster_that_started_early_is_new_and_of_the_current_build(toy, pytes
         ("privileged: true", "is privileged"),
         ("volumes: ['/var/run/docker.sock:/x']", "an engine's socket"),
         ("volumes: ['/run:/x']", "an engine's socket"),
+        ("volumes: ['/run/user/1000:/x']", "an engine's socket"),
+        ("volumes_from: ['container:other']", "outside the cluster"),
         ("network_mode: host", "this machine's namespace"),
     ],
 )

@@ -39,6 +39,8 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
         if plans[0][1].topology.with_role(daemon.role):
             scripts |= {f"probe {request} of {name}": script for request, script in daemon.probes.items()}  # type: ignore[misc]
             scripts |= {f"version of {name}": daemon.version} if daemon.version else {}  # type: ignore[dict-item]
+    if site.allow.faults:
+        scripts |= {f"restart of {name}, as root": script for name, script in site.restart.items()}  # type: ignore[misc]
     for name, script in scripts.items():
         yield f"\n{name}:"
         yield from (f"  {line}" for line in script.splitlines())

@@ -1,5 +1,6 @@
 """What keeps a service from harming the test machine: no privileges, no way to the engine, and caps."""
 
+import re
 from pathlib import Path, PurePosixPath
 
 from gridquake.history.errors import InputError
@@ -7,6 +8,8 @@ from gridquake.runtimes.docker.provisions import Service
 
 _CAPS = {"mem_limit": "1g", "pids_limit": 2048}
 _DEPLOY_KEYS = {"mem_limit": "memory", "pids_limit": "pids"}
+# Those of rootless engines too.
+_SOCKET_FOLDERS = r"/|/var|(/var)?/run(/user(/\d+)?)?(/(docker|podman|containerd))?"
 # An engine's default driver may keep all, or nothing that can be read back.
 _LOGGING = {"driver": "json-file", "options": {"max-size": "128m"}}
 
@@ -35,10 +38,12 @@ def refuse_dangers(file: Path, plain: Service) -> None:
 
 def _danger_in(service: Service, volumes: dict[str, Service]) -> tuple[str, str] | None:
     """The word to look for in the file, and what is wrong."""
-    if service.get("privileged"):
+    if any(it.get("privileged") for it in (service, *service.get("post_start", ()), *service.get("pre_stop", ()))):
         return "privileged", "is privileged, so a fault could reach this machine; name what it needs under `cap_add`"
     if service.get("use_api_socket"):
         return "use_api_socket", "has the engine's socket, which is root on its machine; take that out"
+    if any(source.startswith("container:") for source in service.get("volumes_from", ())):
+        return "container:", "takes the mounts of a container outside the cluster; name its own under `volumes`"
     for key in ("network_mode", "pid", "ipc", "uts", "cgroup", "userns_mode"):
         if service.get(key) == "host":
             return f"{key}:", f"shares this machine's namespace through `{key}`; take that out"
@@ -53,6 +58,5 @@ def _danger_in(service: Service, volumes: dict[str, Service]) -> tuple[str, str]
 
 
 def _may_hold_the_engine(source: PurePosixPath) -> bool:
-    sockets = (PurePosixPath(f"{run}/docker.sock") for run in ("/run", "/var/run"))
-    holds_one = source.is_absolute() and any(socket.is_relative_to(source) for socket in sockets)
+    holds_one = re.fullmatch(_SOCKET_FOLDERS, str(source)) is not None
     return holds_one or source.name in ("docker.sock", "podman.sock", "containerd.sock") or Path(source).is_socket()
