@@ -74,6 +74,8 @@ def test_shards_share_the_runs_evenly_and_leave_none_out(cli):
 def test_a_shard_that_is_missing_is_an_error_in_the_merged_report(cli):
     for number in (1, 3):
         cli("run", *SOME, f"--shard={number}/3", f"--out=results/{number}")
+    for number in (1, 2, 3):
+        cli("run", *SOME, f"--shard={number}/3", "--hosts=4", f"--out=results/larger-{number}")
     assert [it["name"] for it in cli("report", "results", "--json").results if it["verdict"] == "error"] == [
         "shard 2/3"
     ]

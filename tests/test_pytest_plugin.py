@@ -85,7 +85,7 @@ def test_without_an_engine_container_tests_skip_except_in_ci(project, monkeypatc
 
 
 def test_an_unrelated_project_does_not_load_the_harness(pytester):
-    (pytester.mkdir("scenarios") / "theirs.yaml").write_text("steps:\n- script: make\n")
+    (pytester.mkdir("scenarios") / "theirs.yaml").write_text("steps:\n- with: {field: a, submit: true}\n")
     pytester.makepyfile("import sys\ndef test_it(): assert 'gridquake.runner' not in sys.modules")
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 

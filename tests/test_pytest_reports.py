@@ -78,6 +78,7 @@ class TestIt(unittest.TestCase):
         (UNITTEST.format(f"{PASS}; self.assertEqual(1, 2)"), 1, ["inconclusive"]),
         (f"@pytest.mark.xfail(raises=KeyError)\ndef test_it(cluster): {CANCEL}; raise KeyError", 1, ["violated"]),
         ("def test_it(cluster): pytest.skip()", 0, ["unsupported"]),
+        ("@pytest.mark.skip\ndef test_it(cluster): pass", 0, ["unsupported"]),
         ("import no_such_module\ndef test_it(cluster): pass", 2, ["error"]),
         (f"def test_first(): assert False\ndef test_it(cluster): {PASS}", 1, ["error"]),
         ("@pytest.fixture\ndef mine(): raise KeyError\ndef test_it(mine, cluster): pass", 1, ["error"]),
@@ -87,12 +88,19 @@ class TestIt(unittest.TestCase):
             ["error", "passed"],
         ),
     ],
-    ids=["unittest-skip", "unittest-fail", "xfail", "skip", "import", "exitfirst", "setup", "teardown"],
+    ids=["unittest-skip", "unittest-fail", "xfail", "skip", "skip-mark", "import", "exitfirst", "setup", "teardown"],
 )
 def test_the_reports_tell_how_it_ended(project, text, status, verdicts):
     write(project, test_a=text)
     ran = project.runpytest("-x", "--no-summary", DEFECT)
     assert (ran.ret, reported(project)) == (status, verdicts)
+
+
+def test_a_narrower_selection_does_not_clear_a_suites_error(cli, project):
+    write(project, test_a=f"def test_first(): assert False\ndef test_it(cluster): {PASS}")
+    for options in (["-x"], ["--lf"], ["--cache-show"], ["--deselect=test_a.py::test_it"]):
+        project.runpytest(*options)
+    assert (cli("report", project.path / "gridquake-out").status, reported(project)) == (0, ["error"])
 
 
 def test_a_workers_unrun_tests_count_too(project):

@@ -32,7 +32,9 @@ from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
 
-_CHOICES = "seed", "defect", "variant", "rough_network", "hosts", "out", "keep_failed"
+_OF_THE_CLUSTER = "seed", "defect", "variant", "rough_network", "hosts"
+_CHOICES = *_OF_THE_CLUSTER, "out", "keep_failed"
+_SELECTING = "scheduler", "runtime", *_OF_THE_CLUSTER, "repeat", "whole", "shard"
 
 
 def _chosen(options: Namespace, *, under_load: bool = False) -> Setup:
@@ -163,8 +165,8 @@ def _gather(coming: Iterable[Result], options: Namespace, out: Path | None) -> t
 
 
 def _selection(options: Namespace) -> str:
-    chosen = [options.command, *getattr(options, "scenarios", ()), "on", options.scheduler]
-    return " ".join([*chosen, *(["shard", options.shard] if getattr(options, "shard", None) else [])])
+    chosen = (f"{name}={value}" for name in _SELECTING if (value := getattr(options, name, None)))
+    return " ".join([options.command, *getattr(options, "scenarios", ()), *chosen])
 
 
 def _always(name: str) -> bool:

@@ -1,6 +1,9 @@
 """`gridquake report` and `gridquake compare`, which work from saved runs alone."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from gridquake.cli.console import progress
 from gridquake.report import files
@@ -25,8 +28,7 @@ def report(options: Namespace) -> int:
         if done and not done % _PROGRESS_EVERY:
             progress(f"drawn {done} of {len(runs)} pages")
         files.draw(result)
-    for shard in () if is_run(top) else missing_from(result.shard for result in results if result.shard):
-        results.append(Result(name=f"shard {shard}", verdict="error", reason="none of its results is in this folder"))
+    results += () if is_run(top) else [*_missing_shards(results)]
     write_overviews(top, results)
     names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]
     written, builds = [str(top / name) for name in names], builds_of(results)
@@ -35,6 +37,20 @@ def report(options: Namespace) -> int:
     else:
         print(printable([*(f"{build.title}: {build.tally}" for build in builds), *written]))
     return 0
+
+
+def _missing_shards(results: list[Result]) -> Iterator[Result]:
+    """A shard of pytest's may have tests of only some runtimes."""
+    suites: dict[object, list[Result]] = {}
+    for result in results:
+        if result.shard:
+            suites.setdefault((result.scheduler, *result.choices.items()), []).append(result)
+    for its in suites.values():
+        like = Result(
+            name="", verdict="error", scheduler=its[0].scheduler, runtime=its[0].runtime, choices=its[0].choices
+        )
+        for shard in missing_from(str(result.shard) for result in its):
+            yield replace(like, name=f"shard {shard}", reason="none of its results is in this folder")
 
 
 def compare(options: Namespace) -> int:

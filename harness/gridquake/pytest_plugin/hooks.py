@@ -29,11 +29,12 @@ _SWITCHES = {
     "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
 }
 # Other tools' files have `steps` too.
-_OUR_STEP = r"(?:^ *- |[\[,])[ {]*(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
+_OUR_STEP = r"(?:^ *- |^steps: *\[)[ {]*(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
 NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
 SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
 # A test's result, as JSON.
 RESULT, RESULT_ATTRIBUTE = pytest.StashKey[str](), "gridquake_result"
+CHAOS_ATTRIBUTE = "gridquake_chaos"
 _Reporting = Generator[None, pytest.CollectReport, pytest.CollectReport]
 
 
@@ -118,8 +119,13 @@ def _is_among_scenarios(path: Path, config: pytest.Config) -> bool:
 
 def _may_be_in_use(config: pytest.Config) -> bool:
     named = (f"gridquake_{name}" for name in ("scheduler", "builtin"))
-    is_named = any(config.getoption(name) or config.getini(name) for name in named)
-    return is_named or any(map(find_settings, {config.rootpath, config.invocation_params.dir}))
+    return any(config.getoption(name) or config.getini(name) for name in named) or bool(settings_file(config))
+
+
+def settings_file(config: pytest.Config) -> Path | None:
+    """A path among its arguments can move pytest's root to above the project."""
+    here, root = config.invocation_params.dir, config.rootpath
+    return find_settings(root) or (find_settings(here) if root in here.parents else None)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -182,6 +188,8 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """A report's attributes reach the process that writes the summary, even from a worker."""
     report = yield
+    if item.get_closest_marker("chaos"):
+        setattr(report, CHAOS_ATTRIBUTE, True)
     if RESULT in item.stash:
         setattr(report, RESULT_ATTRIBUTE, item.stash[RESULT])
         del item.stash[RESULT]

@@ -7,9 +7,9 @@ from typing import Any
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.pytest_plugin.hooks import settings_file
 from gridquake.runner.setup import Setup, choose
 from gridquake.scenario.yaml_file import parse_text
-from gridquake.settings.finding import find_settings
 from gridquake.settings.reading import read_settings, scheduler_from
 
 _PROJECT = pytest.StashKey[dict[str, Any]]()
@@ -59,8 +59,7 @@ def out(config: pytest.Config) -> Path:
 
 def setting(config: pytest.Config, name: str) -> str | None:
     if _PROJECT not in config.stash:
-        path = find_settings(config.rootpath) or find_settings(config.invocation_params.dir)
-        config.stash[_PROJECT] = read_settings(path) if path else {}
+        config.stash[_PROJECT] = read_settings(path) if (path := settings_file(config)) else {}
     value = config.getoption(key := f"gridquake_{name}") or config.getini(key) or config.stash[_PROJECT].get(name)
     return str(value) if value else None
 

@@ -1,7 +1,5 @@
 """A session's chaos tests, as the reports of a suite."""
 
-import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,14 +8,19 @@ import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.hooks import RESULT, RESULT_ATTRIBUTE
+from gridquake.pytest_plugin.hooks import CHAOS_ATTRIBUTE, RESULT, RESULT_ATTRIBUTE
 from gridquake.report import terminal
 from gridquake.report.standing import standing
 from gridquake.report.suite import Suite
 from gridquake.runner.known import no_longer_occurring
+from gridquake.runner.run import stamped
+from gridquake.runner.setup import Setup
 from gridquake.runner.verdict import Result
 
 _LONGEST_ACCOUNT = 1000
+_SELECTING = "keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise"
+_CHOICES = "scheduler", "runtime", "hosts", "seed", "defect", "shard", "builtin"
+_CUT_OFF = pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR
 
 
 class Summary:
@@ -28,30 +31,37 @@ class Summary:
         self._results: list[Result] = []
         # Failures that no result tells of, such as a mistake in a file or a mark, or a worker that crashed.
         self._troubles: list[str] = []
-        self._ended: set[str] = set()
+        self._begun = 0
+        self._runs_tests = False
         self._lines: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        if any(item.get_closest_marker("chaos") for item in session.items) and self._runs_tests():
+        self._runs_tests = not any(self._config.getoption(name, False) for name in ("collectonly", "setuponly"))
+        if self._runs_tests and any(item.get_closest_marker("chaos") for item in session.items):
             # The tests will fail for it.
             with suppress(InputError):
                 self._suite().begin()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and self._may_hold_chaos_tests(report.nodeid.partition("::")[0]):
+        """What could not be collected may hold chaos tests."""
+        if report.failed:
             self._note(report)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ended.add(report.nodeid)
+        self._begun += report.when == "setup"
         result = self._take(getattr(report, RESULT_ATTRIBUTE, None))
-        is_ours = "chaos" in report.keywords or str(report.when) == "???"
+        is_ours = getattr(report, CHAOS_ATTRIBUTE, False) or str(report.when) == "???"
         if report.failed and is_ours and not (result and standing(result) in ("violated", "error", "inconclusive")):
             self._note(report)
+        elif report.skipped and is_ours and not result and isinstance(report.longrepr, tuple):
+            with suppress(InputError):
+                skipped = Result(name=report.nodeid, verdict="unsupported", reason=report.longrepr[2])
+                self._results.append(stamped(skipped, self._setup()))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if hasattr(self._config, "workerinput") or not self._runs_tests():
+        if hasattr(self._config, "workerinput") or not self._runs_tests:
             return
         # An interrupted test has a result, and no report.
         for item in getattr(session, "items", ()):
@@ -63,23 +73,22 @@ class Summary:
                     self._lines.append(f"report: {index}")
                 elif not session.exitstatus:
                     session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
-                known = settings.setup_for(self._config, settings.runtimes(self._config)[0]).known
-                self._lines[:0] = map(terminal.describe_gone, no_longer_occurring(known, self._results))
+                self._lines[:0] = map(terminal.describe_gone, no_longer_occurring(self._setup().known, self._results))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for line in self._lines:
             terminalreporter.write_line(f"gridquake: {line}")
 
-    def _runs_tests(self) -> bool:
-        option = self._config.getoption
-        return not any(map(option, ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test")))
+    def _setup(self) -> Setup:
+        return settings.setup_for(self._config, settings.runtimes(self._config)[0])
 
     def _suite(self) -> Suite:
         config = self._config
-        chosen = {"-k": config.option.keyword, "-m": config.option.markexpr, "shard": settings.setting(config, "shard")}
+        chosen = {name: config.getoption(name, None) for name in _SELECTING}
+        chosen |= {name: settings.setting(config, name) for name in _CHOICES}
         paths = config.args if config.args_source == config.ArgsSource.ARGS else []
-        words = ["pytest", *paths, *(f"{name} {value}" for name, value in chosen.items() if value)]
-        return Suite(settings.out(config), " ".join([*words, "on", str(settings.setting(config, "scheduler"))]))
+        words = ["pytest", *paths, *(f"{name}={value}" for name, value in chosen.items() if value)]
+        return Suite(settings.out(config), " ".join(words))
 
     def _take(self, saved: str | None) -> Result | None:
         if not saved:
@@ -91,15 +100,7 @@ class Summary:
         self._troubles.append(f"{report.nodeid} failed: {report.longreprtext[-_LONGEST_ACCOUNT:]}")
 
     def _stops(self, session: pytest.Session) -> Iterator[str]:
-        if (left := session.testscollected - len(self._ended)) > 0:
+        if (left := session.testscollected - self._begun) > 0:
             yield f"it did not come to its end: {left} of {session.testscollected} tests were not run"
-        elif session.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not (
-            session.shouldfail or session.shouldstop
-        ):
+        elif session.exitstatus in _CUT_OFF and not (session.shouldfail or session.shouldstop or self._troubles):
             yield "it did not come to its end: it was interrupted"
-
-    def _may_hold_chaos_tests(self, name: str) -> bool:
-        path = self._config.rootpath / name
-        if path.suffix != ".py" or not os.access(path, os.R_OK):
-            return path.suffix in (".yaml", ".yml")
-        return bool(re.search(rb"gridquake|chaos|\bcluster\b", path.read_bytes()))

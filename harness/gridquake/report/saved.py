@@ -64,7 +64,10 @@ def find_results(top: Path) -> list[Result]:
     folders = {path.parent for name in (files.RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
     runs = {folder: _result_in(folder) for folder in sorted(filter(is_run, folders))}
     results = [it for at, it in runs.items() if at == top or not (_was_cut_short(it) and (at / _RESUMED).exists())]
-    results += map(files.read_result, sorted(top.rglob(f"{FOLDERLESS}/*.json")))
+    for path in sorted(top.rglob(f"{FOLDERLESS}/*.json")):
+        results.append(result := files.read_result(path))
+        if result.verdict == "error":
+            result.reason += f"\nthis stands until it is run again to its end, or {path} is removed"
     # `doctor` tries commands, and leaves histories with no result.
     results = [result for result in results if result.scheduler or result.name != "doctor"]
     if not results:

@@ -111,7 +111,7 @@ def built_in_scenarios(name: str) -> list[Scenario]:
 def _files(given: str) -> list[Path]:
     path = Path(given)
     if path.is_dir():
-        if files := _files_below(path):
+        if files := _files_below(path, set()):
             return files
         raise InputError(f"{path}: no .yaml files in this folder")
     if path.exists() or path.suffix or len(path.parts) > 1:
@@ -121,7 +121,8 @@ def _files(given: str) -> list[Path]:
     raise InputError(unknown("scenario", given, [*scenario_files(), *SWEEPS]))
 
 
-def _files_below(folder: Path) -> list[Path]:
-    inner = (it for it in sorted(folder.glob("[!.]*")) if it.is_dir() and not it.is_symlink())
-    deeper = (file for it in inner if not holds_other_files(it) for file in _files_below(it))
+def _files_below(folder: Path, seen: set[Path]) -> list[Path]:
+    seen.add(folder.resolve())
+    inner = (it for it in sorted(folder.glob("[!.]*")) if it.is_dir() and it.resolve() not in seen)
+    deeper = (file for it in inner if not holds_other_files(it) for file in _files_below(it, seen))
     return [*sorted([*folder.glob("*.yaml"), *folder.glob("*.yml")]), *deeper]

@@ -25,7 +25,8 @@ def tables_in(text: str) -> list[str]:
 
     top = tomllib.loads(text)
     places = {"tool.": top.get("tool", {}), "tools.": top.get("tools", {}), "": top}
-    return [place + name for place, table in places.items() for name in table if re.fullmatch(r"(?i)grid.?q\w*", name)]
+    names = ((place, name) for place, table in places.items() if isinstance(table, dict) for name in table)
+    return [place + name for place, name in names if re.fullmatch(r"(?i)grid.?q\w*", name)]
 
 
 def text_of(path: Path) -> str:
