@@ -32,12 +32,19 @@ def test_any_other_violation_still_fails(cli, accept, other):
     assert cli(*DEFECT, accept(SELECTORS, other)).status == 1
 
 
-@pytest.mark.parametrize(("job", "accused"), [("a", {"honest-ack"}), ("b", {"honest-ack", "expectation"})])
+@pytest.mark.parametrize(("job", "accused"), [("a", {"honest-ack"}), ("[a, b]", {"honest-ack", "expectation"})])
 def test_it_excuses_a_broken_expectation_only_of_its_own_job(cli, accept, tmp_path, job, accused):
     steps = "submit: {as: a, traits: local}, submit: b, wait: {job: a, is: running}, suspend: a, pause: 9s"
     (tmp_path / "s.yaml").write_text(f"steps: [{steps}, wait: {{witness: {job}, is: stopped, within: 1s}}, settle]")
     ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"), "--json")
-    assert (ran.accused, ran.status, "not stopped" in ran.results[0]["stopped_by"]) == (accused, job == "b", job == "a")
+    assert (ran.accused, ran.status, ran.results[0]["completed"]) == (accused, job != "a", job == "a")
+
+
+def test_a_run_that_cannot_go_on_past_it_says_so(cli, accept, tmp_path):
+    steps = "submit: {as: a, traits: local}, wait: {job: a, is: running}, suspend: a, wait: {witness: a, is: stopped}"
+    (tmp_path / "s.yaml").write_text(f"steps: [{steps}, settle]")
+    ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"))
+    assert (ran.status, "its later steps were not made" in ran.out) == (0, True)
 
 
 def test_a_finding_that_no_longer_occurs_is_flagged(cli, accept):

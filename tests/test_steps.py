@@ -7,7 +7,10 @@ import pytest
 from gridquake.history.errors import InputError
 from gridquake.history.events import JobCommand, Submission
 
-FROZEN = "together: [fault: {name: freeze-daemon, on: master, for: 3s}, wait: {job: a, is: %s, within: 500ms}]"
+FREEZE = "fault: {name: freeze-daemon, on: master, for: 3s}"
+FROZEN = f"together: [{FREEZE}, wait: {{job: a, is: %s, within: 500ms}}]"
+AT_ITS_END = "when: {job: a, is: succeeded, steps: [settle]}"
+STAYS = "expect: {job: a, stays: running, for: 1s}"
 
 
 @pytest.fixture
@@ -30,11 +33,35 @@ def run(cli):
         ("payload: succeed", ["wait: {job: a, is: running, within: 9s}"], "passed"),
         ("lasts: 1s, count: 9", ["wait: {witness: a, is: running, within: 9s}"], "passed"),
         ("payload: succeed", ["pause: 2s", "wait: {job: a, is: running, within: 9s}"], "inconclusive"),
+        (
+            "user: bob",
+            ["fault: {name: kill-daemon, on: agent-1}", "wait: {host: agent-1, is: down, within: 5s}"],
+            "passed",
+        ),
+        (
+            "user: bob",
+            ["submit: b", "hold: b", "pause: 3s", "wait: {job: [a, b], is: running, within: 2s}"],
+            "violated",
+        ),
+        (
+            "payload: kill-runner",
+            ["wait: {witness: a, is: gone}", "expect: {witness: a, stays: gone, for: 5s}"],
+            "violated",
+        ),
+        ("lasts: 2500ms", ["wait: {job: a, is: running}", f"together: [{FREEZE}, {STAYS}]"], "inconclusive"),
+        ("user: bob", ["fault: {name: power-off, on: agent-1}", "start: agent-1"], "inconclusive"),
+        ("user: bob", [f"when: {{job: a, is: running, steps: [pause: 1s, {AT_ITS_END}, finish: a]}}"], "passed"),
         ("user: bob", ["wait: {job: a, is: running}", "cancel: a", "wait: {job: a, is: held, within: 9s}"], "violated"),
     ],
 )
-def test_a_deadline_is_judged_by_when_the_state_came(run, submit, steps, verdict):
+def test_a_step_is_judged_by_what_happened_and_when(run, submit, steps, verdict):
     assert run(f"submit: {{as: a, {submit}}}", *steps).results[0]["verdict"] == verdict
+
+
+def test_a_state_between_two_looks_is_no_ground_for_accusing(run):
+    lanes = "together: [wait: {job: a, is: held, within: 5s}, [hold: a, release: a]]"
+    verdicts = {it["verdict"] for it in run("submit: a", lanes, options=["--repeat=8", "--rough-network"]).results}
+    assert verdicts == {"passed", "inconclusive"}
 
 
 @pytest.mark.parametrize(

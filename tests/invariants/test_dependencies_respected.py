@@ -6,9 +6,19 @@ from gridquake.history import events as e
 NAME = "dependencies-respected"
 
 
-@pytest.mark.parametrize(("known_at", "status"), [(2.9, "held"), (3.2, "held"), (4, "violated")])
-def test_news_of_an_end_may_come_a_moment_after_the_start(known_at, status):
-    assert Story().running("a").submit(1, "b", after=["a"]).start(3, "b").succeed(known_at, "a").status(NAME) == status
+@pytest.mark.parametrize(
+    ("earliest", "known_at", "status"),
+    [(2.9, 2.9, "held"), (2.9, 3.2, "held"), (3.1, 3.2, "violated"), (4, 4, "violated")],
+)
+def test_news_of_an_end_may_come_a_moment_after_the_start(earliest, known_at, status):
+    story = Story().running("a").submit(1, "b", after=["a"]).start(3, "b").at(known_at, e.JobSeen("a", "succeeded"))
+    assert story.at(known_at, e.Witnessed("a", "a", "a1", "exit", 0), earliest).status(NAME) == status
+
+
+@pytest.mark.parametrize(("state", "status"), [("held", "violated"), ("queued", "untested")])
+def test_a_job_that_is_held_cannot_have_been_on_its_way(state, status):
+    story = Story().running("a").submit(1, "b").control(1.1, "hold", "b").at(1.2, e.JobSeen("b", state))
+    assert story.command(2, e.DependCommand, "b", ["a"]).control(3, "release", "b").start(4, "b").status(NAME) == status
 
 
 @pytest.mark.parametrize(("reply", "status"), [("acknowledged", "violated"), ("refused", "held")])

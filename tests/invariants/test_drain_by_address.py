@@ -1,7 +1,7 @@
 import pytest
 from stories import Story
 
-from gridquake.history.events import DaemonExited, DaemonStarted, FaultHealed, FaultOrdered
+from gridquake.history.events import DaemonExited, DaemonStarted
 
 NAME = "drain-by-address"
 
@@ -49,7 +49,9 @@ def test_the_agent_stays_down_until_it_is_started():
     assert shut_down(11).order(19, "start").at(20, DaemonStarted("agent", "a1")).status(NAME) == "held"
 
 
-@pytest.mark.parametrize(("host", "status"), [("a1", "untested"), ("master", "violated")])
-def test_a_shutdown_need_not_outlive_a_kill_of_its_own_host(host, status):
-    story = Story().order(1, "shutdown").at(1.1, FaultOrdered(1, "kill", "kill", [host])).at(2, FaultHealed(1))
-    assert story.status(NAME) == status
+@pytest.mark.parametrize(
+    ("host", "primitive", "status"),
+    [("a1", "kill", "untested"), ("master", "kill", "violated"), ("a1", "fill-disk", "violated")],
+)
+def test_a_shutdown_need_not_outlive_a_kill_of_its_own_host(host, primitive, status):
+    assert Story().order(1, "shutdown").fault(1.1, 2, [host], primitive).status(NAME) == status

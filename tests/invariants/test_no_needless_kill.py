@@ -2,6 +2,7 @@ import pytest
 from stories import Story
 
 from gridquake.history import events as e
+from gridquake.history.events import JobSeen
 
 NAME = "no-needless-kill"
 
@@ -59,3 +60,9 @@ def test_a_cancel_by_user_may_reach_a_job_whose_submit_is_under_way():
 def test_a_job_that_could_not_have_been_accused_is_no_test():
     for story in (killed(has_options=True), killed(traits=["fetched-work"]), killed().at(19, e.ShellCommand("a1"))):
         assert story.status(NAME) == "untested"
+
+
+@pytest.mark.parametrize(("seen_as", "status"), [("held", "violated"), ("queued", "held")])
+def test_a_hold_that_was_over_before_the_first_attempt_excuses_no_kill(seen_as, status):
+    story = Story().submit(1, "j").control(2, "hold", "j").at(2.1, JobSeen("j", seen_as)).control(3, "release", "j")
+    assert story.start(4, "j").process(20, "j", "gone").status("no-needless-kill") == status

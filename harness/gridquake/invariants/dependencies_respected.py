@@ -19,11 +19,14 @@ class DependenciesRespected(Invariant):
         self._added: dict[str, list[tuple[events.DependCommand, events.Answer]]] = {}
         # A start is judged only once the records have caught up with it: news of an end may come late.
         self._starts: list[events.Witnessed] = []
+        # Meanwhile: the earliest that each job which ran only once can have exited.
+        self._exited_at: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
             events.Answer: self._answered,
             "start": self._started,
+            "exit": While(self._starts, self._exited),
             events.Watching: While(self._starts, self._watching),
         }
 
@@ -35,13 +38,21 @@ class DependenciesRespected(Invariant):
         if type(command) is events.DependCommand and event.reply == "acknowledged":
             job = self.world.job(command.job)
             # One that was free to start may have been on its way already.
-            if job.submission and any(self._is_unfinished(self.world.job(name)) for name in job.submission.after):
+            is_held = job.state == "held" and "hold" in job.commanded and "release" not in job.commanded
+            awaited = map(self.world.job, job.submission.after if job.submission else ())
+            if (is_held and job.submission and not (job.starts or job.attempts)) or any(
+                map(self._is_unfinished, awaited)
+            ):
                 self._added.setdefault(command.job, []).append((command, event))
 
     def _started(self, event: events.Witnessed) -> None:
         submission = self.world.job(event.job).submission
-        if submission and submission.after:
+        if submission and (submission.after or event.job in self._added):
             self._starts.append(event)
+
+    def _exited(self, event: events.Witnessed) -> None:
+        if self.world.job(event.job).starts == 1:
+            self._exited_at[event.job] = event.earliest
 
     def _watching(self, event: events.Watching) -> None:
         seen_until = self.world.coverage.watched_until("jobs", "witnesses")
@@ -53,8 +64,15 @@ class DependenciesRespected(Invariant):
             added = [command for command, ack in self._added.get(start.job, ()) if ack.latest < start.earliest]
             orders: list[events.Submission | events.DependCommand] = [submission, *added]
             for order in orders:
-                if early := [name for name in order.after if self._is_unfinished(self.world.job(name))]:
+                if early := [name for name in order.after if self._outlasted(self.world.job(name), start)]:
                     self.suspect(f"job {start.job}", f"started before job {early[0]} had ended", [order, start], ())
+        if not self._starts:
+            self._exited_at.clear()
+
+    def _outlasted(self, job: Job, start: events.Witnessed) -> bool:
+        """It may have ended while the scheduler was silent. One that was given up may have run on unwanted."""
+        has_ended_later = job.state == "succeeded" and self._exited_at.get(job.name, 0) > start.latest
+        return (has_ended_later and job.starts == 1 and not job.cancel_sent) or self._is_unfinished(job)
 
     @staticmethod
     def _is_unfinished(job: Job) -> bool:

@@ -98,7 +98,7 @@ class DrainByAddress(Invariant):
 
     def _struck(self, event: events.FaultOrdered | events.FaultHealed) -> None:
         """A daemon that a fault kills is rightly started again, and need not remember that it was to leave."""
-        if (disturbance := self.world.disturbances.get(event.fault)) and disturbance.fault.nature.is_lethal:
+        if (disturbance := self.world.disturbances.get(event.fault)) and disturbance.fault.nature.kills:
             for host in disturbance.fault.hosts:
                 self._lift(host, ["shutdown"])
 

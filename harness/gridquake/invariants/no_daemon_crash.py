@@ -77,6 +77,9 @@ class NoDaemonCrash(Invariant):
 
     def _exited(self, event: DaemonExited) -> None:
         self.triggered += self.world.from_logs
+        # Its successor may still obey the order.
+        if self.world.explains_exit(event):
+            return
         was_leaving = self._yet_to_exit.pop((event.host, event.daemon), None) is not None
         told_to = (
             event.ordered
@@ -88,7 +91,7 @@ class NoDaemonCrash(Invariant):
             )
         )
         restarted = event.earliest <= self._restarts_until
-        if not (told_to or restarted or self.world.explains_exit(event) or event.exit_code == 0):
+        if not (told_to or restarted or event.exit_code == 0):
             subject = f"the {event.daemon} daemon on {event.host}"
             code = event.exit_code
             how = "exited" if code is None else f"exited with status {code}" if code > 0 else f"died of signal {-code}"

@@ -50,6 +50,9 @@ class NoDoubleRun(Invariant):
     def _job_command(self, event: events.JobCommand) -> None:
         # Whoever holds a running job, and releases it, has asked for it to run again.
         self._holds.update(event.jobs if event.verb == "hold" else ())
+        for name in event.jobs if event.verb == "release" else ():
+            if "hold" not in self.world.job(name).commanded:
+                del self._holds[name]
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
         if event.state == "gone":

@@ -174,7 +174,14 @@ class World:
     def _job_command(self, event: events.JobCommand) -> None:
         self._order(event)
         for name in event.jobs:
-            self.job(name).commanded |= {event.verb}
+            job = self.job(name)
+            is_first_release = event.verb == "release" and "release" not in job.commanded and job.state == "held"
+            # A hold that came and went before any attempt explains nothing that comes later.
+            if is_first_release and not (
+                job.starts or job.attempts or self.faults or self.may_yet_happen(["hold"], name)
+            ):
+                job.commanded -= {"hold"}
+            job.commanded |= {event.verb}
         self._note_races()
 
     def _note_races(self) -> None:

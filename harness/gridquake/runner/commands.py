@@ -71,6 +71,11 @@ class Commands:
 
     async def control_host(self, step: steps.ControlHost) -> events.Reply:
         host = self._plan.host(step, step.host)
+        faults = self._journal.world.faults.values()
+        if step.verb == "start" and any(it.primitive == "power-off" and host in it.hosts for it in faults):
+            if step.may_fail:
+                return "refused"
+            raise Abandoned(f"{host} cannot be started while it is powered off; heal it first")
         event = events.HostCommand(next(self._numbers), step.verb, step.by, host)
         event.restarts = bool((declared := self._scheduler.file.commands.get(step.verb)) and declared.restarts)
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)

@@ -49,9 +49,10 @@ class Lanes:
 
     async def finish(self, *, patiently: bool) -> None:
         """A step whose moment never came has tested nothing."""
-        if patiently:
-            await self._journal.until(lambda: not self._waiting, self._waits.patience_s)
+        # A lane may arm another.
         while not all(task.done() for task in self._tasks):
+            if patiently:
+                await self._journal.until(lambda: not self._waiting, self._waits.patience_s)
             for task in self._waiting:
                 task.cancel()
             await asyncio.wait(self._tasks)

@@ -121,6 +121,11 @@ class Referee:
     def count_unaccepted(self) -> int:
         return sum(not self._reason(violation, self._known) for violation in self.judge.violations())
 
+    def accepts_all(self) -> bool:
+        """Whether there are violations so far, broken expectations too, and each is an accepted finding."""
+        violations = self.result().violations if self._known else []
+        return bool(violations) and all(violation.accepted for violation in violations)
+
     def result(self) -> Result:
         findings, violations = self.judge.findings(), self.judge.violations()
         # An invariant says more than the test's own expectation does, even when it is in doubt.

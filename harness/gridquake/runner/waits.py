@@ -1,10 +1,9 @@
 """The steps that let time pass. They wait for states, and their deadlines come from the promises."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Container
-from dataclasses import dataclass
-from functools import partial
-from math import inf
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
 from gridquake.history.events import (
     FINISHED,
@@ -18,27 +17,24 @@ from gridquake.history.events import (
 )
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.invariants.dispatch import While
-from gridquake.runner.arrivals import TOPICS, Arrivals
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
 from gridquake.runner.observers import Observers
-from gridquake.runner.plan import Member, Plan
+from gridquake.runner.plan import Plan
+from gridquake.runner.subjects import Subject, subjects_of
+from gridquake.runner.trails import TOPICS, Arrivals, Departures
 from gridquake.scenario import steps
 from gridquake.scenario.catalogue import BEAT_S
 
+_Trail = TypeVar("_Trail", Arrivals, Departures)
+_MOST_ACCUSED = 100
 
-@dataclass(frozen=True)
-class _Subject:
-    name: str
-    title: str
-    state: Callable[[], str]
-    # Whether the witness bears the state out. The scheduler's word may come a moment before its record.
-    borne_out: Callable[[], bool] = lambda: True
-    # A job that only a `finish` step ends, and that has had none.
-    is_untold: Callable[[], bool] = lambda: False
 
-    def is_in(self, states: list[str]) -> bool:
-        return self.state() in states and self.borne_out()
+class _Miss(NamedTuple):
+    subject: Subject
+    message: str
+    # If not, the record leaves it open.
+    is_certain: bool
 
 
 class Waits:
@@ -48,6 +44,8 @@ class Waits:
         self._world = journal.world
         self._observers = observers
         self._jobs_finished = 0
+        # So much doubt about when a thing happened is the scheduler's, as under every invariant.
+        self._a_look_s = 2 * observers.tick_s
         # Enough for a fault to be recovered from, a job to start, and a command on it to take effect.
         self.patience_s = sum(map(journal.limit, ("recovery_time", "start_time", "effect_time")))
         # What was seen before the test last acted on the cluster says nothing of now.
@@ -56,8 +54,8 @@ class Waits:
         journal.judge.subscribe({JobSeen: self._count_finished, JobUnlisted: self._count_finished})
         self._acknowledged: Counter[str] = Counter()
         journal.judge.subscribe({Answer: self._count_acknowledged})
-        self._arrivals: list[Arrivals] = []
-        journal.judge.subscribe(dict.fromkeys(TOPICS, While(self._arrivals, self._note_arrivals)))
+        self._trails: list[Arrivals | Departures] = []
+        journal.judge.subscribe(dict.fromkeys(TOPICS, While(self._trails, self._lengthen_trails)))
 
     def trigger(self, step: steps.When) -> Callable[[], bool]:
         """Whether the moment has come. It waits for no second source to agree."""
@@ -69,38 +67,40 @@ class Waits:
 
     async def wait(self, step: steps.Wait) -> None:
         subjects, aspect = self._subjects(step)
-        if not step.within or step.may_fail:
-            await self._wait(step, subjects, aspect, ())
-            return
-        by_name, ends = {subject.name: subject for subject in subjects}, {*step.is_} <= {"succeeded", "failed", "gone"}
-        self._arrivals.append(
-            arrivals := Arrivals(by_name, lambda it: by_name[it].is_in(step.is_), waits_for_an_end=ends)
-        )
-        began, within_s = self._journal.recorder.now(), self._journal.seconds(step.within)
-        try:
-            await self._wait(step, subjects, aspect, arrivals.came)
-        finally:
-            self._arrivals.remove(arrivals)
+        if step.within and not step.may_fail:
+            await self._wait_strictly(step, subjects, aspect, self._journal.seconds(step.within))
+        elif misses := await self._wait(step, subjects, aspect, ()):
+            self._give_up([miss._replace(is_certain=False) for miss in misses[:1]])
+
+    async def _wait_strictly(self, step: steps.Wait, subjects: list[Subject], aspect: Aspect, within_s: float) -> None:
+        began = self._journal.recorder.now()
+        with self._following(Arrivals(subjects, step.is_, self.acted_at)) as arrivals:
+            misses = await self._wait(step, subjects, aspect, arrivals.came)
+        for index, (subject, message, _) in enumerate(misses):
+            if subject.name in arrivals.in_doubt or (not step.host and self._has_run_already(subject.name, step.is_)):
+                misses[index] = _Miss(subject, f"{message}; it may have been so between two looks", False)
         due_at = began + within_s + self._world.coverage.stalled_s(began, self._journal.recorder.now())
-        for name, (earliest, latest) in sorted(arrivals.came.items(), key=lambda each: each[1], reverse=True):
-            title, wanted, limit = by_name[name].title, " or ".join(step.is_), show_amount(within_s, "seconds")
-            if earliest > due_at:
-                message = f"took at least {show_amount(earliest - began, 'seconds')} to be {wanted}, and had {limit}"
-                self._journal.record(ExpectationBroken(title, message))
-                raise Abandoned(f"{title} {message}")
-            # One look's worth of doubt is the scheduler's, as under every invariant.
-            if latest > due_at + 2 * self._observers.tick_s:
-                raise Abandoned(f"{title} could not be observed, so it is not known to be {wanted} within {limit}")
+        wanted, limit = " or ".join(step.is_), show_amount(within_s, "seconds")
+        for subject, came in ((it, arrivals.came[it.name]) for it in subjects if it.name in arrivals.came):
+            if came.earliest > due_at:
+                took = show_amount(came.earliest - began, "seconds")
+                misses.append(_Miss(subject, f"took at least {took} to be {wanted}, and had {limit}", True))
+            elif came.latest > due_at + self._a_look_s:
+                misses.append(
+                    _Miss(subject, f"could not be observed, and so may not have been {wanted} in time", False)
+                )
+        self._give_up(misses)
 
-    async def _wait(self, step: steps.Wait, subjects: list[_Subject], aspect: Aspect, came: Container[str]) -> None:
+    async def _wait(
+        self, step: steps.Wait, subjects: list[Subject], aspect: Aspect, came: Container[str]
+    ) -> list[_Miss]:
         wanted, unfinished = " or ".join(step.is_), deque(subjects)
-        starts = {it.name: self._world.job(it.name).starts for it in subjects} if "queued" in step.is_ else {}
 
-        def lags(subject: _Subject) -> bool:
+        def lags(subject: Subject) -> bool:
             return not (subject.is_in(step.is_) or subject.name in came)
 
-        def straggler() -> _Subject | None:
-            return next(filter(lags, subjects), None)
+        def is_lost(subject: Subject) -> bool:
+            return subject.state() in FINISHED and subject.state() not in step.is_
 
         def decided() -> bool:
             if self._world.coverage.watched_until(aspect) < self.acted_at:
@@ -108,60 +108,51 @@ class Waits:
             # There may be thousands that have ended as wanted. They are gone over again only at the last.
             while unfinished and unfinished[0].state() in FINISHED and not lags(unfinished[0]):
                 unfinished.popleft()
-            subject = next(filter(lags, unfinished), None) or straggler()
-            return not subject or (subject.state() in FINISHED and subject.state() not in step.is_)
+            subject = next(filter(lags, unfinished), None) or next(filter(lags, subjects), None)
+            return not subject or is_lost(subject)
+
+        def miss(subject: Subject) -> _Miss:
+            state = subject.state() + ("" if subject.borne_out() else " only by the scheduler's account")
+            waited = "" if subject.state() in FINISHED else f" after {show_amount(within_s, 'seconds')}"
+            message = f"is {state}{waited}, and not {wanted}"
+            is_untold = subject.waits_to_be_told and subject.name not in self.told
+            if is_untold and subject.state() == "running" and "succeeded" in step.is_:
+                message += "; its payload runs until a `finish` step, so add one, or submit the payload `succeed`"
+            return _Miss(subject, message, True)
 
         within_s = self._journal.seconds(step.within) if step.within else self.patience_s
         while True:
             finished = self._jobs_finished
             # While jobs keep finishing, ours may only be waiting its turn.
-            if await self._until(decided, within_s) or step.within or finished == self._jobs_finished:
+            if (is_in_time := await self._until(decided, within_s)) or step.within or finished == self._jobs_finished:
                 break
         if step.may_fail:
-            return
+            return []
         # What happened just inside the time may not have been seen yet.
         if not decided() and not await self._observers.catch_up(aspect):
             raise Abandoned(f"{subjects[0].title} could not be observed, so it is not known to be {wanted}")
-        if not (subject := straggler()):
-            return
-        state = subject.state() + ("" if subject.borne_out() else " only by the scheduler's account")
-        waited = "" if subject.state() in FINISHED else f" after {show_amount(within_s, 'seconds')}"
-        message = f"is {state}{waited}, and not {wanted}"
-        job = None if step.host else self._world.job(subject.name)
-        if job and (("running" in step.is_ and job.exit_code is not None) or job.starts > starts.get(job.name, inf)):
-            message += "; it may have been so between two looks"
-        elif step.within:
-            self._journal.record(ExpectationBroken(subject.title, message))
-        if subject.state() == "running" and "succeeded" in step.is_ and subject.is_untold():
-            message += "; its payload runs until a `finish` step, so add one, or submit the payload `succeed`"
-        raise Abandoned(f"{subject.title} {message}")
+        return [miss(it) for it in filter(lags, subjects) if is_lost(it) or not is_in_time]
 
     async def expect(self, step: steps.Expect) -> None:
         subjects, aspect = self._subjects(step)
         wanted, for_s = " or ".join(step.stays), self._journal.seconds(step.for_)
         unobserved = Abandoned(f"{subjects[0].title} could not be observed, so it is not known to stay {wanted}")
-
-        def strayed() -> _Subject | None:
-            for subject in subjects:
-                if subject.state() not in step.stays:
-                    return subject
-            return None
-
+        began = self._journal.recorder.now()
         if not await self._observers.catch_up(aspect):
             raise unobserved
         start = self._journal.recorder.now()
-        end = start + for_s
-        await self._until(strayed, for_s)
-        watched = strayed() or (
-            await self._observers.catch_up(aspect, end) and self._world.coverage.covers(aspect, start, end)
-        )
-        if subject := strayed():
-            message = f"is {subject.state()}, but should stay {wanted} for {show_amount(for_s, 'seconds')}"
-            # A change that was seen only afterwards may have come afterwards, too.
-            if self._journal.recorder.now() <= end:
-                self._journal.record(ExpectationBroken(subject.title, message))
-            raise Abandoned(f"{subject.title} {message}")
-        if not watched:
+        # A scheduler that is slow to answer must not make the time longer.
+        due_at, end = min(start, began + self._a_look_s) + for_s, start + for_s
+        with self._following(Departures(subjects, step.stays, start)) as departures:
+            await self._until(lambda: departures.left, for_s)
+            is_watched = departures.left or (
+                await self._observers.catch_up(aspect, end) and self._world.coverage.covers(aspect, start, end)
+            )
+        should = f"but should stay {wanted} for {show_amount(for_s, 'seconds')}"
+        changes = ((it, departures.left[it.name]) for it in subjects if it.name in departures.left)
+        # A change that was seen only afterwards may have come afterwards, too.
+        self._give_up([_Miss(it, f"is {left.state}, {should}", left.latest <= due_at) for it, left in changes])
+        if not is_watched:
             raise unobserved
 
     async def settle(self) -> None:
@@ -180,34 +171,30 @@ class Waits:
             await journal.sleep(self._observers.tick_s)
         await self._observers.catch_up()
 
-    def _subjects(self, step: steps.Watch) -> tuple[list[_Subject], Aspect]:
-        plan, world = self._plan, self._world
-        if step.job:
-            return [self._job_subject(member) for member in plan.members(step, "job", step.job)], "jobs"
-        if step.witness:
-            names = [member.name for member in plan.members(step, "witness", step.witness)]
-            state = lambda name: world.job(name).process_state or "unstarted"  # noqa: E731
-            return [
-                _Subject(name, f"the process of job {name}", partial(state, name)) for name in names
-            ], self._observers.on_hosts
-        hosts = plan.hosts(step, "host", step.host)
-        return [_Subject(host, f"host {host}", partial(self._host_state, host)) for host in hosts], "daemons"
+    def _subjects(self, step: steps.Watch) -> tuple[list[Subject], Aspect]:
+        aspect = "jobs" if step.job else self._observers.on_hosts if step.witness else "daemons"
+        return subjects_of(step, self._plan, self._world), aspect
 
-    def _job_subject(self, member: Member) -> _Subject:
-        job, unwitnessed = self._world.job(member.name), bool(member.request.payload.unwitnessed)
+    def _has_run_already(self, name: str, wanted: list[str]) -> bool:
+        job = self._world.job(name)
+        has_ended_by_itself = job.exit_code is not None or bool(job.attempts and not job.starts)
+        return "running" in wanted and job.state in FINISHED and has_ended_by_itself
 
-        def borne_out() -> bool:
-            if job.state == "succeeded":
-                return unwitnessed or job.exit_code is not None
-            return unwitnessed or job.state != "running" or (job.process_state == "running" and job.starts >= job.spans)
+    def _give_up(self, misses: list[_Miss]) -> None:
+        """Unless there are none, or all are accepted findings."""
+        for subject, message, _ in [miss for miss in misses if miss.is_certain][:_MOST_ACCUSED]:
+            self._journal.record(ExpectationBroken(subject.title, message))
+        if misses and not (all(miss.is_certain for miss in misses) and self._journal.referee.accepts_all()):
+            subject, message, _ = max(misses, key=lambda miss: miss.is_certain)
+            raise Abandoned(f"{subject.title} {message}")
 
-        def is_untold() -> bool:
-            return member.request.payload.waits in ("until-told", "stubbornly") and job.name not in self.told
-
-        return _Subject(job.name, f"job {job.name}", lambda: job.state or "unlisted", borne_out, is_untold)
-
-    def _host_state(self, host: str) -> str:
-        return "up" if self._world.is_up(host) else "down"
+    @contextmanager
+    def _following(self, trail: _Trail) -> Iterator[_Trail]:
+        self._trails.append(trail)
+        try:
+            yield trail
+        finally:
+            self._trails.remove(trail)
 
     async def _until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Gives up at a new violation: the state that is waited for may then never come."""
@@ -218,9 +205,9 @@ class Waits:
             raise Abandoned("a promise was broken")
         return met
 
-    def _note_arrivals(self, event: Event) -> None:
-        for arrivals in self._arrivals:
-            arrivals.take(event)
+    def _lengthen_trails(self, event: Event) -> None:
+        for trail in self._trails:
+            trail.take(event)
 
     def _count_acknowledged(self, event: Answer) -> None:
         command = self._world.answered
