@@ -127,7 +127,7 @@ def test_what_can_be_wrong_with_any_file(refusal, name):
         (COMPOSE, "node-a.example.org", "'${NODE}'", "no valid name for a host"),
         (SITE, "me@login.example.org", "-p 22 me@login.example.org", "under `ssh_options`"),
         (SITE, "me@login.example.org", "", "give the login host"),
-        (SITE, "master: head", "master: 'head-[1-2]'", "is not one host"),
+        (SITE, "master: head", "master: 'h1,h2'", "is not one host"),
         (SITE, "/scratch/me", "$SCRATCH", "absolute path"),
         (SITE, "20m", "20", "has no unit"),
         (SITE, "max_jobs: 30", "max_jobs: 0", "from 1 to"),

@@ -15,6 +15,12 @@ def test_news_of_an_end_may_come_a_moment_after_the_start(earliest, known_at, st
     assert story.at(known_at, e.Witnessed("a", "a", "a1", "exit", 0), earliest).status(NAME) == status
 
 
+@pytest.mark.parametrize(("state", "status"), [("running", "violated"), ("failed", "held")])
+def test_a_job_that_was_given_up_may_run_on(state, status):
+    story = Story().running("a").submit(1, "b", after=["a"]).start(3, "b").at(3.1, e.JobSeen("a", state))
+    assert story.at(3.2, e.Witnessed("a", "a", "a1", "exit", 0)).status(NAME) == status
+
+
 @pytest.mark.parametrize(("state", "status"), [("held", "violated"), ("queued", "untested")])
 def test_a_job_that_is_held_cannot_have_been_on_its_way(state, status):
     story = Story().running("a").submit(1, "b").control(1.1, "hold", "b").at(1.2, e.JobSeen("b", state))

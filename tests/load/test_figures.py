@@ -181,8 +181,6 @@ def test_a_rate_at_which_the_queue_grows_has_not_held():
         ("submit.p95=200", "has no unit"),
         ("sumbit.p95=1s", "did you mean 'submit.p95'"),
         ("finished=5", "such as 5/s"),
-        ("failed=100%", "no run could break this"),
-        ("submits=0/s", "no run could break this"),
     ],
 )
 def test_a_mistaken_threshold_is_explained(text, said):
@@ -190,10 +188,10 @@ def test_a_mistaken_threshold_is_explained(text, said):
         Threshold.parse(text)
 
 
-@pytest.mark.parametrize("threshold", ["finish.p95=1s", "submits=50/s"])
-def test_a_threshold_that_no_scheduler_could_keep_is_refused(cli, threshold):
+@pytest.mark.parametrize("threshold", ["finish.p95=1s", "submits=50/s", "submits=0/s", "failed=100%"])
+def test_a_threshold_that_could_not_be_kept_or_broken_is_refused(cli, threshold):
     ran = cli("load", "--rate=2", "--mix=submitter", "--job-time=2s", f"--threshold={threshold}")
-    assert (ran.status, "no scheduler could keep" in ran.err) == (2, True)
+    assert (ran.status, f"the threshold {threshold}" in ran.err) == (2, True)
 
 
 def test_windows_and_noise_follow_the_figures_through_a_stage():

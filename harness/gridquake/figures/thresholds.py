@@ -42,12 +42,13 @@ class Threshold:
             unit = _AMOUNTS[figure][1]
             if not re.fullmatch(rf"[0-9.]+ *{unit}", value):
                 raise ValueError(f"expected a value such as 5{unit}")
-            bound = parse_amount(value.removesuffix(unit), "count")
-            if (unit == "%" and bound >= 100) or (unit == "/s" and not bound):
-                raise ValueError("no run could break this")
-            return cls(figure, bound)
+            return cls(figure, parse_amount(value.removesuffix(unit), "count"))
         except ValueError as error:
             raise InputError(f"the threshold {text!r}: {error}") from None
+
+    @property
+    def cannot_be_broken(self) -> bool:
+        return self.limit({}) >= 100 if self.figure == "failed" else is_a_rate(self.figure) and not self.bound
 
     @property
     def is_a_time(self) -> bool:

@@ -71,8 +71,9 @@ class DependenciesRespected(Invariant):
 
     def _outlasted(self, job: Job, start: events.Witnessed) -> bool:
         """It may have ended while the scheduler was silent. One that was given up may have run on unwanted."""
-        has_ended_later = job.state == "succeeded" and self._exited_at.get(job.name, 0) > start.latest
-        return (has_ended_later and job.starts == 1 and not job.cancel_sent) or self._is_unfinished(job)
+        has_ended_later = job.starts == 1 and self._exited_at.get(job.name, 0) > start.latest
+        is_wanted = job.state in ("running", "succeeded") and not job.cancel_sent
+        return (has_ended_later and is_wanted) or self._is_unfinished(job)
 
     @staticmethod
     def _is_unfinished(job: Job) -> bool:

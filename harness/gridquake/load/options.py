@@ -40,10 +40,11 @@ class Load:
     def __post_init__(self) -> None:
         thresholds = [*map(Threshold.parse, self.thresholds)]
         self._figures = figures = {threshold.figure for threshold in thresholds}
-        for threshold in filter(self._is_out_of_reach, thresholds):
-            raise InputError(
-                f"no scheduler could keep the threshold for {threshold.figure} at this --rate and --job-time"
-            )
+        for text, threshold in zip(self.thresholds, thresholds, strict=True):
+            if threshold.cannot_be_broken:
+                raise InputError(f"no run could break the threshold {text}")
+            if self._is_out_of_reach(threshold):
+                raise InputError(f"no scheduler could keep the threshold {text} at this --rate and --job-time")
         for kind in self.mix.keys() - KINDS.keys():
             raise InputError(f"--mix: {unknown('kind of user', kind, KINDS)}")
         for is_wrong, why in (

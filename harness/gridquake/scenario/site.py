@@ -66,7 +66,7 @@ class Site(Versioned):
             self.fail("ssh", "give the login host; to run commands on this machine, take out `ssh` and `ssh_options`")
         for daemon in (daemon for daemon, command in self.restart.items() if not command.strip()):
             self.fail("restart", f"with no command, {daemon} would stay down once it is killed", daemon)
-        for name in (name for name in named if "," in name or "[" in name):
+        for name in (name for name in named if "," in name):
             self.fail("hosts", f"{name} is not one host; write a list, as in [n1, n2]", name)
         if len(named) > MAX_PACKED_HOSTS:
             self.fail("hosts", f"more than the limit of {MAX_PACKED_HOSTS:,} hosts")
