@@ -159,6 +159,10 @@ stock_findings:
   - scenario: kill-master-after-dispatch
     invariant: honest-ack
     reason: *saved-late
+  - scenario: kill-master-after-dispatch
+    invariant: no-needless-kill
+    subject: job once
+    reason: *saved-late
   - scenario: crash-while-suspended
     invariant: honest-ack
     reason: *saved-late
