@@ -40,9 +40,12 @@ def test_it_excuses_a_broken_expectation_only_of_its_own_job(cli, accept, tmp_pa
     assert (ran.accused, ran.status, ran.results[0]["completed"]) == (accused, job != "a", job == "a")
 
 
-def test_a_run_that_cannot_go_on_past_it_says_so(cli, accept, tmp_path):
-    steps = "submit: {as: a, traits: local}, wait: {job: a, is: running}, suspend: a, wait: {witness: a, is: stopped}"
-    (tmp_path / "s.yaml").write_text(f"steps: [{steps}, settle]")
+@pytest.mark.parametrize(
+    "more", ["wait: {witness: a, is: stopped}", "submit: {as: b, count: 99, lasts: 2s}, wait: {job: b, is: succeeded}"]
+)
+def test_a_run_that_cannot_go_on_past_it_in_time_says_so(cli, accept, tmp_path, more):
+    steps = "submit: {as: a, traits: local}, wait: {job: a, is: running}, suspend: a"
+    (tmp_path / "s.yaml").write_text(f"steps: [{steps}, {more}, settle]")
     ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"))
     assert (ran.status, "its later steps were not made" in ran.out) == (0, True)
 

@@ -123,8 +123,9 @@ class Waits:
         within_s = self._journal.seconds(step.within) if step.within else self.patience_s
         while True:
             finished = self._jobs_finished
-            # While jobs keep finishing, ours may only be waiting its turn.
-            if (is_in_time := await self._until(decided, within_s)) or step.within or finished == self._jobs_finished:
+            is_in_time = await self._until(decided, within_s)
+            # While jobs keep finishing, ours may only be waiting its turn. But an accepted finding can make that hours.
+            if is_in_time or step.within or finished == self._jobs_finished or self._journal.judge.violations():
                 break
         if step.may_fail:
             return []
