@@ -5,8 +5,10 @@ import sys
 import tempfile
 
 import pytest
+from docker.errors import APIError
 from live_runs import long_run, things
 
+from gridquake.runtimes.docker import leftovers
 from gridquake.runtimes.docker.engine import connect, lasting_client
 
 pytestmark = pytest.mark.needs_quiet
@@ -64,4 +66,20 @@ def test_a_container_that_is_listed_after_its_removal_keeps_nothing_else_back(tr
     with monkeypatch.context() as patch:
         patch.setattr(api, "containers", lambda **how: [*truly(**how), listed[0]])
         assert running.conclude().verdict != "error"
+    assert [name for name in things() if name.startswith(project)] == []
+
+
+def test_a_network_that_the_engine_has_miscounted_fails_no_run(trial, monkeypatch, capsys):
+    def refuse(_):
+        raise APIError("", explanation="network has active endpoints")
+
+    running = trial("docker", hosts=1)
+    running.cluster.submit("succeed").wait("succeeded")
+    project = running.run.call(lambda experiment: experiment.rig.runtime.project.name)
+    with monkeypatch.context() as patch:
+        patch.setattr(connect().api, "remove_network", refuse)
+        patch.setattr(leftovers, "_RECOUNT_S", 0.3)
+        assert running.conclude().verdict != "error"
+    assert f"still counts endpoints in {project}_default" in capsys.readouterr().err
+    leftovers.remove_project(project)
     assert [name for name in things() if name.startswith(project)] == []

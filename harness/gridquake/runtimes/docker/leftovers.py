@@ -1,11 +1,13 @@
 """Removes a run's things from the engine: when it ends, or later if it was killed."""
 
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from math import inf
 from typing import Any, NamedTuple
 
 import psutil
@@ -17,7 +19,7 @@ from gridquake.runtimes.protocol import HarnessError
 
 PROJECT, SERVICE = "com.docker.compose.project", "com.docker.compose.service"
 _OWNER, _TOKEN = "gridquake.owner", "gridquake.token"
-_REMOVAL_S, _COMPOSE_S = 30, 60
+_REMOVAL_S, _RECOUNT_S, _COMPOSE_S = 30, 5, 60
 
 
 class _Thing(NamedTuple):
@@ -53,28 +55,41 @@ def remove_leftovers(*, kept_too: bool = False) -> list[str]:
 
 def remove_project(project: str) -> list[str]:
     """Until the engine has none of it: a network may still count a removed container among its endpoints."""
-    give_up_at, removed, refusal = time.monotonic() + _REMOVAL_S, [], ""
+    began, removed, refusal = time.monotonic(), list[str](), ""
+    removed_at = -inf
     # An engine may list a container that it no longer has, until it restarts.
     gone: set[str] = set()
 
     def remove(thing: _Thing) -> None:
-        nonlocal refusal
+        nonlocal refusal, removed_at
         try:
             thing.remove()
             removed.append(thing.name)
+            removed_at = time.monotonic()
         except NotFound:
             gone.add(thing.id)
         except APIError as error:
             refusal = f" ({thing.name}: {error.explanation})"
-            time.sleep(0.1)
+            if "has active endpoints" in refusal and time.monotonic() > removed_at + _RECOUNT_S:
+                gone.add(thing.id)
+                _tell_of_a_miscount(thing.name)
+            else:
+                time.sleep(0.1)
 
     with engine_errors(), ThreadPoolExecutor(8) as threads:
         while things := [thing for thing in _things(f"{PROJECT}={project}") if thing.id not in gone]:
-            if time.monotonic() > give_up_at:
+            if time.monotonic() > began + _REMOVAL_S:
                 raise HarnessError(f"the engine would not remove {', '.join(it.name for it in things)}{refusal}")
             # Containers go first, as they hold the rest.
             list(threads.map(remove, [thing for thing in things if thing.state] or things))
     return removed
+
+
+@cache
+def _tell_of_a_miscount(network: str) -> None:
+    """A race in the engine (moby/moby#42119). It is no fault of the run's, and no waiting would help."""
+    fix = "restart the engine, and then run `gridquake clean`"
+    print(f"gridquake: the engine still counts endpoints in {network}, and so keeps it; {fix}", file=sys.stderr)
 
 
 def _lock_would_tell(things: list[_Thing]) -> bool:
