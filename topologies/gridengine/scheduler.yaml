@@ -158,3 +158,7 @@ stock_findings:
     subject: job once
     reason: >-
       Grid Engine 8.1.9 shows a job whose dispatch was lost as on its way, and does not send it again for minutes.
+  - scenario: restart-when-idle
+    invariant: no-lost-job
+    subject: job before
+    reason: Grid Engine 8.1.9 saves its last id only now and then, and after a crash gives a recent one again.

@@ -65,6 +65,8 @@ def run(options: Namespace) -> int:
     if not (ours := share_of(planned, options.shard or "1/1", lambda it: not it[1].lacking)):
         raise InputError(f"there are only {len(planned)} runs, so the shard {options.shard} has none")
     our_plans = {plan for _, plan in ours}
+    if plan := next((plan for _, plan in ours if not plan.lacking), None):
+        setup.runtime_type.check_topology(plan.topology)
     elsewhere = {work.scenario.name for work, plan in planned if not (plan in our_plans or plan.lacking)}
 
     def must_run(name: str) -> bool:
