@@ -29,8 +29,6 @@ def is_remembered(out: Path, result: Result) -> bool:
 
 def forget(out: Path, result: Result) -> None:
     _place_of(out, result).unlink(missing_ok=True)
-    with suppress(OSError):
-        (out / FOLDERLESS).rmdir()
 
 
 def set_aside_the_cut_short(out: Path, labels: set[str]) -> None:
