@@ -4,14 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import cast
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import (
-    HostSelector,
-    HostVerb,
-    JobSelector,
-    JobState,
-    JobVerb,
-    Reply,
-)
+from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobState, JobVerb, Reply
 from gridquake.runner.calls import LANE, job_names, look, noted, perform
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.run import Run
