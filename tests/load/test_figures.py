@@ -76,6 +76,11 @@ def test_a_scheduler_that_keeps_up_keeps_a_threshold_at_the_offered_rate():
     assert story.judged("finished=10.5/s").verdict == "violated"
 
 
+def test_a_rate_is_not_reached_by_nothing_or_by_a_late_burst():
+    assert steady().jobs(1, 11, waits=None).judged("finished=0.05/s").verdict == "violated"
+    assert steady().jobs(1, 6, waits=5).jobs(6, 11).judged("finished=12/s").verdict == "violated"
+
+
 def test_a_bound_or_a_figure_that_is_not_there_is_no_pass():
     assert steady().jobs(1, 11).judged("submit.p95=promise.outage_time").verdict == "inconclusive"
     blind = steady().jobs(1, 11).result(load=LoadAims(["queue=5"]), blind=["scheduler"])

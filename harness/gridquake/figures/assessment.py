@@ -122,9 +122,9 @@ class Assessor:
             yield from self._late_recovery(figures.recovery_s, stage.until - stage.since)
 
     def _fair_to(self, threshold: Threshold, stage: Stage) -> Stage:
-        if threshold.figure == "finished" and "finish" in stage.times:
+        if threshold.figure == "finished":
             # Nothing can finish until the first jobs have had their time.
-            since = stage.since + min(stage.times["finish"].p50, (stage.until - stage.since) / 2)
+            since = stage.since + min(self.meter.quickest_s(stage.since, stage.until), (stage.until - stage.since) / 2)
             return replace(stage, since=since, finished=self.meter.finished(since, stage.until))
         # Before a fault, only what had the whole of its bound to finish in can be judged.
         if stage.name != BEFORE or not threshold.is_a_time:

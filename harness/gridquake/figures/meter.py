@@ -108,6 +108,11 @@ class Meter:
     def finished(self, since: float, until: float) -> float:
         return (bisect_left(self._endings, until) - bisect_left(self._endings, since)) / max(until - since, 1e-3)
 
+    def quickest_s(self, since: float, until: float) -> float:
+        """From a submit to its job's end."""
+        lives = between(self.lives, since, until)
+        return min((life.ended_at - life.earliest for life in lives if life.ended_at), default=0)
+
     def times(self, since: float, until: float, horizon: float = inf) -> dict[str, Spread]:
         samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)
         for request in self._requests(since, until, horizon):

@@ -70,7 +70,8 @@ class Threshold:
     def breach(self, measured: float, promised: Mapping[str, float], over_s: float = inf) -> str:
         """In words, if there is one. A rate is of whole jobs, so it may fall short by less than one in its time."""
         limit, is_floor = self.limit(promised), is_a_rate(self.figure)
-        if round(measured + 1 / over_s - limit, 9) > 0 if is_floor else measured <= limit:
+        is_reached = measured >= limit or (measured > 0 and round(measured + 1 / over_s - limit, 9) > 0)
+        if is_reached if is_floor else measured <= limit:
             return ""
         was, bound = (show_figure(self.figure, it) for it in (measured, limit))
         return f"{self.figure} was {was}, and must be at {'least' if is_floor else 'most'} {bound}"

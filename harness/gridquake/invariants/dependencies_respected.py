@@ -1,6 +1,7 @@
 """Only that the awaited job has ended is judged. Schedulers differ on whether it must have succeeded."""
 
 from collections.abc import Iterator
+from math import inf
 
 from gridquake.history import events
 from gridquake.invariants.base import Invariant, Subscriptions, While
@@ -35,15 +36,18 @@ class DependenciesRespected(Invariant):
 
     def _answered(self, event: events.Answer) -> None:
         command = self.world.answered
-        if type(command) is events.DependCommand and event.reply == "acknowledged":
-            job = self.world.job(command.job)
-            # One that was free to start may have been on its way already.
-            is_held = job.state == "held" and "hold" in job.commanded and "release" not in job.commanded
-            awaited = map(self.world.job, job.submission.after if job.submission else ())
-            if (is_held and job.submission and not (job.starts or job.attempts)) or any(
-                map(self._is_unfinished, awaited)
-            ):
-                self._added.setdefault(command.job, []).append((command, event))
+        if type(command) is not events.DependCommand or event.reply != "acknowledged":
+            return
+        # One that was free to start may have been on its way already.
+        if self._must_wait(self.world.job(command.job)):
+            self._added.setdefault(command.job, []).append((command, event))
+
+    def _must_wait(self, job: Job) -> bool:
+        if not job.submission:
+            return False
+        is_held = job.state == "held" and job.commanded & {"hold", "release"} == {"hold"}
+        awaited = map(self.world.job, job.submission.after)
+        return (is_held and not (job.starts or job.attempts)) or any(map(self._is_unfinished, awaited))
 
     def _started(self, event: events.Witnessed) -> None:
         submission = self.world.job(event.job).submission
@@ -66,8 +70,8 @@ class DependenciesRespected(Invariant):
             for order in orders:
                 if early := [name for name in order.after if self._outlasted(self.world.job(name), start)]:
                     self.suspect(f"job {start.job}", f"started before job {early[0]} had ended", [order, start], ())
-        if not self._starts:
-            self._exited_at.clear()
+        since = self._starts[0].latest if self._starts else inf
+        self._exited_at = {name: at for name, at in self._exited_at.items() if at > since}
 
     def _outlasted(self, job: Job, start: events.Witnessed) -> bool:
         """It may have ended while the scheduler was silent. One that was given up may have run on unwanted."""

@@ -177,9 +177,8 @@ class World:
             job = self.job(name)
             is_first_release = event.verb == "release" and "release" not in job.commanded and job.state == "held"
             # A hold that came and went before any attempt explains nothing that comes later.
-            if is_first_release and not (
-                job.starts or job.attempts or self.faults or self.may_yet_happen(["hold"], name)
-            ):
+            is_spent = is_first_release and not (job.starts or job.attempts or self.faults)
+            if is_spent and not self.may_yet_happen(["hold"], name):
                 job.commanded -= {"hold"}
             job.commanded |= {event.verb}
         self._note_races()
