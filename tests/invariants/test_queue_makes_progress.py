@@ -34,8 +34,9 @@ def test_an_idle_claim_is_no_room():
     assert waiting(50, host="a1").at(0.5, e.ClaimSeen("c", "a1", "idle")).status(NAME) == "held"
 
 
-def test_a_host_that_could_not_launch_may_be_kept_out_of_service():
-    assert waiting(50, host="a1").at(0.5, e.AttemptEnded("other", "a1", "launch-failed")).status(NAME) == "held"
+@pytest.mark.parametrize("outcome", ["launch-failed", "interrupted"])
+def test_a_host_that_was_not_seen_to_launch_may_be_kept_out_of_service(outcome):
+    assert waiting(50, host="a1").at(0.5, e.AttemptEnded("other", "a1", outcome)).status(NAME) == "held"
 
 
 @pytest.mark.parametrize(("user", "status"), [("alice", "violated"), ("bob", "held")])

@@ -168,11 +168,17 @@ class NoRetryLoop(Invariant):
                 self.triggered += self._jobs.pop(job, None) is not None
 
     def _answered(self, event: events.Answer) -> None:
-        # News of a failure from before a release may come after it.
+        # News of a failure from before a release, or a host's fresh start, may come after it.
         command = self.world.answered
         if type(command) is events.JobCommand and command.verb == "release" and not self.world.from_logs:
             self._job_command(command)
             self._released_at.update(dict.fromkeys(command.jobs, event.latest))
+        elif type(command) is events.HostCommand and not self.world.from_logs:
+            self._host_command(command)
+            if command.verb == "reconfigure":
+                self._restarted_at = event.latest
+            elif command.verb in events.UNDONE_BY.values():
+                self._launched_at[command.host] = event.latest
 
     def _host_command(self, event: events.HostCommand) -> None:
         if event.verb in events.UNDONE_BY.values():

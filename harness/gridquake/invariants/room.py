@@ -81,8 +81,11 @@ class Room:
                 self._closed.discard((command.host, command.verb))
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
-        if event.outcome == "launch-failed":
-            self._unfit.update([event.host] if self._world.job(event.job).rests_on(event.host) else self._world.agents)
+        # A hold or a cancel may have come first, and hidden that it failed to launch.
+        if event.outcome in ("launch-failed", "interrupted"):
+            job = self._world.job(event.job)
+            if event.outcome == "launch-failed" or not job.starts:
+                self._unfit.update([event.host] if job.rests_on(event.host) else self._world.agents)
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self._daemons_down.discard((event.host, event.daemon))
