@@ -102,7 +102,8 @@ class Queue:
             outcome = progress.ending_as
         else:
             progress.failures_in_a_row += self._policies.counts_as_failure(outcome)
-            may_rerun = job.spec.rerun or outcome == "launch-failed"
+            # A job's other parts may have started.
+            may_rerun = job.spec.rerun or (outcome == "launch-failed" and job.spec.spans == 1)
             if not (may_rerun and self._back_off(job, now)):
                 progress.state = "failed"
             else:
