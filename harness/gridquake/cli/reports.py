@@ -11,8 +11,9 @@ from gridquake.report.builds import builds_of
 from gridquake.report.compare.comparison import compare_folders
 from gridquake.report.compare.wording import describe_comparison
 from gridquake.report.saved import find_results, is_run
-from gridquake.report.suite import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE, write_overviews
+from gridquake.report.suite import write_overviews
 from gridquake.report.text import printable
+from gridquake.runner.run import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runner.shards import missing_from
 from gridquake.runner.verdict import Result
 

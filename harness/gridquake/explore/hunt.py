@@ -77,9 +77,12 @@ class Hunt:
         if not last:
             seen = self.tally.verdicts
             verdict: Verdict = "error" if seen["error"] else "passed" if seen["passed"] else "inconclusive"
-            tested = [Finding(name, "held" if self.tally.tested[name] else "untested") for name in INVARIANTS]
-            for finding in tested:
-                finding.reason = "no run put it to the test" * (finding.status == "untested")
+            tested = [
+                Finding(name, "held")
+                if self.tally.tested[name]
+                else Finding(name, "untested", reason="no run put it to the test")
+                for name in INVARIANTS
+            ]
             result = Result(name="explore", verdict=verdict, reason=str(self.tally), invariants=tested)
             yield stamped(result, self._setup)
 

@@ -99,7 +99,7 @@ class NoNeedlessKill(Invariant):
         world, job = self.world, self.world.job(start.job)
         if not self._is_judged(job.name) or job.commanded & {"cancel", "hold"} or world.may_be_forgotten(start):
             return True
-        hosts = {start.host} if job.rests_on(start.host) else world.agents
+        hosts = world.hosts_under(job, start.host)
         causes_at = [
             self._explained_at.get(job.name, -inf),
             *(self._closed_until.get(host, -inf) for host in hosts),

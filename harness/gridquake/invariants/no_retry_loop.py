@@ -106,8 +106,7 @@ class NoRetryLoop(Invariant):
             self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count.
         if outcome != "launch-failed" and not self.world.from_logs:
-            # The history names only the first of an attempt's hosts.
-            for host in [event.host] if self.world.job(event.job).rests_on(event.host) else self.world.agents:
+            for host in self.world.hosts_under(self.world.job(event.job), event.host):
                 self._launched_at[host] = event.latest
                 self._hosts.pop(host, None)
         if outcome == "launch-failed" and self._counts_against_its_host(event):

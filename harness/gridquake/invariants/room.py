@@ -85,7 +85,7 @@ class Room:
         if event.outcome in ("launch-failed", "interrupted"):
             job = self._world.job(event.job)
             if event.outcome == "launch-failed" or not job.starts:
-                self._unfit.update([event.host] if job.rests_on(event.host) else self._world.agents)
+                self._unfit.update(self._world.hosts_under(job, event.host))
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
         self._daemons_down.discard((event.host, event.daemon))

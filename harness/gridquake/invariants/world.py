@@ -119,6 +119,10 @@ class World:
             self.jobs_on_hosts()
         return names
 
+    def hosts_under(self, job: Job, host: str) -> set[str]:
+        """Those that an attempt on this host may be on. The history names only the first."""
+        return {host} if job.rests_on(host) else self.agents
+
     def is_up(self, host: str) -> bool:
         """Whether any daemon runs on it."""
         return bool(self._daemons_on.get(host))

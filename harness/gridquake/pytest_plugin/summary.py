@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 import msgspec
 import pytest
@@ -10,7 +11,7 @@ from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import settings
 from gridquake.pytest_plugin.hooks import CHAOS_ATTRIBUTE, RESULT, RESULT_ATTRIBUTE
 from gridquake.report import terminal
-from gridquake.report.standing import standing
+from gridquake.report.standing import is_amiss
 from gridquake.report.suite import Suite
 from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.run import stamped
@@ -52,12 +53,12 @@ class Summary:
         self._begun += report.when == "setup"
         result = self._take(getattr(report, RESULT_ATTRIBUTE, None))
         is_ours = getattr(report, CHAOS_ATTRIBUTE, False) or str(report.when) == "???"
-        if report.failed and is_ours and not (result and standing(result) in ("violated", "error", "inconclusive")):
+        if report.failed and is_ours and not (result and is_amiss(result) and not result.accepted):
             self._note(report)
         elif report.skipped and is_ours and not result and isinstance(report.longrepr, tuple):
             with suppress(InputError):
                 skipped = Result(name=report.nodeid, verdict="unsupported", reason=report.longrepr[2])
-                self._results.append(stamped(skipped, self._setup()))
+                self._results.append(stamped(skipped, self._setup))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -73,12 +74,13 @@ class Summary:
                     self._lines.append(f"report: {index}")
                 elif not session.exitstatus:
                     session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
-                self._lines[:0] = map(terminal.describe_gone, no_longer_occurring(self._setup().known, self._results))
+                self._lines[:0] = map(terminal.describe_gone, no_longer_occurring(self._setup.known, self._results))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for line in self._lines:
             terminalreporter.write_line(f"gridquake: {line}")
 
+    @cached_property
     def _setup(self) -> Setup:
         return settings.setup_for(self._config, settings.runtimes(self._config)[0])
 

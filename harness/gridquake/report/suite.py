@@ -13,10 +13,9 @@ from gridquake.report.junit import junit_xml
 from gridquake.report.markdown import summary
 from gridquake.report.saved import forget, is_remembered, remember
 from gridquake.runner.interrupts import uninterrupted
+from gridquake.runner.run import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
-
-INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
 
 
 @dataclass

@@ -23,7 +23,7 @@ from gridquake.invariants.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
 from gridquake.logs.streams import merged, recognise_quiet_parts
-from gridquake.runner.run import HISTORY_FILE
+from gridquake.runner.run import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runner.run_logs import explained, kills_beside
 from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
 from gridquake.runtimes.protocol import Progress
@@ -33,7 +33,6 @@ from gridquake.schedulers.reference import scenarios_for
 _EVENTS_AT_ONCE = 1000
 _PROGRESS_EVERY_S = 2
 _LONGEST_QUOTE = 300
-_OVERVIEWS = ("index.html", "junit.xml", "summary.md")
 
 
 def check_files(
@@ -113,7 +112,7 @@ def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
         for path in sorted(folder.glob("*")):
             if path.is_dir():
                 yield from _files_below(path, seen)
-            elif path.is_file() and path.name not in _OVERVIEWS:
+            elif path.is_file() and path.name not in (INDEX_FILE, JUNIT_FILE, SUMMARY_FILE):
                 yield path
 
 

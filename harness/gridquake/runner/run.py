@@ -31,6 +31,8 @@ from gridquake.scenario.steps import Step, flattened
 
 T = TypeVar("T")
 HISTORY_FILE = "history.jsonl"
+# Beside the runs' folders.
+INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
 INTERRUPTED = "the run was interrupted"
 
 

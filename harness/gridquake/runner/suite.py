@@ -21,6 +21,7 @@ from gridquake.scenario.model import Scenario, SweepFile, load_scenarios, scenar
 from gridquake.scenario.steps import Inject, flattened
 from gridquake.scenario.versions import read_versioned
 from gridquake.scenario.yaml_file import decode
+from gridquake.schedulers.folder import SCHEDULER_FILE
 
 
 class Work(NamedTuple):
@@ -45,13 +46,17 @@ class Work(NamedTuple):
 
     @property
     def inputs(self) -> str:
+        return self._inputs_with(self.script)
+
+    def _inputs_with(self, script: str) -> str:
         """Changes with that, and the choices, the scheduler's files, invariants, accepted findings and our version."""
-        setup, test = self.setup, (self.scenario.label, self.script)
+        setup, test = self.setup, (self.scenario.label, script)
         own = [Path(file).read_bytes() for file in os.environ.get(FILES_VARIABLE, "").splitlines()]
         return digest(test, setup.replay([]), setup.folder, setup.site, setup.known, own, __version__)
 
     def stamp(self, result: Result) -> None:
-        result.replay, result.script, result.inputs = self.replay, self.script, self.inputs
+        script = self.script
+        result.replay, result.script, result.inputs = self.replay, script, self._inputs_with(script)
 
 
 def digest(*things: object) -> str:
@@ -100,7 +105,7 @@ def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
 
 def holds_other_files(folder: Path) -> bool:
     """Whether its YAML files are a scheduler's, or a run's findings."""
-    return any((folder / name).exists() for name in ("scheduler.yaml", HISTORY_FILE))
+    return any((folder / name).exists() for name in (SCHEDULER_FILE, HISTORY_FILE))
 
 
 @cache
