@@ -14,7 +14,8 @@ from gridquake.scenario.faults import built_in_faults, parts_of
 T = TypeVar("T")
 Moves = Iterator[Move]
 
-_LENGTHS = ("0s", "0.25 * promise.host_timeout", "promise.host_timeout", "2 * promise.host_timeout")
+# A fault that is healed at once tests nothing, so the shortest still takes a moment.
+_LENGTHS = ("100ms", "0.25 * promise.host_timeout", "promise.host_timeout", "2 * promise.host_timeout")
 _PAUSES = ("500ms", "1.5 * promise.start_time", "promise.host_timeout")
 # For each command on a job: the witness's state once it has taken effect.
 _EFFECTS = {"suspend": "stopped", "continue": "running", "cancel": "gone"}
@@ -160,8 +161,7 @@ class Generator:
             yield Move("fault", how)
             for _ in range(self._random.randint(1, 2)):
                 yield from self._anything(may_strike=self._maybe(0.3))
-            if self._maybe(0.6):
-                yield Move("pause", {"for": self._random.choice(_LENGTHS[1:])})
+            yield Move("pause", {"for": self._random.choice(_LENGTHS[1:]) if self._maybe(0.6) else _LENGTHS[0]})
             yield Move("heal", {})
 
     def _aim(self, aims: list[dict[str, str]]) -> dict[str, str]:

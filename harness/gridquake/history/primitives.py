@@ -64,3 +64,6 @@ NATURES: dict[str, Nature] = {
     # What a user's own fault does is not known.
     **dict.fromkeys(("memory", "script"), Nature("hosts", starves=True)),
 }
+
+# These have an effect even if they are healed in the same instant. What a user's own script does is not known.
+ACT_AT_ONCE = frozenset({"reset", "script", *(name for name, nature in NATURES.items() if nature.kills)})

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, assert_never
 
 from gridquake.history.events import Ended, Reply, ShellCommand
 from gridquake.history.jsonl import Header
@@ -139,6 +139,8 @@ class Experiment:
                 await self._faults.inject(step)
             case steps.Heal():
                 await self._faults.heal(step)
+            case _:
+                assert_never(step)
         return None
 
     async def _run(self, step: steps.Run) -> Output:
@@ -171,6 +173,8 @@ class Experiment:
         await self.parts.evidence.finish()
         for version in await self.rig.read_versions() if self._runtime.deployment.older else ():
             self.journal.record(version)
+        if not abandoned:
+            self._faults.require_effects()
 
     async def end(self, ended: Ended) -> None:
         """Closes the history."""

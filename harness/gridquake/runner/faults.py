@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
-from gridquake.history.events import DaemonStarted, FaultChecked, FaultHealed, FaultOrdered
+from gridquake.history.events import Answer, DaemonStarted, Event, FaultChecked, FaultHealed, FaultOrdered, ShellCommand
+from gridquake.history.primitives import ACT_AT_ONCE
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.fault_plan import FaultPlan
 from gridquake.runner.journal import Journal
@@ -18,6 +19,8 @@ from gridquake.scenario import steps
 _SUPERVISOR_S = 3
 # How long an effect may take to show, and how often it is looked for.
 CONFIRM_S, _CONFIRM_EVERY_S = 8, 0.1
+# A fault that is healed sooner than this was healed by the very next step.
+_INSTANT_S = 0.1
 
 
 @dataclass(eq=False)
@@ -28,6 +31,9 @@ class _Active:
     # The daemons that it may bring down, as they were when it last struck.
     victims: list[DaemonStarted] = field(default_factory=list)
     in_force: bool = False
+    confirmed_at: float | None = None
+    # Whether the test gave it a length, or ran a command under it.
+    is_used: bool = False
     # Another lane may heal it while it is still being made, or is being healed already.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     ending: asyncio.Event = field(default_factory=asyncio.Event)
@@ -53,20 +59,24 @@ class Faults:
         self._active: list[_Active] = []
         self._labels: set[str] = set()
         self._self_healing: set[asyncio.Task[None]] = set()
+        # For each fault that was made and did nothing, the reason.
+        self._wasted: list[str] = []
+        journal.judge.subscribe(dict.fromkeys((Answer, ShellCommand), self._note_command))
 
     async def inject(self, step: steps.Inject) -> None:
         planned = FaultPlan(self._plan, step, self._host_of(step))
         if objections := list(planned.objections()):
             self._plan.lacking += objections
             raise Abandoned(objections[0])
-        parts = []
+        parts, lasts = [], step.for_ or planned.named.lasts
         for how in planned.parts:
             fault = planned.fault(how, next(self._numbers))
             peers = fault.peers if step.peers and how.nature.is_between_hosts else []
             ordered = FaultOrdered(fault.id, step.name, fault.primitive, planned.felt_on(how), peers, fault.daemon)
             parts.append(active := _Active(step.as_ or step.name, fault, ordered))
+            active.is_used = bool(lasts and self._journal.seconds(lasts))
             await self._begin(active)
-        if lasts := step.for_ or planned.named.lasts:
+        if lasts:
             await self._journal.let_pass(lasts)
             await self._heal(parts)
 
@@ -80,6 +90,24 @@ class Faults:
         self._journal.record(ordered := FaultOrdered(next(self._numbers), name, "script", hosts))
         return ordered.fault
 
+    def require_effects(self) -> None:
+        """Raises Abandoned if a fault did nothing. Call it last, so that the other steps are still run and judged."""
+        if self._wasted:
+            raise Abandoned(self._wasted[0])
+
+    def _note_command(self, event: Event) -> None:
+        for active in self._active:
+            active.is_used = True
+
+    def _note_if_wasted(self, active: _Active) -> None:
+        if active.confirmed_at is None or active.is_used or active.fault.primitive in ACT_AT_ONCE:
+            return
+        if round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
+            self._wasted.append(
+                f"the fault {active.ordered.name} was healed as soon as it was made, so it tested nothing; "
+                "give it a length with `for`, or let a step take some time before it is healed or the test ends"
+            )
+
     async def _begin(self, active: _Active) -> None:
         for other in filter(active.clashes_with, self._active):
             raise Abandoned(f"{active.ordered.name} cannot be made where {other.ordered.name} is still in force")
@@ -89,6 +117,7 @@ class Faults:
         async with active.turn:
             await self._strike(active)
             self._journal.record(FaultChecked(active.fault.id, True))
+            active.confirmed_at = self._journal.recorder.now()
             if active.fault.how.every:
                 # That it comes back is part of its effect.
                 await self._come_again(active)
@@ -159,6 +188,8 @@ class Faults:
                 await turns.enter_async_context(active.turn)
                 active.ending.set()
             healing = [active for active in healing if active in self._active]
+            for active in healing:
+                self._note_if_wasted(active)
             repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
             await self._lift(healing[::-1])
             if any(active.victims for active in healing):

@@ -1,0 +1,61 @@
+"""A fault that did nothing must not let a run pass."""
+
+from pathlib import Path
+
+import pytest
+
+from gridquake.runner.errors import Abandoned
+from gridquake.scenario.steps import Watch
+
+RUNNING = "wait: {job: job, is: running}"
+CUT = "fault: {name: black-hole, host_of: job}"
+
+
+@pytest.fixture
+def run(cli):
+    def run(*steps, options=()):
+        Path("s.yaml").write_text("steps:\n- submit: job\n" + "".join(f"- {step}\n" for step in steps))
+        (result,) = cli("run", "s.yaml", "--json", *options).results
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [f"when: {{witness: job, is: running, steps: [{CUT}]}}"],
+        [RUNNING, CUT],
+        [RUNNING, CUT, "heal: all", "pause: 1m"],
+        [RUNNING, "fault: {name: freeze-daemon, on: master, for: 0s}"],
+        [RUNNING, "fault: {name: clock-forward, on: master}"],
+    ],
+)
+def test_a_fault_that_is_healed_as_soon_as_it_is_made_is_inconclusive(run, steps):
+    result = run(*steps, options=["--defect", "rerun-without-fencing"])
+    assert (result["verdict"], "healed as soon as it was made" in result["reason"]) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [CUT, "pause: 5s"],
+        ["fault: {name: freeze-daemon, on: master, for: 50ms}"],
+        ["fault: {name: kill-daemon, on: master}"],
+        ["fault: {name: full-disk, on: master}", "submit: {as: refused, may_fail: true}"],
+    ],
+)
+def test_a_short_fault_counts_if_it_had_time_or_met_a_command_or_killed(run, steps):
+    assert run(RUNNING, *steps)["verdict"] == "passed"
+
+
+def test_a_wasted_fault_does_not_hide_what_a_later_one_finds(run):
+    steps = [RUNNING, CUT, "heal: all", CUT, "pause: promise.recovery_time", "pause: promise.start_time"]
+    assert run(*steps, options=["--defect", "rerun-without-fencing"])["verdict"] == "violated"
+
+
+def test_a_step_that_nothing_handles_is_an_error(trial):
+    run = trial()
+    with pytest.raises(Abandoned):
+        run.run.perform(Watch())
+    assert run.conclude().verdict == "error"
