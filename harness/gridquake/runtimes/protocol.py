@@ -118,6 +118,16 @@ class Output(NamedTuple):
     stderr: str
 
 
+class DaemonStart(NamedTuple):
+    """How a daemon has fared while its cluster starts."""
+
+    daemon: str
+    host: str
+    # Only those that were seen. A process that lives for a millisecond or two is often missed.
+    exits: int
+    is_running: bool
+
+
 @dataclass(frozen=True)
 class Call:
     """A shell script to run on a host."""
@@ -190,6 +200,13 @@ class Runtime(ABC):
 
     async def check_hosts(self) -> None:  # noqa: B027
         """While the cluster is not yet ready: raises HarnessError if it now never can be."""
+
+    async def daemon_starts(self) -> list[DaemonStart]:
+        """While the cluster is not yet ready. The counting begins at the first call."""
+        return []
+
+    async def copy_logs(self, host: str, into: Path) -> None:  # noqa: B027
+        """Copies what a host has printed to `HOST.log`, and each of its log files to `HOST.NAME`."""
 
     @abstractmethod
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
