@@ -53,13 +53,13 @@ def visit(browser):
     """Opens a file. The test fails if the page throws, breaks its own policy, or asks for anything but a file."""
     complaints, contexts = [], []
 
-    def visit(path, **options):
-        contexts.append(browser.new_context(offline=True, viewport={"width": 1200, "height": 1400}, **options))
+    def visit(path, fragment="", **options):
+        contexts.append(browser.new_context(offline=True, **{"viewport": {"width": 1200, "height": 1400}} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", complaints.append)
         page.on("console", lambda message: complaints.append(message.text))
         page.on("request", lambda request: request.url.startswith("file:") or complaints.append(request.url))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + fragment)
         return page
 
     yield visit

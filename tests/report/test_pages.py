@@ -7,8 +7,9 @@ from stories import ROLES, Story
 
 from gridquake.history import events as e
 from gridquake.history.jsonl import LoadAims
-from gridquake.report import page_data
+from gridquake.report import files, page_data
 from gridquake.report.suite import write_suite
+from gridquake.runner.verdict import Result
 
 HOSTILE = """</script><img src=x onerror="document.title='run'"><!--&amp;"""
 # 1.8e9 in Unix time.
@@ -16,6 +17,10 @@ LOGS = {
     "master.slurmctld.log": "[2027-01-15T08:00:11.500] asked to suspend\n[2027-01-15T08:00:41.500] asked to cancel\n",
     "a1.StartLog": "01/15/27 08:00:12 (pid:5) ignoring it, token=hunter2\n\tsecond line\n",
 }
+PHONE = {"viewport": {"width": 390, "height": 700}, "is_mobile": True, "has_touch": True}
+# The text of each element that reaches past the right edge of a phone's screen.
+CUT_OFF = """() => [...document.querySelectorAll("body *")]
+    .filter((it) => it.getBoundingClientRect().right > 390).map((it) => it.textContent.slice(0, 40))"""
 
 
 def report(result):
@@ -25,6 +30,33 @@ def report(result):
 def two_violations(job="stuck"):
     story = Story().running(job).control(11, "suspend", job).beat(18, job).fault(2, 4, ["a2"])
     return story.at(42, e.DaemonExited("master", "master"))
+
+
+def submit_as(story, time, job, job_id):
+    story.command(time, e.Submission, [job], "alice").events[-1].ids = [job_id]
+    return story
+
+
+def ignored_suspend(job_id="4", other_id="14"):
+    """The violation is about `early-3`, from 11 s to 18 s. The job `early-4` runs from 50 s to 52 s."""
+    story = submit_as(Story(), 0.1, "early-3", job_id).start(0.2, "early-3")
+    story.control(11, "suspend", "early-3").beat(18, "early-3")
+    return submit_as(story, 50, "early-4", other_id).start(50, "early-4").succeed(52, "early-4")
+
+
+def load_under_a_fault():
+    story = Story().fault(11, 21, ["master"], "freeze", daemon="master")
+    for time, name in ((1, "before"), (11, "during"), (21, "after"), (31, "")):
+        story.at(time, e.LoadStage(name))
+    for number in range(300):
+        due = 1.05 + number / 10
+        story.at(due, e.Submission(number, [f"j{number}"], "alice"))
+        story.at(21 if 11 < due < 21 else due + 0.01, e.Answer(number, "acknowledged"))
+    return story
+
+
+def log_lines(page):
+    return texts(page, "#log-lines div:not([class]) > :last-child")
 
 
 def texts(page, selector):
@@ -66,13 +98,12 @@ def test_a_click_on_a_violation_zooms_to_its_evidence_and_its_log_lines(keep, vi
     ]
 
 
-def test_the_keyboard_is_enough(keep, visit):
+def test_the_keys_work_wherever_the_focus_is(keep, visit):
     page = visit(report(keep(two_violations())))
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
+    page.focus("summary >> nth=1")
+    page.keyboard.press("Enter")
     zoomed = axis(page)
     assert max(zoomed) < 20
-    page.focus("#chart")
     page.keyboard.press("ArrowRight")
     assert min(axis(page)) > min(zoomed)
     page.keyboard.press("0")
@@ -83,6 +114,8 @@ def test_the_keyboard_is_enough(keep, visit):
         told.append(page.inner_text("#detail"))
     assert told[0].startswith("At 0.100 s, alice submits stuck: acknowledged")
     assert told[3] == "The witnesses saw: job stuck running on a1, from 0.200 s to 60.000 s; not ended"
+    page.locator("#find").press_sequentially("n+")
+    assert (page.input_value("#find"), max(axis(page))) == ("n+", 60)
 
 
 def test_the_verdict_needs_no_script(keep, visit):
@@ -120,14 +153,7 @@ def test_the_index_has_each_promise_by_scenario(keep, visit, tmp_path):
 
 
 def test_a_load_run_has_plots_with_its_fault_shaded(keep, visit):
-    story = Story().fault(11, 21, ["master"], "freeze")
-    for time, name in ((1, "before"), (11, "during"), (21, "after"), (31, "")):
-        story.at(time, e.LoadStage(name))
-    for number in range(300):
-        due = 1.05 + number / 10
-        story.at(due, e.Submission(number, [f"j{number}"], "alice"))
-        story.at(21 if 11 < due < 21 else due + 0.01, e.Answer(number, "acknowledged"))
-    page = visit(report(keep(story, load=LoadAims(), until=32)))
+    page = visit(report(keep(load_under_a_fault(), load=LoadAims(), until=32)))
     plot = page.locator("figure", has_text="Time to answer a submit")
     whole, band = (
         plot.locator("[data-figure='submit.p95']").bounding_box(),
@@ -160,3 +186,164 @@ def test_an_accused_job_keeps_its_label_and_no_lane_is_made_up_for_a_requeue(kee
     page = visit(report(keep(story.succeed(4, "next"))))
     assert "lost queued → no longer listed" in texts(page, ".lane text")
     assert texts(page, ".lane .name") == ["queue", *ROLES]
+
+
+LONG = "tests/chaos/test_restarts.py::test_a_job_outlives_its_master" + "_again" * 9
+
+
+@pytest.mark.parametrize("kind", ["passed", "violated", "no runs", "many builds"])
+def test_an_index_fits_a_phone(keep, visit, tmp_path, kind):
+    results = {
+        "passed": lambda: [keep(Story().running("job").succeed(1, "job"), page=False)],
+        "violated": lambda: [keep(two_violations(), name=LONG, page=False, seed=seed) for seed in (0, 1)],
+        "no runs": lambda: [Result(name=LONG, verdict=it, reason=LONG) for it in ("unsupported", "error")],
+        "many builds": lambda: [keep(Story(), scheduler=it, made_with={LONG: LONG}, page=False) for it in ("a", LONG)],
+    }[kind]()
+    write_suite(tmp_path / "out", results)
+    page = visit(tmp_path / "out/index.html", **PHONE)
+    assert page.evaluate(CUT_OFF) == []
+    if kind == "violated":
+        assert page.locator("td", has_text="no-daemon-crash: ").bounding_box()["width"] > 300
+        column = page.locator(".grid .name", has_text="no-daemon-crash").bounding_box()
+        assert page.locator(".grid td[title=violated]").first.bounding_box()["x"] == pytest.approx(column["x"], abs=2)
+
+
+def test_a_runs_page_fits_a_phone_and_gives_each_hosts_whole_name(keep, visit):
+    roles = ROLES | {"agent-2417": ["agent"], "node-0001.cluster.example.org": ["agent"]}
+    story = two_violations().running("job", "node-0001.cluster.example.org")
+    page = visit(report(keep(story, roles=roles, logs=LOGS, replay=f"pytest {LONG}")), **PHONE)
+    assert texts(page, ".lane .name")[-2:] == [*roles][-2:]
+    assert page.evaluate(CUT_OFF) == []
+    name, bar = (lane(page, [*roles][-1]).locator(it).bounding_box() for it in (".name", "rect.said"))
+    assert name["y"] + name["height"] <= bar["y"] + 1
+
+
+def test_a_tap_near_a_bar_describes_it_and_a_swipe_moves_the_timeline(keep, visit):
+    page = visit(report(keep(ignored_suspend())), **PHONE)
+    page.locator("#lanes").scroll_into_view_if_needed()
+    bar = page.locator("rect.seen").bounding_box()
+    x, y = bar["x"] + bar["width"] - 20, bar["y"] + bar["height"] + 8
+    page.touchscreen.tap(x, y)
+    assert page.inner_text("#detail").startswith("The witnesses saw: job early-3 (id 4) running on a1")
+    assert page.locator("#detail").bounding_box()["y"] < PHONE["viewport"]["height"] - 20
+    before, screen = axis(page), page.context.new_cdp_session(page)
+    for kind, by in (("touchStart", 0), *(("touchMove", by) for by in range(30, 210, 30))):
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x - by, "y": y - 12}]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert min(axis(page)) >= min(before) + 5
+
+
+def test_a_load_page_says_when_and_where_the_fault_struck_and_answers_a_tap(keep, visit):
+    story = load_under_a_fault().at(25, e.FaultOrdered(2, "black-hole", "drop", ["a1"], ["a2"]))
+    page = visit(report(keep(story, load=LoadAims(), until=32)), **PHONE)
+    assert texts(page, "#load > p")[:2] == [
+        "The fault fault struck the master daemon on master at 11.0 s, and was healed at 21.0 s.",
+        "The fault black-hole struck a1, towards a2, at 25.0 s, and was not healed. It was not seen to take effect.",
+    ]
+    page.tap("figure .window")
+    assert page.inner_text("figure .reading").startswith("1.0 to 2.0 s: submit.p50 10 ms")
+
+
+@pytest.mark.parametrize(
+    ("ids", "typed", "about_it", "not_about_it"),
+    [
+        (
+            ("4", "14"),
+            "JobId=4",
+            ["Allocate JobId=4 NodeList=a1", "[4.batch] done", "job 4.1 failed"],
+            ["Allocate JobId=14 usec=4", "kill JobId=4_1(9) uid 4"],
+        ),
+        (
+            ("4.0", "14.0"),
+            "job 4.0",
+            ["Started shadow for job 4.0.", "005 (004.000.000) Job terminated"],
+            ["job 14.0 on 10.4.0.1", "cycle took 4.0 seconds"],
+        ),
+    ],
+)
+def test_a_search_for_a_jobs_name_or_id_finds_its_bars_and_log_lines(keep, visit, ids, typed, about_it, not_about_it):
+    log = "".join(f"[2027-01-15T08:00:40.000] {line}\n" for line in about_it + not_about_it)
+    page = visit(report(keep(ignored_suspend(*ids), logs={"master.log": log})))
+    assert page.inner_text("summary").startswith(f"Job early-3 (id {ids[0]}) had")
+    assert f"for early-3 (job id {ids[0]})" in page.inner_text(".violation li")
+    labelled = [f"{line}early-3" for line in about_it]
+    for text in ("early-3", ids[0], typed):
+        page.fill("#log-find", text)
+        assert log_lines(page) == labelled
+    page.fill("#log-find", "")
+    page.click("#whole")
+    for text in ("early-3", ids[0], typed):
+        page.fill("#find", text)
+        assert texts(page, ".lane text.seen") == [f"witness: early-3 (id {ids[0]}) running"]
+        assert (page.locator("rect.seen").count(), log_lines(page)) == (1, labelled)
+
+
+def test_a_search_finds_a_role_and_moves_to_a_job_outside_the_view(keep, visit):
+    page = visit(report(keep(ignored_suspend())))
+    zoomed = axis(page)
+    page.fill("#find", "early-3")
+    assert axis(page) == zoomed
+    page.fill("#find", "early-4")
+    assert 45 < min(axis(page)) <= 50 and page.locator("rect.seen").count() == 1
+    page.fill("#find", "agent")
+    assert texts(page, ".lane .name") == ["a1", "a2"]
+
+
+def test_a_search_finds_a_job_that_was_lost_before_it_was_ever_listed(keep, visit):
+    page = visit(report(keep(submit_as(Story(), 1, "gone", "7").at(3, e.JobUnlisted("gone")))))
+    assert page.inner_text(".promise code") == "no-lost-job"
+    page.fill("#find", "gone")
+    assert "gone (id 7) submitted → never listed" in texts(page, ".lane text")
+
+
+def test_a_violation_gives_its_limit_and_counts_as_a_test(keep, visit):
+    result = keep(ignored_suspend())
+    next(it for it in result.invariants if it.status == "violated").triggered = 0
+    files.draw(result)
+    page = visit(report(result))
+    assert "effect_time = 5 s (an acknowledged command takes effect). Basis: the test" in page.inner_text(".promise")
+    assert [cell.strip() for cell in texts(page, "tr.violated td")[:2]] == ["✕ violated", "1"]
+
+
+def test_log_lines_from_before_the_run_are_announced_and_can_be_read(keep, visit):
+    log = "no stamp\n[2027-01-15T07:50:00.000] bad setting\n[2027-01-15T07:59:50.000] ready\n"
+    page = visit(report(keep(ignored_suspend(), logs={"master.log": log + "[2027-01-15T08:00:12.000] busy\n"})))
+    assert log_lines(page) == ["busy"] and "2 lines from before the run" in page.inner_text("#log-count")
+    assert page.is_visible("#log-cut")
+    page.check("#log-all")
+    assert log_lines(page) == ["bad setting", "ready", "busy"]
+    page.uncheck("#log-all")
+    page.click("#whole")
+    page.wait_for_selector("#log-lines :text('bad setting')")
+
+
+def test_a_runs_page_leads_to_its_logs_and_its_index(keep, visit, tmp_path):
+    result = keep(two_violations(), logs={"a1.start #1.log": "no stamp"})
+    write_suite(tmp_path / "out", [result])
+    page = visit(report(result))
+    page.click("a:text('a1.start #1.log')")
+    assert page.inner_text("body") == "no stamp"
+    page.go_back()
+    page.click("a:text('All runs')")
+    assert page.url == (tmp_path / "out/index.html").as_uri()
+
+
+def test_the_replay_command_can_be_copied_even_without_a_history(keep, visit):
+    result = keep(two_violations(), replay="gridquake run 'a[b]' --seed=3")
+    Path(result.dir, "history.jsonl").unlink()
+    files.draw(result)
+    page = visit(report(result), permissions=["clipboard-read"])
+    page.click("button:text('Copy')")
+    assert page.evaluate("navigator.clipboard.readText()") == result.replay
+
+
+def test_each_violation_has_an_address(keep, visit):
+    path = report(keep(two_violations()))
+    page = visit(path)
+    page.click("summary:has-text('stuck')")
+    assert page.url.endswith("#violation-2")
+    page = visit(path, "#violation-2")
+    assert "stuck" in page.inner_text(".violation[open] summary") and max(axis(page)) < 20
+    page.goto(f"{path.as_uri()}#violation-1")
+    page.wait_for_selector("#violation-1[open]")
+    assert max(axis(page)) > 42

@@ -6,7 +6,7 @@ from heapq import nsmallest
 from itertools import chain, islice
 from typing import TypeVar
 
-from gridquake.history.events import unnamed_host
+from gridquake.history.events import Event, unnamed_host
 from gridquake.invariants.judge import Violation
 from gridquake.report.timeline import Bar
 
@@ -56,15 +56,19 @@ class Focus:
 
 def jobs_of(violation: Violation) -> list[str]:
     kind, _, name = violation.subject.partition(" ")
-    return [*[name] * (kind == "job"), *_named(violation, "job", "jobs")]
+    return [*[name] * (kind == "job"), *(job for event in violation.evidence for job in jobs_in(event))]
 
 
 def hosts_of(violation: Violation) -> list[str]:
     unnamed = {*map(unnamed_host, jobs_of(violation))}
-    return [host for host in _named(violation, "host", "hosts") if host not in unnamed]
+    return [host for event in violation.evidence for host in _named(event, "host", "hosts") if host not in unnamed]
 
 
-def _named(violation: Violation, one: str, many: str) -> list[str]:
+def jobs_in(event: Event) -> list[str]:
+    return _named(event, "job", "jobs")
+
+
+def _named(event: Event, one: str, many: str) -> list[str]:
     """A command or a fault that is about very many says nothing of any one of them."""
-    each = ([name] if (name := getattr(event, one, None)) else getattr(event, many, []) for event in violation.evidence)
-    return [name for names in each if len(names) <= _FEW for name in names]
+    names = [name] if (name := getattr(event, one, None)) else getattr(event, many, [])
+    return names if len(names) <= _FEW else []

@@ -1,10 +1,12 @@
 """Fills a template from `pages/`. The page holds its styles and scripts, and may run or fetch nothing else."""
 
+import os
 from base64 import b64encode
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -33,6 +35,11 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
 def embedded(data: object) -> Markup:
     """As JSON that cannot end the element that it stands in."""
     return Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
+
+
+def link_to(path: Path, folder: Path) -> str:
+    """Returns the address of a file, for a page in this folder."""
+    return quote(os.fsencode(os.path.relpath(path, folder)))
 
 
 def show_date(unix_time: float) -> str:

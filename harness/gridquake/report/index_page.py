@@ -1,16 +1,14 @@
 """`index.html`: for each build, its promises by its scenarios, and what it was held to."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from markupsafe import Markup
 
 from gridquake.invariants import INVARIANTS
 from gridquake.report.builds import Build
 from gridquake.report.files import PAGE_FILE
-from gridquake.report.html import SIGNS, render, show_date
+from gridquake.report.html import SIGNS, link_to, render, show_date
 from gridquake.report.standing import badness, in_brief, is_amiss, is_settled, standing, worst
 from gridquake.report.terminal import tally
 from gridquake.runner.verdict import Result
@@ -74,7 +72,7 @@ def _section(build: Build, out: Path) -> Section:
 def _row(label: str, runs: list[Result], names: list[str], out: Path) -> Row:
     shown, each = worst(runs), [*map(_answers, runs)]
     answers = {name: min((its.get(name, "untested") for its in each), key=_ANSWERS.index) for name in names}
-    link = quote(os.fsencode(os.path.relpath(Path(shown.dir, PAGE_FILE), out))) if shown.dir else ""
+    link = link_to(Path(shown.dir, PAGE_FILE), out) if shown.dir else ""
     cells = Markup("".join(_CELLS[answer] for answer in answers.values()))
     return Row(label, standing(shown), tally(runs) * (len(runs) > 1), in_brief(shown), link, answers, cells)
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from functools import cache
 from itertools import zip_longest
@@ -20,7 +21,7 @@ _MOST_LINES, _MOST_HOSTS, _MOST_FILES, _LONGEST_LINE = 3000, 12, 120, 400
 _PERIOD = attrgetter("at", "at")
 # A line with no stamp belongs with the one above it, as in a traceback, unless there are very many.
 _MOST_UNSTAMPED = 40
-# A stamp further from the run than this is a date that the line speaks of, or a clock that a fault has moved.
+# A date inside a line that is further from the run than this is not the line's stamp.
 _FURTHEST_S = 120
 _VIRTUAL_STAMP = re.compile(r"(\d+\.\d+) ")
 # Virtual time starts near 0, and Unix time passed this in 2001.
@@ -38,6 +39,7 @@ class Logs(NamedTuple):
     # Each as its host and its name.
     files: list[tuple[str, str]]
     lines: list[Line]
+    # Whether these are all the lines that the files have.
     is_whole: bool
 
 
@@ -45,8 +47,9 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: 
     found = sorted((host, entry.name) for entry in os.scandir(folder) if (host := _host_of(entry, header)))
     hosts = _hosts_worth_reading([*dict.fromkeys(host for host, _ in found)], header, focus)
     files = [file for host in hosts for file in found if file[0] == host][:_MOST_FILES]
+    reader = _Reader(header.started_at or 0, end, zone)
     each = [
-        focus.nearest(_stamped(folder / name, index, header.started_at or 0, end, zone), _MOST_LINES + 1, _PERIOD)
+        focus.nearest(reader.lines(folder / name, index), _MOST_LINES + 1, _PERIOD)
         for index, (_, name) in enumerate(files)
     ]
     kept = [line for lines in each for line in lines]
@@ -58,7 +61,7 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: 
         [(clean(host), clean(name)) for host, name in files],
         # Masked before it is cut, as half a secret might not be known for one.
         [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in sorted(kept)],
-        len(files) == len(found) and not is_cut,
+        len(files) == len(found) and not is_cut and not reader.has_skipped,
     )
 
 
@@ -83,21 +86,40 @@ def _host_of(entry: os.DirEntry[str], header: Header) -> str | None:
     return max((host for host in hosts if host in header.roles), key=len, default=pack)
 
 
-def _stamped(path: Path, index: int, zero: float, end: float, zone: tzinfo | None) -> Iterator[Line]:
-    is_virtual = zero < _LEAST_UNIX_TIME
-    clock, find = Clock(zone, zero + end), (_VIRTUAL_STAMP if is_virtual else _wall_stamp()).match
-    at, unstamped = 0.0, _MOST_UNSTAMPED
-    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
-        for number, text in enumerate(file, 1):
-            unstamped += 1
-            if stamp := find(text):
-                try:
-                    at = (float(stamp[1]) if is_virtual else clock.read(stamp[1]) + int(stamp[2] or 0) / 1000) - zero
-                except ValueError:
-                    continue
-                unstamped, text = 0, text[stamp.end() :] if stamp.start(1) <= 1 else text
-            if unstamped < _MOST_UNSTAMPED and -_FURTHEST_S <= at <= end + _FURTHEST_S:
-                yield Line(at, index, number, text.rstrip().replace("\t", "    "))
+@dataclass
+class _Reader:
+    """Puts log lines on the history's clock. A line from before the run gets a negative time."""
+
+    zero: float
+    end: float
+    zone: tzinfo | None
+    # Whether a line has been left out because it has no time.
+    has_skipped: bool = False
+
+    def lines(self, path: Path, index: int) -> Iterator[Line]:
+        clock, at, unstamped = Clock(self.zone, self.zero + self.end), 0.0, _MOST_UNSTAMPED
+        with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+            for number, text in enumerate(file, 1):
+                unstamped += 1
+                if stamped := self._split(text, clock):
+                    (at, text), unstamped = stamped, 0
+                if unstamped < _MOST_UNSTAMPED:
+                    yield Line(at, index, number, text.rstrip().replace("\t", "    "))
+                else:
+                    self.has_skipped = True
+
+    def _split(self, text: str, clock: Clock) -> tuple[float, str] | None:
+        """Returns the line's time and the text to show, or None if the line has no stamp."""
+        is_virtual = self.zero < _LEAST_UNIX_TIME
+        if not (stamp := (_VIRTUAL_STAMP if is_virtual else _wall_stamp()).match(text)):
+            return None
+        try:
+            at = (float(stamp[1]) if is_virtual else clock.read(stamp[1]) + int(stamp[2] or 0) / 1000) - self.zero
+        except ValueError:
+            return None
+        if stamp.start(1) <= 1:
+            return at, text[stamp.end() :]
+        return (at, text) if -_FURTHEST_S <= at <= self.end + _FURTHEST_S else None
 
 
 @cache

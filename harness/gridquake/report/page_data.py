@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import inf
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from gridquake.history.errors import InputError
+from gridquake.history.events import Event
 from gridquake.history.jsonl import Header, is_header, read_history
 from gridquake.invariants.judge import Violation
-from gridquake.report.focus import Focus, hosts_of, jobs_of
+from gridquake.report.focus import Focus, hosts_of, jobs_in, jobs_of
 from gridquake.report.log_lines import nearest_lines, zone_of
-from gridquake.report.text import clean
-from gridquake.report.timeline import Timeline
+from gridquake.report.text import clean, some_of
+from gridquake.report.timeline import Fault, Timeline
 from gridquake.runner.run import HISTORY_FILE
 from gridquake.runner.verdict import Result
 
@@ -34,6 +36,10 @@ class PageData(NamedTuple):
     data: dict[str, Any] | None
     # What the reader should know is not there.
     missing: list[str]
+    # The scheduler's own id for each job.
+    ids: dict[str, str]
+    # A sentence for each fault.
+    faults: list[str]
 
 
 def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> PageData:
@@ -42,7 +48,7 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
     try:
         with (folder / HISTORY_FILE).open("rb") as file:
             if not is_header(first := file.readline().decode(errors="replace")):
-                return PageData(None, ["The history is empty."])
+                return PageData(None, ["The history is empty."], {}, [])
             header, events = read_history(HISTORY_FILE, _worth_reading(first, file))
             for event in events:
                 end = event.latest
@@ -51,18 +57,29 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
     except (OSError, InputError) as error:
         missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
     if not header:
-        return PageData(None, missing)
+        return PageData(None, missing, {}, [])
+    timeline.finish()
     focus = Focus(violations, [fault.since for fault in timeline.faults.values()] or [end])
     logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
+    faults = [*map(_in_words, timeline.faults.values())]
+    drawn = _drawn(timeline, focus, end, missing)
     data = {
         "end": end,
         "hosts": _hosts(header, focus),
-        **_drawn(timeline, focus, end, missing),
+        **drawn,
         "logs": logs._asdict(),
-        "violations": [*map(_pinned, violations)],
+        "violations": [_pinned(violation, timeline.ids) for violation in violations],
         "load": result.load and {"windows": result.load.windows, "stages": _stages(result)},
     }
-    return PageData(data, missing)
+    return PageData(data, missing, timeline.ids, faults)
+
+
+def _in_words(fault: Fault) -> str:
+    target = f"the {fault.daemon} daemon on " * bool(fault.daemon) + some_of(fault.hosts)
+    peers = f", towards {some_of(fault.peers)}," * bool(fault.peers)
+    healing = f"was healed at {fault.until:.1f} s" if fault.until < inf else "was not healed"
+    doubt = " It was not seen to take effect." * (not fault.is_confirmed)
+    return f"The fault {fault.name} struck {target}{peers} at {fault.since:.1f} s, and {healing}.{doubt}"
 
 
 def _worth_reading(first: str, file: BinaryIO) -> Iterator[tuple[int, str]]:
@@ -97,6 +114,7 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
     if cut or len(bars) < len(timeline.bars):
         shown = ", ".join(cut) or "a part of the attempts"
         missing.append(f"The timeline has {shown}: those nearest to the evidence, or else to a fault or the end.")
+    ids = [(clean(job), clean(timeline.ids[job])) for job in sorted(timeline.ids.keys() & {bar.name for bar in bars})]
     for bar in bars:
         bar.host, bar.name = clean(bar.host), clean(bar.name)
         if bar.until > end:
@@ -105,21 +123,31 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
         command.text = clean(command.text)
     for fault in faults:
         fault.name, fault.until = clean(fault.name), min(fault.until, end)
+        fault.daemon = fault.daemon and clean(fault.daemon)
         fault.hosts, fault.peers = [*map(clean, fault.hosts)], [*map(clean, fault.peers)]
     return {
         "bars": bars,
+        "ids": ids,
         "commands": sorted(commands, key=lambda command: command.since),
         "faults": sorted(faults, key=lambda fault: fault.since),
         "stalls": [(since, until, clean(cause)) for since, until, cause in stalls],
     }
 
 
-def _pinned(violation: Violation) -> dict[str, Any]:
+def _pinned(violation: Violation, ids: dict[str, str]) -> dict[str, Any]:
     return {
-        "evidence": [{"earliest": it.earliest, "at": it.latest, "text": clean(str(it))} for it in violation.evidence],
+        "evidence": [
+            {"earliest": it.earliest, "at": it.latest, "text": clean(with_ids(it, ids))} for it in violation.evidence
+        ],
         "hosts": [*map(clean, hosts_of(violation))],
         "jobs": [*map(clean, jobs_of(violation))],
     }
+
+
+def with_ids(event: Event, ids: dict[str, str]) -> str:
+    """For example, `alice submits early-3 (job id 4)`."""
+    its = [ids[job] for job in jobs_in(event) if job in ids]
+    return f"{event} (job id{'s' * (len(its) > 1)} {', '.join(its)})" if its else str(event)
 
 
 def _stages(result: Result) -> list[tuple[str, float, float]]:

@@ -3,36 +3,49 @@
 from collections import Counter
 from pathlib import Path
 
+from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.judge import Violation
 from gridquake.report import load_table
 from gridquake.report.builds import Build, label_of, show_limit, title_of
-from gridquake.report.html import embedded, render, show_date
-from gridquake.report.page_data import page_data
+from gridquake.report.files import PAGE_FILE, RESULT_FILE
+from gridquake.report.focus import jobs_of
+from gridquake.report.html import embedded, link_to, render, show_date
+from gridquake.report.page_data import page_data, with_ids
 from gridquake.report.standing import standing
 from gridquake.report.terminal import notes
+from gridquake.runner.run import HISTORY_FILE, INDEX_FILE
 from gridquake.runner.verdict import Result
 
-_MOST_OF_A_KIND = 6
-_SCRIPTS = "drawing.js", "lanes.js", "timeline.js", "logs.js", "plots.js", "start.js"
+_MOST_OF_A_KIND, _MOST_FILES = 6, 300
+_DRAWING_SCRIPTS = "drawing.js", "search.js", "lanes.js", "timeline.js", "logs.js", "plots.js", "start.js"
 
 
-def run_page(result: Result, folder: Path) -> str:
+def run_page(result: Result, folder: Path, index: Path | None = None) -> str:
+    """The page links to `index`. By default, that is the index of the folder above the run's own."""
     broken, shown = _broken_promises(result)
-    data, missing = page_data(result, shown, folder)
+    data, missing, ids, faults = page_data(result, shown, folder)
     table = [*load_table.rows(result.load)] if result.load and result.load.stages else []
     when = [show_date(result.ended_at)] if result.ended_at else []
     return render(
         "run.html",
         ("base.css", "run.css"),
-        _SCRIPTS,
+        ("cards.js", *(_DRAWING_SCRIPTS if data else ())),
         result=result,
         heading=label_of(result),
         standing=standing(result),
         subtitle=" · ".join([title_of(result), *[f"seed {result.seed}"] * (result.seed is not None), *when]),
+        index=link_to(index or folder / ".." / INDEX_FILE, folder),
+        files=_files(folder),
+        most_files=_MOST_FILES,
         broken=broken,
+        limits_of=lambda violation: _limits_of(violation, result),
+        subject_of=lambda violation: _subject_of(violation, ids),
+        with_ids=lambda event: with_ids(event, ids),
+        faults=faults,
         held=[finding.invariant for finding in result.invariants if finding.status == "held"],
         data=data and embedded(data),
+        has_logs=bool(data and data["logs"]["lines"]),
         missing=missing,
         load_table=table,
         remarks=[*load_table.remarks(result.load)] if result.load else [],
@@ -46,21 +59,44 @@ def run_page(result: Result, folder: Path) -> str:
 
 
 def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violation]], int]], list[Violation]]:
-    """For each promise, the violations that are shown, each with its place among all those, and how many are not."""
+    """For each promise, the violations that are shown, each with its number on the page, and how many are not."""
     by_invariant: dict[str, list[Violation]] = {}
     for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
         by_invariant.setdefault(violation.invariant, []).append(violation)
     broken, shown, more = [], list[Violation](), Counter(result.more_violations)
     for name, violations in by_invariant.items():
         some = violations[:_MOST_OF_A_KIND]
-        broken.append(([*enumerate(some, len(shown))], len(violations) - len(some) + more[name]))
+        broken.append(([*enumerate(some, len(shown) + 1)], len(violations) - len(some) + more[name]))
         shown += some
     return broken, shown
 
 
+def _subject_of(violation: Violation, ids: dict[str, str]) -> str:
+    """For example, `Job early-3 (id 4)`."""
+    subject = violation.subject[:1].upper() + violation.subject[1:]
+    job = next((job for job in jobs_of(violation) if violation.subject == f"job {job}" and job in ids), None)
+    return f"{subject} (id {ids[job]})" if job else subject
+
+
+def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str, str]]:
+    """Returns the name, value, meaning and basis of each limit that the violation was judged by."""
+    names = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
+    return [
+        (name, show_limit(name, promise), LIMITS[name].meaning if name in LIMITS else "", promise.basis)
+        for name in names
+        if (promise := result.promises.get(name))
+    ]
+
+
+def _files(folder: Path) -> list[tuple[str, str]]:
+    """Returns the name and address of each file that is not empty. The history and the result come first."""
+    paths = [it for it in folder.iterdir() if it.name != PAGE_FILE and it.exists() and it.stat().st_size]
+    paths.sort(key=lambda path: (path.name not in (HISTORY_FILE, RESULT_FILE), path.name))
+    return [(path.name, link_to(path, folder)) for path in paths]
+
+
 def _facts(result: Result) -> list[tuple[str, str]]:
     facts = [
-        ("replay", result.replay or ""),
         ("scenario", result.scenario_file or ""),
         ("reproduced", "in {} of {} more runs".format(*result.reproduced) if result.reproduced else ""),
         *Build([result]).described,

@@ -34,6 +34,7 @@ class Fault(Struct):
     hosts: list[str]
     peers: list[str]
     since: float
+    daemon: str | None = None
     until: float = inf
     is_confirmed: bool = False
 
@@ -52,16 +53,22 @@ class Timeline:
         self.faults: dict[int, Fault] = {}
         self.commands: list[Command] = []
         self.stalls: list[tuple[float, float, str]] = []
+        # The scheduler's own id for each job.
+        self.ids: dict[str, str] = {}
+        self._submitted: dict[int, list[str]] = {}
+        # Each job that the scheduler has not yet shown as waiting or running, as a bar that begins at its submit.
+        self._unseen: dict[str, Bar] = {}
         self._open: dict[tuple[str, ...], Bar] = {}
         # Each job's latest bar on a host, by the scheduler's account.
         self._placed: dict[str, Bar] = {}
         self._unanswered: dict[int, Command] = {}
         self.handlers: dict[type[events.Event], Callable[[Any], None]] = {
-            **dict.fromkeys((events.Submission, events.JobCommand), self._command),
+            events.Submission: self._submission,
+            events.JobCommand: self._command,
             **dict.fromkeys((events.HostCommand, events.DependCommand, events.ShellCommand), self._command),
             events.Answer: self._answer,
             events.JobSeen: self._job_seen,
-            events.JobUnlisted: lambda event: self._close(("said", event.job), event, "no longer listed"),
+            events.JobUnlisted: self._job_unlisted,
             events.AttemptStarted: self._attempt_started,
             events.AttemptEnded: self._attempt_ended,
             events.Witnessed: self._witnessed,
@@ -76,6 +83,10 @@ class Timeline:
             events.FaultChecked: self._fault_checked,
             events.FaultHealed: self._fault_healed,
         }
+
+    def finish(self) -> None:
+        """Call this after the last event. Every job then has a bar, even one that was lost before it was listed."""
+        self.bars += self._unseen.values()
 
     def _begin(self, key: tuple[str, ...], bar: Bar) -> Bar:
         """Unless the one that is open says the same."""
@@ -93,6 +104,7 @@ class Timeline:
             bar.until, bar.ending = event.latest, ending
 
     def _say(self, event: events.JobSeen | events.AttemptStarted, host: str, state: str) -> None:
+        self._unseen.pop(event.job, None)
         bar = self._begin(("said", event.job), Bar("said", host, event.job, state, event.latest))
         if host:
             self._placed[event.job] = bar
@@ -101,6 +113,7 @@ class Timeline:
         placed = self._placed.get(event.job)
         if event.state in events.FINISHED:
             self._close(("said", event.job), event, event.state)
+            self._end_unseen(event.job, event, event.state)
             if placed and placed.ending == "interrupted" and event.state == "cancelled":
                 placed.ending = event.state
         elif event.state in ("queued", "held"):
@@ -108,11 +121,20 @@ class Timeline:
         else:
             self._say(event, event.host or (placed.host if placed else ""), event.state)
 
+    def _job_unlisted(self, event: events.JobUnlisted) -> None:
+        self._close(("said", event.job), event, "no longer listed")
+        self._end_unseen(event.job, event, "never listed")
+
+    def _end_unseen(self, job: str, event: events.Event, ending: str) -> None:
+        if (bar := self._unseen.get(job)) and bar.ending not in events.FINISHED:
+            bar.until, bar.ending = event.latest, ending
+
     def _attempt_started(self, event: events.AttemptStarted) -> None:
         if event.host != events.unnamed_host(event.job):
             self._say(event, event.host, "running")
 
     def _attempt_ended(self, event: events.AttemptEnded) -> None:
+        self._unseen.pop(event.job, None)
         placed = self._placed.get(event.job)
         if event.host == events.unnamed_host(event.job):
             self.bars.append(Bar("said", "", event.job, "running", event.latest, event.latest, event.outcome))
@@ -162,6 +184,12 @@ class Timeline:
     def _stalled(self, event: events.MachineStalled) -> None:
         self.stalls.append((event.earliest, event.latest, event.cause))
 
+    def _submission(self, event: events.Submission) -> None:
+        self._command(event)
+        self._submitted[event.command] = event.jobs
+        for job in event.jobs:
+            self._unseen[job] = Bar("said", "", job, "submitted", event.latest)
+
     def _command(self, event: Any) -> None:
         verb = _VERBS.get(type(event)) or event.verb
         self.commands.append(command := Command(verb, str(event), event.latest, event.latest))
@@ -174,9 +202,14 @@ class Timeline:
         if command := self._unanswered.pop(event.command, None):
             command.until, command.reply = event.latest, event.reply
             command.text += f" ({event.text})" * bool(event.text)
+        jobs = self._submitted.pop(event.command, [])
+        self.ids.update(zip(jobs, event.ids, strict=False))
+        if event.reply != "acknowledged":
+            for job in jobs:
+                self._end_unseen(job, event, event.reply)
 
     def _fault_ordered(self, event: events.FaultOrdered) -> None:
-        self.faults[event.fault] = Fault(event.name, event.hosts, event.peers, event.latest)
+        self.faults[event.fault] = Fault(event.name, event.hosts, event.peers, event.latest, event.daemon)
 
     def _fault_checked(self, event: events.FaultChecked) -> None:
         if fault := self.faults.get(event.fault):

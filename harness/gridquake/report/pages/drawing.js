@@ -1,12 +1,19 @@
 // What the other scripts share. Text only ever reaches the page as text nodes.
-"use strict";
 
-const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const someOf = (names) => (names.length > 3 ? `${names[0]} and ${count(names.length - 1, "other")}` : names.join(", "));
 const moment = (seconds) => `${seconds.toFixed(3)} s`;
+
+function groupBy(things, keyOf) {
+  const groups = new Map();
+  for (const thing of things) {
+    const key = keyOf(thing);
+    groups.has(key) ? groups.get(key).push(thing) : groups.set(key, [thing]);
+  }
+  return groups;
+}
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS(parent.namespaceURI, tag);
@@ -22,11 +29,16 @@ function blank(svg, width, height) {
 }
 
 const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
-const widthOf = (text) => ruler.measureText(text).width;
+const { fontFamily } = getComputedStyle(document.body);
+const NAME_FONT = "600 12.5px";
 
-function shortened(text, room) {
-  const share = room / widthOf(text);
+function widthOf(text, font = "11px") {
+  ruler.font = `${font} ${fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
+function shortened(text, room, font) {
+  const share = room / widthOf(text, font);
   return share >= 1 ? text : `${text.slice(0, Math.max(0, Math.floor(text.length * share) - 2))}…`;
 }
 

@@ -13,17 +13,8 @@ const bars = data.bars.map(([side, host, name, state, since, until, ending]) => 
 // A scheduler may say that a job runs, and not where. That is shown beside the witnesses' record all the same.
 const witnessedOn = new Map(bars.filter((bar) => bar.side === "seen").map((bar) => [bar.name, bar.host]));
 for (const bar of bars) {
-  const isPlaced = bar.host || ["queued", "held"].includes(bar.state);
+  const isPlaced = bar.host || ["submitted", "queued", "held"].includes(bar.state);
   bar.lane = isPlaced ? bar.host : (witnessedOn.get(bar.name) ?? "");
-}
-
-function groupBy(things, keyOf) {
-  const groups = new Map();
-  for (const thing of things) {
-    const key = keyOf(thing);
-    groups.has(key) ? groups.get(key).push(thing) : groups.set(key, [thing]);
-  }
-  return groups;
 }
 
 // Puts each thing in the first row that has room for it. What fits in none is left out.
@@ -55,28 +46,32 @@ const staysByHost = new Map([...groupBy(bars, (bar) => bar.lane)].map(([host, it
 }));
 
 // `named` has the hosts and jobs of the evidence, which come first where room is short.
-function lanesFor(sought, named, inView) {
+function lanesFor(query, named, inView, nameRoom) {
   const roles = new Map([["", ""], ...data.hosts]);
   for (const host of staysByHost.keys()) if (!roles.has(host)) roles.set(host, "");
   const struck = new Set(data.faults.flatMap((fault) => fault.hosts));
-  const matches = (name) => name.toLowerCase().includes(sought);
   const isCrowded = roles.size > FEW_HOSTS;
   const [lanes, quiet] = [[], []];
   for (const [host, role] of roles) {
     const { jobs = [], states = [] } = staysByHost.get(host) ?? {};
-    const isFound = !sought || (host && matches(host));
-    const kept = (stays) => stays.filter((stay) => isFound || matches(stay.name));
-    const lane = { host, title: host || "queue", role, jobs: kept(jobs), states: kept(states) };
+    const isFound = !query.text || query.isIn(host || "queue") || query.isIn(role);
+    const lane = {
+      host,
+      title: host || "queue",
+      role,
+      jobs: jobs.filter((stay) => isFound || query.findsJob(stay.name)),
+      states: states.filter((stay) => isFound || query.isIn(stay.name)),
+    };
     const isBusy = lane.jobs.length + lane.states.length > 0;
     const isNamed = named.hosts.has(host) || lane.jobs.some((stay) => named.jobs.has(stay.name));
     const rank = [!host, isNamed, !role.includes("agent"), struck.has(host), true].indexOf(true);
     if (!isBusy && !(host && isFound)) continue;
-    if (isCrowded && !sought && !isBusy && rank > 2) quiet.push(host);
+    if (isCrowded && !query.text && !isBusy && rank > 2) quiet.push(host);
     else lanes.push({ ...lane, rank: isCrowded ? rank : 0 });
   }
   let top = 0;
   return [...lanes, ...sharedLanes(quiet)].sort((a, b) => a.rank - b.rank).map((lane) => {
-    const laid = layOut(lane, named, inView);
+    const laid = layOut(lane, named, inView, nameRoom);
     top += laid.height;
     return { ...laid, top: top - laid.height };
   });
@@ -98,7 +93,7 @@ function sharedLanes(hosts) {
 }
 
 // Where not all of a host's jobs fit, those in view get the room.
-function layOut({ jobs, states, ...lane }, named, inView) {
+function layOut({ jobs, states, ...lane }, named, inView, nameRoom) {
   // The jobs of the evidence come first, and share no track with others, which would crowd their labels out.
   const namedFirst = (stays, most) => {
     const theirs = pack(stays.filter((stay) => named.jobs.has(stay.name)), most);
@@ -113,7 +108,8 @@ function layOut({ jobs, states, ...lane }, named, inView) {
     return some;
   };
   const rows = [];
-  let y = LANE_PAD;
+  // A name that does not fit beside the bars gets a line above them.
+  let y = LANE_PAD + (widthOf(lane.title, NAME_FONT) > nameRoom ? ROW + 2 : 0);
   for (const track of [...tracksOf(states, MOST_TRACKS / 2), ...tracksOf(jobs, lane.host ? MOST_TRACKS : MOST_TRACKS / 2)]) {
     const depth = Math.max(...track.map((stay) => stay.rows.length));
     for (let row = 0; row < depth; row++, y += ROW) {

@@ -36,6 +36,11 @@ function drawPlots() {
     svg.setAttribute("role", "img");
     svg.setAttribute("aria-label", `${plot.title}. The table below has the figures.`);
     drawPlot(svg, plot, scaleFor(plot, valuesOf(plot)), figure.clientWidth);
+    // A touch screen never shows a tooltip.
+    const reading = add(figure, "p", { class: "faint reading", "aria-live": "polite" });
+    for (const type of ["pointermove", "pointerdown"]) {
+      svg.addEventListener(type, (event) => event.target.matches(".window") && (reading.textContent = event.target.textContent));
+    }
   }
 }
 
@@ -57,7 +62,7 @@ function drawPlot(svg, plot, scale, width) {
     if (widthOf(name) + 6 < x(to) - x(from)) add(svg, "text", { x: x(from) + 4, y: top - 5, class: "faint" }, name);
   }
   for (const fault of data.faults) add(svg, "rect", { ...column(fault), class: "fault" });
-  let keyAt = left;
+  let keyAt = width < 440 ? 0 : left;
   const key = (name, tag, attributes) => {
     add(svg, tag, attributes);
     add(svg, "text", { x: keyAt + 25, y: 15, class: "faint" }, name);
@@ -73,7 +78,7 @@ function drawPlot(svg, plot, scale, width) {
     add(svg, "path", { d: path.join(""), class: style, "data-figure": figure });
     if (name) key(name, "path", { d: `M${keyAt} 11h20`, class: style });
   });
-  if (data.faults.length) key(data.faults[0].name, "rect", { x: keyAt, y: 6, width: 20, height: 10, class: "fault" });
+  if (data.faults.length) key("fault", "rect", { x: keyAt, y: 6, width: 20, height: 10, class: "fault" });
   for (const it of windows) {
     const said = Object.keys(plot.series).filter((figure) => figure in it.figures).map((figure) => `${figure} ${plot.show(it.figures[figure])}`);
     add(add(svg, "rect", { ...column(it), class: "window" }), "title", {}, `${it.since.toFixed(1)} to ${it.until.toFixed(1)} s: ${said.join(", ")}`);

@@ -1,6 +1,8 @@
 // Draws the period that is in view, and only the lanes that are scrolled to.
 
 const SHORTEST_VIEW_S = 0.005;
+// How far from a bar a tap may land, in pixels.
+const TAP_REACH = 18;
 const SIDES = { said: "The scheduler says", seen: "The witnesses saw", host: "" };
 
 const commands = data.commands.map(([verb, text, since, until, reply]) => ({ verb, text, since, until, reply }));
@@ -13,7 +15,7 @@ function describe(thing) {
   if (thing.cause) return `${thing.cause}, ${period}`;
   if (thing.struck) return `${faultTitle(thing)}, ${period}`;
   if (thing.at !== undefined) return `Between ${moment(thing.earliest)} and ${moment(thing.at)}, ${thing.text}`;
-  const what = thing.side === "host" ? `${thing.name} is` : `${SIDES[thing.side]}: job ${thing.name}`;
+  const what = thing.side === "host" ? `${thing.name} is` : `${SIDES[thing.side]}: job ${withId(thing.name)}`;
   return `${what} ${thing.state}${thing.host && ` on ${thing.host}`}, ${period}${thing.ending && `; ${thing.ending}`}`;
 }
 
@@ -27,7 +29,8 @@ function labelsOf(bar) {
   const ending = bar.ending && bar.ending !== "not ended" ? ` → ${bar.ending}` : "";
   const who = bar.lane && bar.side !== "host" ? `${bar.side === "said" ? "scheduler" : "witness"}: ` : "";
   const said = `${bar.name} ${bar.state}`;
-  return [who + said + ending, said + ending, bar.state === "running" ? bar.name + ending : said, bar.name];
+  const inFull = `${bar.side === "host" ? bar.name : withId(bar.name)} ${bar.state}${ending}`;
+  return [who + inFull, inFull, said + ending, bar.state === "running" ? bar.name + ending : said, bar.name];
 }
 
 class Timeline {
@@ -36,7 +39,7 @@ class Timeline {
     this.end = Math.max(data.end, SHORTEST_VIEW_S);
     [this.since, this.until] = [0, this.end];
     this.faultRows = pack(faults, MOST_TRACKS);
-    this.things = new WeakMap();
+    this.things = new Map();
     this.picked = null;
     this.highlight({ evidence: [], hosts: [], jobs: [] });
     this.layOut();
@@ -49,7 +52,9 @@ class Timeline {
   }
 
   layOut() {
-    this.lanes = lanesFor(byId("find").value.trim().toLowerCase(), this.named, (stays) => this.inView(stays));
+    this.query = new Query(byId("find").value);
+    this.left = byId("chart").clientWidth < 600 ? 84 : 124;
+    this.lanes = lanesFor(this.query, this.named, (stays) => this.inView(stays), this.left - 8);
     this.height = this.lanes.reduce((sum, lane) => sum + lane.height, 0);
     byId("extent").style.height = `${Math.max(this.height, 24)}px`;
     const scroller = byId("scroller");
@@ -62,6 +67,33 @@ class Timeline {
     this.until = this.since + length;
     this.draw();
     this.onMove();
+  }
+
+  // Shows these moments, with some room on each side.
+  frame(times) {
+    const [since, until] = [Math.min(...times), Math.max(...times)];
+    const margin = Math.max((until - since) * 0.25, clamp(until - since, 0.5, 1.5));
+    this.show(Math.max(0, since - margin), Math.min(this.end, until + margin));
+  }
+
+  // Moves to the jobs that the search finds, if none of them is in view.
+  seek() {
+    this.layOut();
+    const found = bars.filter((bar) => this.query.text && bar.side !== "host" && this.query.findsJob(bar.name));
+    if (found.length && !this.inView(found).length) this.frame(found.flatMap((bar) => [bar.since, bar.until]));
+  }
+
+  // Picks what is drawn nearest to a point of the window. A finger is much wider than a short bar.
+  pickAt(x, y) {
+    let least = TAP_REACH;
+    this.picked = null;
+    for (const [element, thing] of this.things) {
+      const [box, frame] = [element, element.ownerSVGElement].map((it) => it.getBoundingClientRect());
+      const distance = Math.hypot(x - clamp(x, box.left, box.right), y - clamp(y, box.top, box.bottom));
+      if (distance <= least && box.bottom > frame.top && box.top < frame.bottom) [least, this.picked] = [distance, thing];
+    }
+    this.draw();
+    return this.picked;
   }
 
   zoom(factor, around = (this.since + this.until) / 2) {
@@ -101,8 +133,9 @@ class Timeline {
   draw() {
     const scroller = byId("scroller");
     this.width = scroller.clientWidth;
-    [this.left, this.right] = [this.width < 600 ? 76 : 124, this.width - 14];
-    this.ticks = ticks(this.since, this.until, (this.right - this.left) / 90);
+    this.right = this.width - 14;
+    this.things.clear();
+    this.ticks = ticks(this.since, this.until, Math.max(4, (this.right - this.left) / 90));
     this.drawTop(byId("top"));
     this.drawLanes(byId("lanes"), scroller.scrollTop, scroller.clientHeight);
   }
@@ -130,7 +163,7 @@ class Timeline {
 
   drawLanes(svg, scrolled, height) {
     blank(svg, this.width, height);
-    if (!this.lanes.length) add(svg, "text", { x: 4, y: 16, class: "faint" }, "No host or job on this page has that name.");
+    if (!this.lanes.length) add(svg, "text", { x: 4, y: 16, class: "faint" }, "No job, id, host or role on this page matches.");
     const seen = this.lanes.filter((lane) => lane.top + lane.height > scrolled && lane.top < scrolled + height);
     for (const lane of seen) {
       const y = lane.top - scrolled;
@@ -146,11 +179,11 @@ class Timeline {
 
   drawLane(group, lane, y) {
     const named = this.named.hosts.has(lane.host) ? " named" : "";
-    add(group, "text", { x: 4, y: y + 16, class: `name${named}` }, shortened(lane.title, (this.left - 10) / 1.25));
+    add(group, "text", { x: 4, y: y + 16, class: `name${named}` }, shortened(lane.title, this.width - 8, NAME_FONT));
     if (lane.host && lane.height > 34) add(group, "text", { x: 4, y: y + 30, class: "faint" }, shortened(lane.role, this.left - 10));
     if (lane.hidden) add(group, "text", { x: 4, y: y + 44, class: "faint" }, `+${lane.hidden.toLocaleString("en")} not drawn`);
-    if (lane.remark) add(group, "text", { x: this.left + 4, y: y + 16, class: "faint" }, lane.remark);
-    const isAside = (bar) => this.named.jobs.size && bar.side !== "host" && !this.named.jobs.has(bar.name);
+    if (lane.remark) add(group, "text", { x: this.left + 4, y: y + 16, class: "faint" }, shortened(lane.remark, this.right - this.left));
+    const isAside = (bar) => !this.query.text && this.named.jobs.size && bar.side !== "host" && !this.named.jobs.has(bar.name);
     const classOf = (bar) => `${bar.side} ${bar.state}${isAside(bar) ? " aside" : ""}`;
     for (const row of lane.rows) this.drawRow(group, row.bars, y + row.y, classOf, labelsOf);
   }
@@ -209,13 +242,13 @@ class Timeline {
     }
   }
 
-  // Those that would cover each other stand side by side, the last at its own time.
+  // Pins that would cover each other stand side by side. The last is at its own time, if the others have room.
   drawPins(svg, y) {
+    const shown = [...this.evidence.entries()].filter(([, event]) => event.at >= this.since && event.at <= this.until);
     let free = Infinity;
-    for (const [index, event] of [...this.evidence.entries()].reverse()) {
-      if (event.at < this.since || event.at > this.until) continue;
+    for (const [place, [index, event]] of [...shown.entries()].reverse()) {
       const group = add(svg, "g", { class: "pin" });
-      const x = Math.min(this.x(event.at), free);
+      const x = Math.min(Math.max(this.x(event.at), this.left + 18 * place), this.right, free);
       free = x - 18;
       this.note(event, add(group, "circle", { cx: x, cy: y, r: 8.5 }));
       add(group, "text", { x, y: y + 4, class: "middle" }, `${index + 1}`);
