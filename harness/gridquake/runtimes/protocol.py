@@ -247,6 +247,10 @@ class Runtime(ABC):
     async def confirm(self, fault: Fault) -> bool:
         """Whether the fault's effect is there to be seen. That daemons have died is for the history to show."""
 
+    async def was_met(self, fault: Fault) -> bool:
+        """Just before a fault is healed: whether a daemon has met it. Only those in `UNMET` can be missed."""
+        return True
+
     @abstractmethod
     async def heal(self, fault: Fault) -> None: ...
 

@@ -30,6 +30,9 @@ def provide(deployment: Deployment, host: str, service: Service, sidecar: Servic
     primitives, roles = deployment.primitives, deployment.topology.places[host].roles
     if "clock" in primitives and roles:
         service["environment"] |= _FAKE_TIME
+    if roles and not primitives.isdisjoint(("clock", "names")):
+        # To see in /proc whether a daemon itself has read the stepped clock, or is looking a name up.
+        sidecar["cap_add"] += ["SYS_PTRACE", "DAC_READ_SEARCH"]
     if not (deployment.spool and roles and any(NATURES[primitive].needs_spool for primitive in primitives)):
         return {}
     # The sidecar keeps it mounted, so it outlives the host's container. A backup shares its master's.
