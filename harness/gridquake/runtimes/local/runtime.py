@@ -103,6 +103,10 @@ class LocalRuntime(WatchedRuntime):
                 said = self._log(host).read_text(encoding="utf-8", errors="replace").splitlines()[-5:]
                 raise HarnessError("\n".join([f"{host} exited with status {status}:", *said]))
 
+    async def copy_logs(self, host: str, into: Path) -> None:
+        with self._log(host).open("rb") as file:
+            save_masked(file, into / f"{host}.log")
+
     async def stop(self, logs: Path | None) -> None:
         with self._held:
             try:

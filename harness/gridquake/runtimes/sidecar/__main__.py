@@ -15,6 +15,7 @@ from . import names, packets, processes, spool, wall_clock
 from .daemons import Daemons
 from .family import Family
 from .proxies import DivertingProxies, LoopbackProxies
+from .starts import Starts
 from .watcher import Watcher, clock
 
 _writing = threading.Lock()
@@ -28,12 +29,14 @@ def send(message: dict[str, Any]) -> None:
 
 
 def serve(family: Family | None) -> None:
-    watcher = Watcher(send, family.members if family else processes.everyone)
+    members = family.members if family else processes.everyone
+    watcher = Watcher(send, members)
     proxies = LoopbackProxies() if family else DivertingProxies()
     daemons = Daemons(lambda: watcher.tracker.daemons)
     requests: dict[str, Callable[..., Any]] = {
         "clock": clock,
         "install": watcher.install,
+        "count_starts": Starts(members).count,
         "watch": watcher.start,
         "tell": watcher.tell,
         "watch_closely": watcher.watch_closely,

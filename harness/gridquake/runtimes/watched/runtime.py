@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from gridquake.history.events import Aspect
 from gridquake.history.primitives import NATURES
 from gridquake.history.recorder import Recorder
-from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
+from gridquake.runtimes.protocol import DaemonStart, Deployment, Fault, Progress, Runtime
 from gridquake.runtimes.watched.channel import Channel
 from gridquake.runtimes.watched.maker import Maker
 from gridquake.runtimes.watched.observer import Observer
@@ -35,6 +35,16 @@ class WatchedRuntime(Runtime):
     @staticmethod
     def sees(site: Site | None) -> tuple[Aspect, ...]:
         return ("witnesses", "processes", "daemons", "resources")
+
+    async def daemon_starts(self) -> list[DaemonStart]:
+        # An agent in a pack has no channel of its own, and is left out.
+        daemons = {host: its for host, its in self.deployment.daemons.items() if host in self.channels}
+        answers = await asyncio.gather(*(self.channels[it].ask("count_starts", daemons=daemons[it]) for it in daemons))
+        return [
+            DaemonStart(daemon, host, *fared)
+            for host, answer in zip(daemons, answers, strict=True)
+            for daemon, fared in answer.items()
+        ]
 
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
         await Observer(self.channels, self.deployment, recorder).run(tick_s)
