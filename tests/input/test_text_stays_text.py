@@ -4,11 +4,10 @@ import asyncio
 import os
 import subprocess
 from dataclasses import replace
-from io import BytesIO
 
 import pytest
 
-from gridquake.history.secrets import mask, save_masked
+from gridquake.history.secrets import mask
 from gridquake.runtimes.protocol import Output
 from gridquake.scenario.catalogue import payloads
 from gridquake.schedulers.command_line import CommandLineScheduler
@@ -144,16 +143,3 @@ def test_secrets_are_masked(line):
 def test_what_is_no_secret_is_left():
     line = "AuthType=auth/munge MUNGE: failed; job 7.0 on slot1@agent-1 <10.0.0.2:9618> passed; no token\nuser: alice"
     assert mask(line) == line
-
-
-@pytest.mark.parametrize("lines_before", [2, 6549, 6551, 6552, 6553, 6554, 20_000])
-def test_a_saved_log_loses_its_secrets_and_nothing_else(tmp_path, lines_before):
-    before = b"a log line" * 2 + b"caf\xe9 \0\0 \r\n" * (lines_before - 2)
-    key = b"-----BEGIN PRIVATE KEY-----%b-----END PRIVATE KEY-----\nAuthorization: token=%b"
-    save_masked(BytesIO(before + key % (b"\nMIIE0f1e2d3c" * 9, b"0f1e2d3c")), tmp_path / "log")
-    assert (tmp_path / "log").read_bytes() == before + key % (b"***", b"***")
-
-
-def test_a_core_is_saved_as_it_is(tmp_path):
-    save_masked(BytesIO(core := b"\x7fELF\2\1\1\0 token=abc" * 10_000), tmp_path / "core")
-    assert (tmp_path / "core").read_bytes() == core

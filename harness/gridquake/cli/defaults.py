@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from gridquake.cli.console import progress
+from gridquake.history.errors import InputError
 from gridquake.settings.finding import find_settings
 from gridquake.settings.reading import read_settings
 
@@ -17,6 +18,11 @@ def fill_in_defaults(options: Namespace) -> None:
     if options.command == "selftest":
         options.seed = options.seed or 0
         return
+    # A listing is about a scheduler only if one is named.
+    if options.command == "list" and not options.scheduler:
+        if options.runtime or options.site or options.hosts:
+            raise InputError("name the scheduler too, with --scheduler")
+        given = {}
     if options.command not in _USE_NO_SETTINGS and (path := find_settings(Path.cwd())):
         settings = read_settings(path)
         if "," in settings.get("runtime", ""):

@@ -28,7 +28,7 @@ _EXAMPLES = {
         '--rate 5    # with users of your own: locust -f FILE --gridquake "--rate 5"',
     ],
     "check": ["gridquake-out", "/var/log/slurm --config /etc/slurm/slurm.conf --since '2027-01-01 08:00'"],
-    "list": ["scenarios", "faults --json"],
+    "list": ["scenarios", "scenarios --scheduler my-build", "faults --json"],
     "selftest": ["--seeds 1", "--runtime docker"],
     "init": ["my-build --extends slurm --accept-stock", "my-scheduler"],
     "doctor": ["", "--scheduler my-build"],
@@ -62,7 +62,7 @@ def parser_of_commands() -> argparse.ArgumentParser:
 
     run = command("run", "run scenarios and judge them")
     run.add_argument(
-        "scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, one case as NAME[CASE], a file or a folder"
+        "scenarios", nargs="*", metavar="SCENARIO", help="a built-in name, file or folder; add [CASE] for one case"
     )
     run.add_argument("--repeat", type=_positive, default=1, metavar="N", help="run N seeds, counting up")
     run.add_argument("--whole", action="store_true", help="run every case of a sweep, and not a sample")
@@ -113,6 +113,10 @@ def parser_of_commands() -> argparse.ArgumentParser:
 
     listing = command("list", "list what is built in")
     listing.add_argument("kind", choices=["scenarios", "faults", "payloads", "invariants", "defects", "schedulers"])
+    listing.add_argument("--scheduler", metavar="NAME|DIR", help="say which scenarios it can run, and why not the rest")
+    listing.add_argument("--runtime", metavar="sim|docker|local|attach", help="with --scheduler; default: as for `run`")
+    listing.add_argument("--site", type=Path, metavar="FILE", help="for attach; default: the folder's site.yaml")
+    listing.add_argument("--hosts", type=_positive, metavar="N", help="with --scheduler: the number of agents")
 
     selftest = command("selftest", "show that each defect of the reference is caught, and its clean build passes")
     selftest.add_argument("--seeds", type=_positive, metavar="N", help="default: 10 in sim, 1 in docker")
@@ -154,6 +158,9 @@ def parser_of_commands() -> argparse.ArgumentParser:
     for varied in (run, explore, load):
         varied.add_argument("--defect", metavar="NAME", help="switch on a defect of the reference")
         varied.add_argument("--variant", metavar="NAME", help="switch on a legal variant of the reference")
+        varied.add_argument(
+            "--keep-cores", action="store_true", help="keep cores and other binary files, whose secrets are not masked"
+        )
         varied.add_argument("--hosts", type=_positive, metavar="N", help="the number of agents")
     for many in (run, explore):
         many.add_argument("--rough-network", action="store_true", help="in sim: delay, repeat and reorder messages")

@@ -26,14 +26,14 @@ from gridquake.runner.selftest import selftest as try_the_reference
 from gridquake.runner.setup import Setup, choose
 from gridquake.runner.shards import share_of
 from gridquake.runner.site_promises import site_promises
-from gridquake.runner.suite import refuse_namesakes, select
+from gridquake.runner.suite import misspelt, refuse_namesakes, select
 from gridquake.runner.verdict import Result
 from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
 
 _OF_THE_CLUSTER = "seed", "defect", "variant", "rough_network", "hosts"
-_CHOICES = *_OF_THE_CLUSTER, "out", "keep_failed"
+_CHOICES = *_OF_THE_CLUSTER, "out", "keep_failed", "keep_cores"
 _SELECTING = "scheduler", "runtime", *_OF_THE_CLUSTER, "repeat", "whole", "shard"
 
 
@@ -144,8 +144,12 @@ def _report(
 ) -> int:
     results, index = _gather(coming, options, out)
     gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    summary = "\n".join(["", *gone, *([printable([f"report: {index}"])] if index else []), terminal.tally(results)])
-    print(files.as_json({"results": results, "no_longer_occurring": gone}) if options.json else summary)
+    slips = [printable([warning]) for warning in misspelt(known, results)]
+    if options.json:
+        print(files.as_json({"results": results, "no_longer_occurring": gone, "misspelt_findings": slips}))
+    else:
+        report = [printable([f"report: {index}"])] if index else []
+        print("\n".join(["", *gone, *slips, *report, terminal.tally(results)]))
     return _exit_status(results, must_run) or (3 if out and not index else 0)
 
 

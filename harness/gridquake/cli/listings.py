@@ -1,12 +1,16 @@
 """What `gridquake list` knows. Every entry has a name and a description."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from gridquake.history.errors import InputError
 from gridquake.invariants import INVARIANTS
 from gridquake.report.files import as_json
 from gridquake.report.text import printable
+from gridquake.runner.run import check_scenario
+from gridquake.runner.setup import Setup, choose
+from gridquake.runner.suite import select
 from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario import catalogue
 from gridquake.scenario.faults import built_in_faults
@@ -53,7 +57,37 @@ LISTINGS: dict[str, Callable[[], list[Entry]]] = {
 
 def list_(options: Namespace) -> int:
     entries = LISTINGS[options.kind]()
-    width = max(len(entry["name"]) for entry in entries)
-    lines = (f"{entry['name']:<{width}}  {entry['description']}" for entry in entries)
-    print(as_json(entries) if options.json else printable(lines))
+    if not options.scheduler:
+        print(as_json(entries) if options.json else printable(_table(entries)))
+        return 0
+    if options.kind != "scenarios":
+        raise InputError("--scheduler is only for `list scenarios`")
+    setup = choose(options.scheduler, options.runtime, site_file=options.site, hosts=options.hosts)
+    entries = [entry | _support(entry["name"], setup) for entry in entries]
+    print(as_json(entries) if options.json else printable(_by_support(entries, setup)))
     return 0
+
+
+def _support(name: str, setup: Setup) -> Entry:
+    """Whether any of the scenario's cases can run, and what each of the other cases lacks."""
+    scenarios = [work.scenario for work in select(name, setup)]
+    lacks = {it.label: [*dict.fromkeys(check_scenario(setup, it).lacking)] for it in scenarios}
+    return {"supported": not all(lacks.values()), "lacking": {case: its for case, its in lacks.items() if its}}
+
+
+def _by_support(entries: list[Entry], setup: Setup) -> Iterator[str]:
+    can, cannot = ([entry for entry in entries if entry["supported"] is which] for which in (True, False))
+    yield f"{setup.scheduler} in {setup.runtime} can run {len(can)} of the {len(entries)} built-in scenarios."
+    for entry, line in zip(can, _table(can), strict=True):
+        yield f"  {line}"
+        yield from (f"    but not {case}: {'; '.join(its)}" for case, its in entry["lacking"].items())
+    if cannot:
+        yield from ("", "It cannot run these:")
+    for entry in cannot:
+        yield f"  {entry['name']}"
+        yield from dict.fromkeys(f"    {reason}" for its in entry["lacking"].values() for reason in its)
+
+
+def _table(entries: list[Entry]) -> list[str]:
+    width = max((len(entry["name"]) for entry in entries), default=0)
+    return [f"{entry['name']:<{width}}  {entry['description']}" for entry in entries]

@@ -37,7 +37,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except Exception:
         # Left alone, Python would exit with 1, which means a violation.
-        sys.excepthook(*sys.exc_info())
+        from traceback import format_exc
+
+        from gridquake.history.secrets import mask
+
+        print(mask(format_exc()), end="", file=sys.stderr)
         return 3
 
 

@@ -11,7 +11,7 @@ from gridquake.report.builds import builds_of
 from gridquake.report.compare.comparison import compare_folders
 from gridquake.report.compare.wording import describe_comparison
 from gridquake.report.saved import find_results, is_run
-from gridquake.report.suite import write_overviews
+from gridquake.report.suite import check_overviews, write_overviews
 from gridquake.report.text import printable
 from gridquake.runner.run import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runner.shards import missing_from
@@ -24,6 +24,7 @@ _PROGRESS_EVERY = 200
 def report(options: Namespace) -> int:
     """It judges nothing anew, so its status says only whether the files were written."""
     top, results = options.folder, find_results(options.folder)
+    check_overviews(top)
     runs = [result for result in results if result.dir]
     for done, result in enumerate(runs):
         if done and not done % _PROGRESS_EVERY:

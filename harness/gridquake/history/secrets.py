@@ -1,60 +1,144 @@
-"""Keeps claim ids, keys and tokens out of everything that gridquake prints or saves."""
+"""Keeps passwords, claim ids, keys and tokens out of everything that gridquake prints or saves.
 
+A secret is found in one of two ways: by its form, as in `password=X`, or because it is the value of a secret
+setting that `learn_secrets` has seen. Such a value is masked wherever it appears, for as long as this process lives.
+"""
+
+import json
 import re
+import shutil
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+from urllib.parse import quote
 
-_NAMES: tuple[str, ...] = "token", "secret", "password", "passwd", "storagepass", "jobcomppass"
-_NAMES += tuple(f"{kind}{joint}key" for kind in ("api", "access", "private", "transfer") for joint in ("", "_"))
-_IS = r"""\w{0,40} \\?["']? [ \t]{0,40} [=:] [ \t]{0,40}"""
-# A pattern is slow, so it is tried only on text that holds its clue. The one group that matches is what is kept.
+MASK = "***"
+
+_PASSWORD = r"pass(?:word|wd|phrase) | (?:storage|jobcomp|[_-])pass(?![a-z])"
+_KEY = r"(?:api|access|private|transfer|secret)[_-]?key"
+_IS = r"""\w{0,40} \\?["']? [ \t]{0,40} (?:=|:(?!:)) [ \t]{0,40}"""
+# A process's command line has NULs between its words, and Python prints a list of them.
+_AND_THEN = r"""(?: [ \t\0]{1,40} | ["'],\ ? (?=["']) )"""
+_QUOTED = r"""\\" ([^"\\\n]+) | " ((?:[^"\\\n]|\\.)+) | ' ([^'\n]+)"""
+_WORD = r"""((?:\\\ |[^\s\0"'\\,;&])+)"""
+# A password may hold spaces. It ends with its line or a closing quote, or before the next setting or option.
+_WORDS = r"""([^\s\0"'] .*?) (?= [\r\n\0] | $ | \\?["'](?!\w) | [\ \t,;&](?:[\w.]{1,40}=|--\w) )"""
+
+
+def _after(name: str, unquoted: str) -> str:
+    """Matches both `NAME=X` and `--NAME X`."""
+    return rf"""(?:{name}) {_IS} (?:{_QUOTED}|{unquoted})
+        | (?<![\w-]) --?[\w-]{{0,40}}? (?:{name}) {_AND_THEN} (?!-) (?:{_QUOTED}|{_WORD})"""
+
+
+# A pattern is slow, so it is tried only on text that holds its clue. The one group that matches is the secret.
 # Parts are bounded, so that no line takes long.
-_PATTERNS = {
+_FORMS = {
     # An HTCondor claim id, after its public part, and what its daemons hand to their children.
-    "#": r"""((?:>|&gt;)\#\d+\#\d+\#) (?:\[[^\]\n]*\]?)? [^\s)"'<]*""",
-    "sessionkey:": r"""(SessionKey:) [^\s\[]* (?:\[[^\]\n]*\]?)? [^\s"']*""",
+    "#": r"""(?:>|&gt;)\#\d+\#\d+\# ((?:\[[^\]\n]*\]?)? [^\s)"'<]*)""",
+    "sessionkey:": r"""SessionKey: ([^\s\[]* (?:\[[^\]\n]*\]?)? [^\s"']*)""",
     # An Arvados token.
-    "-gj3su-": r"(\bv2/\w{5}-gj3su-\w{15}/) \w+",
+    "-gj3su-": r"\bv2/\w{5}-gj3su-\w{15}/ (\w+)",
     # A credential, as Slurm and Grid Engine use.
-    "munge:": r"(\bMUNGE:) [\w+/=]{16,}",
+    "munge:": r"\bMUNGE: ([\w+/=]{16,})",
     # A JSON web token, as HTCondor and Slurm use.
-    "eyj": r"() (?<![\w-]) eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
-    "-----begin": r"(-----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY-----) [\w+/=\s\\]+",
-    "bearer ": r"(\bBearer\ ) [\w./+=-]+",
-    "://": r"(://[^/\s:@]+:) [^/\s@]+(?=@)",
-    **{
-        name: rf"""({name}{_IS}\\?") [^"\\\n]+ | ({name}{_IS}') [^'\n]+ | ({name}{_IS}) [^\s"'\\,;&]+"""
-        for name in _NAMES
-    },
+    "eyj": r"(?<![\w-]) (eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)",
+    "-----begin": r"-----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY----- ([\w+/=\s\\]+)",
+    "bearer ": r"\bBearer\ ([\w./+=-]+)",
+    "authorization": rf"""authorization {_IS} \\?["']? (?:Basic|Negotiate|NTLM|Token|ApiKey)\ + ([\w./+=-]+)""",
+    "://": r"://[^/\s:@]*: ([^/\s]+) @",
+    "curl": r"""\bcurl\b .{0,200}? \s(?:-u\ ?|--user[\ =]) ["']? [^\s:]{0,80}: ([^\s"']+)""",
+    "mysql": rf"\bmysql\w* .{{0,200}}? \s(?-i:-p) (?:{_QUOTED}|{_WORD})",
+    "pass": _after(_PASSWORD, _WORDS),
+    "token": _after("token", _WORD),
+    "secret": _after("secret", _WORD),
+    "key": _after(_KEY, _WORD),
 }
-_BLOCK_BYTES, _MOST_KEY_LINES = 2**16, 200
+_SECRET_SETTING = re.compile(rf"(?:{_PASSWORD}|(?<!by)pass|pwd|{_KEY}|token|secret|jwt)$", re.VERBOSE | re.IGNORECASE)
+# `USE_TOKEN: true` names no token.
+_SWITCHES = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "(null)", MASK}
+# A shorter value is masked only as a whole word, because it is a part of many harmless ones.
+_DISTINCTIVE_LENGTH = 6
+# The form of gridquake's own names and states, such as `agent-1` and `running`.
+_OWN_WORD = re.compile(r"[a-z_-]*(?:-\d+)?|\d+")
+# The fields of events and results that hold text from outside.
+_PROSE = {"text", "reason", "message", "quote", "version", "case"}
+
+# For each secret value, as a clue, the pattern that finds it. The mapping is replaced whole, as threads read it.
+_patterns = _FORMS
+
+
+def learn_secrets(settings: Mapping[str, str]) -> None:
+    """From now on, `mask` hides the values of the secret settings among these, and the secrets inside the others."""
+    global _patterns
+    for name, value in settings.items():
+        found = [value] if _SECRET_SETTING.search(name) else [value[a:b] for a, b in _spans(value, _FORMS)]
+        for secret in (it.strip().strip("\"'") for it in found):
+            for spelling in _spellings(secret) if secret.lower() not in _SWITCHES else ():
+                pattern = f"((?-i:{re.escape(spelling)}))"
+                if len(secret) < _DISTINCTIVE_LENGTH:
+                    pattern = rf"(?<![\w.-]){pattern}(?![\w-]|\.\w)"
+                if pattern not in (others := _patterns.get(clue := spelling.lower(), "")):
+                    _patterns = _patterns | {clue: f"{others}|{pattern}".removeprefix("|")}
+                    mask_short.cache_clear()
+
+
+def masked_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    learn_secrets(settings)
+    return {name: mask(value) for name, value in settings.items()}
+
+
+def may_hold_secrets(text: str) -> bool:
+    """A quick test that is never wrong when it says no."""
+    return any(map(text.lower().__contains__, _patterns))
 
 
 def mask(text: str) -> str:
-    lowered = text.lower()
-    for clue, pattern in _PATTERNS.items():
-        if clue in lowered:
-            text = re.sub(pattern, _keep_the_group, text, flags=re.VERBOSE | re.IGNORECASE)
-    return text
+    # All secrets are found before any is replaced, because one may overlap another or be the clue to it.
+    pieces, done = [], 0
+    for start, end in sorted(_spans(text, _patterns)):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+# For names and messages, which reports repeat many times.
+mask_short = lru_cache(4096)(mask)
+
+
+def without_secrets(value: Any, *, is_prose: bool = False) -> Any:
+    """Masks every text in a value that JSON can hold.
+
+    A password may be a word that gridquake uses too, such as `master` or `running`. A field that is only that word
+    is left, unless it holds text from outside: masking it would damage the record, and give the password away.
+    """
+    if isinstance(value, str):
+        return mask_short(value) if is_prose or not _OWN_WORD.fullmatch(value) else value
+    if isinstance(value, dict):
+        return {key: without_secrets(its, is_prose=is_prose or key in _PROSE) for key, its in value.items()}
+    return [without_secrets(it, is_prose=is_prose) for it in value] if isinstance(value, list | tuple) else value
 
 
 def save_masked(source: IO[bytes], path: Path) -> None:
-    """All else is kept to the byte. A file that begins as a binary one, such as a core, is copied as it is."""
+    """Copies a file into a run's private folder, from which it is published with its secrets masked."""
     with path.open("wb") as copy:
-        block = source.read(_BLOCK_BYTES)
-        is_text = b"\0" not in block[:16]
-        while block:
-            block += source.readline(_BLOCK_BYTES)
-            # A key's lines mean nothing without the first.
-            for _ in range(_MOST_KEY_LINES):
-                if block.rfind(b"-----BEGIN") <= block.rfind(b"-----END"):
-                    break
-                block += source.readline(_BLOCK_BYTES)
-            copy.write(
-                mask(block.decode(errors="surrogateescape")).encode(errors="surrogateescape") if is_text else block
-            )
-            block = source.read(_BLOCK_BYTES)
+        shutil.copyfileobj(source, copy)
 
 
-def _keep_the_group(match: re.Match[str]) -> str:
-    return f"{match[match.lastindex or 0]}***"
+def _spellings(secret: str) -> set[str]:
+    """The ways in which programs print a value: in JSON, in Python, in a URL, in a shell, and on one line."""
+    escaped = json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1], repr(secret)[1:-1]
+    in_url = quote(secret, safe="", errors="replace")
+    return {secret, *escaped, in_url, secret.replace("'", "'\"'\"'"), " ".join(secret.split())}
+
+
+def _spans(text: str, patterns: Mapping[str, str]) -> Iterator[tuple[int, int]]:
+    for clue in filter(text.lower().__contains__, patterns):
+        yield from (match.span(match.lastindex or 0) for match in _compiled(patterns[clue]).finditer(text))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE | re.IGNORECASE)

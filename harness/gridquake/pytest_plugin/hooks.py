@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from gridquake.settings.finding import find_settings
+from gridquake.pytest_plugin.state import (
+    CHAOS_ATTRIBUTE,
+    HELD,
+    NEXT_ITEM,
+    RESULT,
+    RESULT_ATTRIBUTE,
+    RUN_IN_PROGRESS,
+    SUBTEST_FAILED,
+    settings_file,
+)
+from gridquake.scenario.file_names import is_yaml
 
 if TYPE_CHECKING:
     from gridquake.runner.cluster import Cluster
@@ -27,14 +37,10 @@ _SETTINGS = {
 _SWITCHES = {
     "builtin": "also collect the built-in scenarios",
     "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
+    "keep_cores": "keep cores and other binary files, whose secrets are not masked",
 }
 # Other tools' files have `steps` too.
 _OUR_STEP = r"(?:^ *- |^steps: *\[)[ {]*(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
-NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
-SESSION, RUN_IN_PROGRESS = pytest.StashKey[object](), pytest.StashKey[object]()
-# A test's result, as JSON.
-RESULT, RESULT_ATTRIBUTE = pytest.StashKey[str](), "gridquake_result"
-CHAOS_ATTRIBUTE = "gridquake_chaos"
 _Reporting = Generator[None, pytest.CollectReport, pytest.CollectReport]
 
 
@@ -88,7 +94,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix not in (".yaml", ".yml") or not _is_scenario(file_path, parent):
+    if not is_yaml(file_path) or not _is_scenario(file_path, parent):
         return None
     from gridquake.pytest_plugin.scenario_files import ScenarioFile
 
@@ -107,25 +113,16 @@ def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
 
 
 def _is_among_scenarios(path: Path, config: pytest.Config) -> bool:
-    from gridquake.runner.suite import holds_other_files
+    """Whether `gridquake run` would take it, if given a folder named `scenarios` in the project."""
+    from gridquake.runner.suite import is_found_from
 
-    for folder in path.parents:
-        if folder.name == "scenarios":
-            return True
-        if folder == config.rootpath or holds_other_files(folder):
-            break
-    return False
+    folders = (it for it in path.parents if it.name == "scenarios" and it not in config.rootpath.parents)
+    return any(is_found_from(folder, path) for folder in folders)
 
 
 def _may_be_in_use(config: pytest.Config) -> bool:
     named = (f"gridquake_{name}" for name in ("scheduler", "builtin"))
     return any(config.getoption(name) or config.getini(name) for name in named) or bool(settings_file(config))
-
-
-def settings_file(config: pytest.Config) -> Path | None:
-    """A path among its arguments can move pytest's root to above the project."""
-    here, root = config.invocation_params.dir, config.rootpath
-    return find_settings(root) or (find_settings(here) if root in here.parents else None)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -186,10 +183,18 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """A report's attributes reach the process that writes the summary, even from a worker."""
     report = yield
-    if item.get_closest_marker("chaos"):
-        setattr(report, CHAOS_ATTRIBUTE, True)
+    if not item.get_closest_marker("chaos"):
+        return report
+    if report.failed or report.sections:
+        from gridquake.pytest_plugin.outcomes import mask_report
+
+        mask_report(report)
+    # A run is judged before its test's own call is reported, so this report is of a subtest.
+    if report.when == "call" and RUN_IN_PROGRESS in item.stash:
+        item.stash[SUBTEST_FAILED] = report.failed or item.stash.get(SUBTEST_FAILED, False)
+        return report
+    setattr(report, CHAOS_ATTRIBUTE, True)
     if RESULT in item.stash:
         setattr(report, RESULT_ATTRIBUTE, item.stash[RESULT])
         del item.stash[RESULT]
@@ -197,10 +202,9 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
 
 def _end_session(config: pytest.Config) -> None:
-    if SESSION in config.stash:
-        from gridquake.pytest_plugin.session import end
-
-        end(config)
+    """Raises HarnessError if a cluster could not be removed."""
+    if HELD in config.stash:
+        config.stash[HELD].close()
 
 
 def _judge(item: pytest.Item, error: BaseException | None) -> None:

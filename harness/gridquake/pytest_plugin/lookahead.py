@@ -6,8 +6,8 @@ import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.hooks import NEXT_ITEM
 from gridquake.pytest_plugin.session import turnover_for
+from gridquake.pytest_plugin.state import NEXT_ITEM
 from gridquake.runner.plan import Plan
 from gridquake.runner.turnover import Turnover
 from gridquake.scenario.model import Needs

@@ -11,9 +11,9 @@ import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import outcomes, settings
-from gridquake.pytest_plugin.hooks import RUN_IN_PROGRESS
 from gridquake.pytest_plugin.lookahead import needs_of, turnover_at
 from gridquake.pytest_plugin.session import progress
+from gridquake.pytest_plugin.state import RUN_IN_PROGRESS, SUBTEST_FAILED
 from gridquake.report import terminal
 from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.cluster import Cluster
@@ -49,13 +49,14 @@ def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]
 def judge(item: pytest.Item, error: BaseException | None) -> None:
     """Raises the test's outcome, unless the test has passed or has raised one of its own."""
     run = item.stash[RUN_IN_PROGRESS]
-    assert isinstance(run, Run)
     ours = error is None or isinstance(error, Abandoned | Unsupported)
     if isinstance(error, KeyboardInterrupt):
         del item.stash[RUN_IN_PROGRESS]
         with keeping_the_interrupted(partial(outcomes.record, item)):
             run.give_up(error)
-    if isinstance(error, _EXCUSES):
+    if item.stash.get(SUBTEST_FAILED, False):
+        run.end("abandoned", "a subtest failed")
+    elif isinstance(error, _EXCUSES):
         run.plan.lacking.append(f"the test gave up: {error}".removesuffix(": "))
     elif not ours:
         run.end("abandoned", f"the test raised {type(error).__name__}")

@@ -6,12 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import outcomes, settings
-from gridquake.pytest_plugin.hooks import RESULT
 from gridquake.pytest_plugin.lookahead import PLAN, turnover_at
 from gridquake.pytest_plugin.session import progress
 from gridquake.report.ending import keeping_the_interrupted
@@ -37,7 +35,7 @@ class _Scenarios(pytest.Collector):
                     item.stash[PLAN] = plan = check_scenario(setup, scenario)
                     if plan.lacking:
                         item.add_marker(pytest.mark.skip(reason=f"unsupported: {plan.lacking[0]}"))
-                        item.stash[RESULT] = msgspec.json.encode(unsupported(plan, scenario)).decode()
+                        outcomes.stash(item, unsupported(plan, scenario))
                     yield item
         except InputError as error:
             raise self.CollectError(str(error)) from None
@@ -59,7 +57,6 @@ class _BuiltIn(_Scenarios):
 
 
 def built_in_files(session: pytest.Session) -> list[pytest.Collector]:
-    """The setting does not add them to a run of named files; the option does."""
     config = session.config
     try:
         is_wanted = settings.setting(config, "builtin")
@@ -67,7 +64,7 @@ def built_in_files(session: pytest.Session) -> list[pytest.Collector]:
             settings.setup_for(config, settings.runtimes(config)[0])
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
-    if not is_wanted or (config.args_source == config.ArgsSource.ARGS and not config.getoption("gridquake_builtin")):
+    if not is_wanted or settings.passes_over_builtin(config):
         return []
     files = scenario_files().values()
     return [_BuiltIn.from_parent(session, name=it.name, path=it, nodeid=f"built-in/{it.name}") for it in files]

@@ -2,42 +2,28 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import NamedTuple
 
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.hooks import SESSION
+from gridquake.pytest_plugin.state import HELD, TURNOVER
 from gridquake.runner.interrupts import interruptible
 from gridquake.runner.plan import Plan
 from gridquake.runner.shards import share_of
 from gridquake.runner.turnover import Turnover
 
 
-class _Session(NamedTuple):
-    turnover: Turnover
-    held: ExitStack
-
-
 def turnover_for(config: pytest.Config, *coming: Plan | None) -> Turnover:
     """Takes the plans of this test and the next."""
-    if SESSION not in config.stash:
+    if TURNOVER not in config.stash:
+        config.stash[HELD] = held = ExitStack()
         # Left alone, SIGTERM would end pytest with no teardown.
-        (held := ExitStack()).enter_context(interruptible())
-        config.stash[SESSION] = _Session(held.enter_context(Turnover(progress(config))), held)
-    ours = config.stash[SESSION]
-    assert isinstance(ours, _Session)
-    ours.turnover.expect(filter(None, coming))
-    return ours.turnover
-
-
-def end(config: pytest.Config) -> None:
-    """Raises HarnessError if something could not be removed."""
-    ours = config.stash[SESSION]
-    assert isinstance(ours, _Session)
-    del config.stash[SESSION]
-    ours.held.close()
+        held.enter_context(interruptible())
+        config.stash[TURNOVER] = held.enter_context(Turnover(progress(config)))
+        held.callback(config.stash.__delitem__, TURNOVER)
+    config.stash[TURNOVER].expect(filter(None, coming))
+    return config.stash[TURNOVER]
 
 
 def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:

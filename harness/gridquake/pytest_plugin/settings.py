@@ -1,5 +1,6 @@
 """pytest's options, then its ini settings, then `[tool.gridquake]`, as the harness's own choices."""
 
+import os
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pytest
 
 from gridquake.history.errors import InputError
-from gridquake.pytest_plugin.hooks import settings_file
+from gridquake.pytest_plugin.state import settings_file
 from gridquake.runner.setup import Setup, choose
 from gridquake.scenario.yaml_file import parse_text
 from gridquake.settings.reading import read_settings, scheduler_from
@@ -49,8 +50,22 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
         site_file=_path(config, "site") if runtime == "attach" else None,
         known_file=_path(config, "known"),
         keep_failed=bool(setting(config, "keep_failed")) and (runtime == "docker" or len(runtimes(config)) == 1),
+        keep_cores=bool(setting(config, "keep_cores")),
         shard=setting(config, "shard"),
     )
+
+
+def passes_over_builtin(config: pytest.Config) -> bool:
+    """Whether `builtin` is only a setting, and pytest was asked for a part of the tests, such as one file.
+
+    A folder stands for all the tests if it is the project's root, lies directly in the root, or is in `testpaths`.
+    """
+    if config.args_source != config.ArgsSource.ARGS or config.getoption("gridquake_builtin"):
+        return False
+    root = config.rootpath.resolve()
+    whole = {root, *(root / path for path in config.getini("testpaths"))}
+    folders = filter(os.path.isdir, ((config.invocation_params.dir / path).resolve() for path in config.args))
+    return bool(setting(config, "builtin")) and not any(it in whole or it.parent == root for it in folders)
 
 
 def out(config: pytest.Config) -> Path:

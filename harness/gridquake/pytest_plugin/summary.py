@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-import msgspec
 import pytest
 
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.hooks import CHAOS_ATTRIBUTE, RESULT, RESULT_ATTRIBUTE
+from gridquake.pytest_plugin.outcomes import unstash
+from gridquake.pytest_plugin.state import CHAOS_ATTRIBUTE, RESULT, RESULT_ATTRIBUTE, is_subtest
 from gridquake.report import terminal
 from gridquake.report.standing import is_amiss
 from gridquake.report.suite import Suite
+from gridquake.report.text import clean
 from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.run import stamped
 from gridquake.runner.setup import Setup
+from gridquake.runner.suite import misspelt
 from gridquake.runner.verdict import Result
 
 _LONGEST_ACCOUNT = 1000
@@ -33,6 +35,7 @@ class Summary:
         # Failures that no result tells of, such as a mistake in a file or a mark, or a worker that crashed.
         self._troubles: list[str] = []
         self._begun = 0
+        self._has_a_test_passed = False
         self._runs_tests = False
         self._lines: list[str] = []
 
@@ -40,9 +43,13 @@ class Summary:
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         self._runs_tests = not any(self._config.getoption(name, False) for name in ("collectonly", "setuponly"))
         if self._runs_tests and any(item.get_closest_marker("chaos") for item in session.items):
-            # The tests will fail for it.
-            with suppress(InputError):
+            try:
                 self._suite().begin()
+            except InputError as error:
+                # A worker cannot stop the session. The controller meets the same error when it writes the reports.
+                if not hasattr(self._config, "workerinput"):
+                    self._runs_tests = False
+                    raise pytest.UsageError(str(error)) from None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         """What could not be collected may hold chaos tests."""
@@ -51,6 +58,7 @@ class Summary:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._begun += report.when == "setup"
+        self._has_a_test_passed |= report.when == "call" and report.passed and not is_subtest(report)
         result = self._take(getattr(report, RESULT_ATTRIBUTE, None))
         is_ours = getattr(report, CHAOS_ATTRIBUTE, False) or str(report.when) == "???"
         if report.failed and is_ours and not (result and is_amiss(result) and not result.accepted):
@@ -74,11 +82,18 @@ class Summary:
                     self._lines.append(f"report: {index}")
                 elif not session.exitstatus:
                     session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
-                self._lines[:0] = map(terminal.describe_gone, no_longer_occurring(self._setup.known, self._results))
+                self._lines[:0] = self._remarks()
+            if self._results and all(result.verdict == "unsupported" for result in self._results):
+                self._lines.append(f"no chaos test gave a verdict: {self._results[0].reason}")
+                # Beside other tests, chaos tests may skip, as they do on a machine with no Docker.
+                if not (session.exitstatus or self._has_a_test_passed):
+                    session.exitstatus = pytest.ExitCode.TESTS_FAILED
+            if settings.passes_over_builtin(self._config):
+                self._lines.append("only the named tests were run; --gridquake-builtin adds the built-in scenarios")
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for line in self._lines:
-            terminalreporter.write_line(f"gridquake: {line}")
+            terminalreporter.write_line(clean(f"gridquake: {line}"))
 
     @cached_property
     def _setup(self) -> Setup:
@@ -92,10 +107,16 @@ class Summary:
         words = ["pytest", *paths, *(f"{name}={value}" for name, value in chosen.items() if value)]
         return Suite(settings.out(config), " ".join(words))
 
+    def _remarks(self) -> Iterator[str]:
+        known, results = self._setup.known, self._results
+        yield from dict.fromkeys(f"tested {it.scheduler}: {said}" for it in results if (said := terminal.tested(it)))
+        yield from map(terminal.describe_gone, no_longer_occurring(known, results))
+        yield from misspelt(known, results)
+
     def _take(self, saved: str | None) -> Result | None:
         if not saved:
             return None
-        self._results.append(msgspec.json.decode(saved, type=Result))
+        self._results.append(unstash(saved))
         return self._results[-1]
 
     def _note(self, report: pytest.CollectReport | pytest.TestReport) -> None:

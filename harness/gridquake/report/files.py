@@ -1,16 +1,28 @@
 """The files that a run leaves beside its history: `result.json` and `report.html`."""
 
 import os
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from gridquake.history.errors import InputError
-from gridquake.report.text import clean, without_secrets
+from gridquake.history.errors import InputError, looking_at
+from gridquake.history.secrets import masked_settings, without_secrets
+from gridquake.report.text import clean
 from gridquake.runner.verdict import FORMAT_VERSION, Result
+from gridquake.scenario.file_names import as_utf8
 
 RESULT_FILE, PAGE_FILE = "result.json", "report.html"
+_SIGNATURE = "<!-- This file was written by gridquake, which may replace it. -->\n"
+# An older release wrote no signature. Its pages, JUnit files and summaries are known by how they begin.
+_UNSIGNED = re.compile(
+    r"""<!doctype html>\n.{0,99}content="default-src 'none'; style-src 'sha256-.*?</style>\n<header class="\w+">"""
+    r"""|<\?xml version="1.0" encoding="utf-8"\?>\n<testsuites name="gridquake" tests="""
+    r"|# gridquake: (\d+ (passed|violated|inconclusive|error|unsupported|accepted)|nothing was run)",
+    re.DOTALL,
+)
 
 
 class _Stamp(msgspec.Struct):
@@ -18,7 +30,15 @@ class _Stamp(msgspec.Struct):
 
 
 def as_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(without_secrets(msgspec.to_builtins(value)))).decode()
+    return msgspec.json.format(msgspec.json.encode(_encodable(without_secrets(msgspec.to_builtins(value))))).decode()
+
+
+def _encodable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(its) for key, its in value.items()}
+    if isinstance(value, list):
+        return [*map(_encodable, value)]
+    return as_utf8(value) if isinstance(value, str) else value
 
 
 def save(result: Result) -> None:
@@ -37,7 +57,7 @@ def draw(result: Result) -> None:
     from gridquake.report.run_page import run_page
 
     assert result.dir
-    write_whole(Path(result.dir, PAGE_FILE), run_page(result, Path(result.dir)))
+    write_report(Path(result.dir, PAGE_FILE), run_page(result, Path(result.dir)))
 
 
 def load(folder: Path) -> Result:
@@ -56,11 +76,30 @@ def read_result(path: Path) -> Result:
         data = path.read_bytes()
         if (version := msgspec.json.decode(data, type=_Stamp).gridquake_result) > FORMAT_VERSION:
             raise InputError(f"{path}: result format {version} needs a newer gridquake")
-        return msgspec.json.decode(data, type=Result)
+        result = msgspec.json.decode(data, type=Result)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: damaged result: {error}") from None
+    # An older release saved the values of secret settings.
+    result.made_with = masked_settings(result.made_with)
+    return result
+
+
+def check_ours(path: Path) -> None:
+    """Raises InputError if a file is there that gridquake did not write."""
+    with looking_at(path):
+        text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    if text and _SIGNATURE not in text[-2 * len(_SIGNATURE) :] and not _UNSIGNED.match(text):
+        raise InputError(
+            f"{path} is not one of gridquake's reports, and would be replaced; move the file, or use another folder"
+        )
+
+
+def write_report(path: Path, text: str) -> None:
+    """Writes a page, JUnit file or summary. Their names are common ones, so a file of the user's may be there."""
+    check_ours(path)
+    write_whole(path, f"{text.rstrip()}\n\n{_SIGNATURE}")
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gridquake.history.errors import InputError
 from gridquake.report.builds import builds_of
-from gridquake.report.files import write_whole
+from gridquake.report.files import check_ours, write_report
 from gridquake.report.index_page import index_page
 from gridquake.report.junit import junit_xml
 from gridquake.report.markdown import summary
@@ -27,6 +27,7 @@ class Suite:
 
     def begin(self) -> None:
         """Or a command that is killed would leave the last one's reports to speak for it."""
+        check_overviews(self.out)
         # The first run will say what is wrong with the folder.
         with suppress(InputError), uninterrupted():
             write_suite(self.out, [self._unfinished("it was killed, or is still going")])
@@ -64,8 +65,15 @@ def write_suite(out: Path, results: list[Result]) -> None:
     write_overviews(out, results)
 
 
+def check_overviews(out: Path) -> None:
+    """Raises InputError if writing them would replace a file of the user's."""
+    for name in (INDEX_FILE, JUNIT_FILE, SUMMARY_FILE):
+        check_ours(out / name)
+
+
 def write_overviews(out: Path, results: list[Result]) -> None:
+    check_overviews(out)
     builds = builds_of(results)
-    write_whole(out / JUNIT_FILE, junit_xml(builds))
-    write_whole(out / SUMMARY_FILE, summary(builds))
-    write_whole(out / INDEX_FILE, index_page(builds, out))
+    write_report(out / JUNIT_FILE, junit_xml(builds))
+    write_report(out / SUMMARY_FILE, summary(builds))
+    write_report(out / INDEX_FILE, index_page(builds, out))

@@ -49,6 +49,16 @@ def versions(result: Result) -> str:
     return "; ".join(dict.fromkeys(f"{name} {v}" for name, hosts in result.versions.items() for v in hosts.values()))
 
 
+def tested(result: Result) -> str:
+    """The versions that a run on a real cluster has tested. In `sim` the build is always gridquake's own."""
+    if result.runtime in (None, "sim"):
+        return ""
+    if result.verdict != "passed" or result.versions:
+        return versions(result)
+    is_ours = result.scheduler == "reference"
+    return f"gridquake {result.gridquake_version}" if is_ours else "unknown; give each daemon a `version` command"
+
+
 def notes(violation: Violation) -> Iterator[str]:
     if violation.stock:
         yield f"known of the stock build: {violation.stock}"
@@ -121,6 +131,8 @@ def _lines(result: Result) -> Iterator[str]:
             "kept": result.kept and f"gridquake shell --cluster {result.kept} [HOST]; `gridquake clean` removes it",
         }
         yield from (f"  {key}: {value}" for key, value in facts.items() if value)
+    elif tested(result):
+        yield f"  versions: {tested(result)}"
 
 
 def _broken_promise(violations: list[Violation], result: Result) -> Iterator[str]:

@@ -1,12 +1,8 @@
 """Text from outside, made fit to keep and to show."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
 
-from gridquake.history.secrets import mask
-
-_masked = lru_cache(4096)(mask)
+from gridquake.history.secrets import mask, mask_short
 
 
 def printable(lines: Iterable[str]) -> str:
@@ -16,16 +12,7 @@ def printable(lines: Iterable[str]) -> str:
 
 def clean(text: str) -> str:
     """Secrets are masked, and control characters other than line ends are spelled out."""
-    return _masked(text) if text.isprintable() else printable(text.split("\n"))
-
-
-def without_secrets(value: Any) -> Any:
-    """Takes and gives what JSON can hold."""
-    if isinstance(value, str):
-        return _masked(value)
-    if isinstance(value, dict):
-        return {key: without_secrets(its) for key, its in value.items()}
-    return [*map(without_secrets, value)] if isinstance(value, list | tuple) else value
+    return mask_short(text) if text.isprintable() else printable(mask(text).split("\n"))
 
 
 def counted(number: int, noun: str) -> str:

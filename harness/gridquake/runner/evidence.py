@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Literal
 
 from gridquake.history.events import DaemonExited, DaemonStarted, Probed
-from gridquake.history.secrets import mask
 from gridquake.invariants.no_daemon_crash import NoDaemonCrash
 from gridquake.invariants.no_hung_listener import NoHungListener
 from gridquake.runner.journal import Journal
@@ -61,7 +60,7 @@ class Evidence:
             await self._runtime.fetch(host, out, folder)
         except (OSError, HarnessError) as error:
             text = f"The hook failed: {str(error) or 'it timed out'}\n"
-        (folder / "output.txt").write_text(mask(text), encoding="utf-8")
+        (folder / "output.txt").write_text(text, encoding="utf-8")
 
     def _started(self, event: DaemonStarted) -> None:
         self._pids[event.host, event.daemon] = event.pid

@@ -1,31 +1,37 @@
 """One run, from its folder to its result, for scenario files and Python tests alike."""
 
+import asyncio
 import re
 import threading
 import time
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NoReturn, TypeVar
+
+from msgspec.structs import replace
 
 from gridquake import __version__
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
-from gridquake.history.secrets import mask
+from gridquake.history.secrets import learn_secrets, mask, masked_settings
 from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
 from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
 from gridquake.runner.experiment import Experiment, describe
 from gridquake.runner.interrupts import uninterrupted
 from gridquake.runner.plan import Plan
+from gridquake.runner.publishing import MaskedHistory, publish
 from gridquake.runner.rig import Rig
 from gridquake.runner.setup import Setup
 from gridquake.runner.turnover import Turnover
 from gridquake.runner.verdict import Result
+from gridquake.runtimes import scratch
 from gridquake.runtimes.protocol import HarnessError, Output, Progress
+from gridquake.scenario.findings import EXPECTATION
 from gridquake.scenario.model import Scenario
 from gridquake.scenario.steps import Step, flattened
 
@@ -34,6 +40,10 @@ HISTORY_FILE = "history.jsonl"
 # Beside the runs' folders.
 INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
 INTERRUPTED = "the run was interrupted"
+_NEEDS_ONE_THREAD = (
+    "virtual time moves only inside the test's own calls, so `cluster` cannot be called from {} in sim; "
+    "use `cluster.together` or `job.when`, or choose another runtime"
+)
 
 
 class CutShort(Exception):
@@ -56,7 +66,7 @@ class Run:
         turnover: Turnover | None = None,
     ) -> None:
         self._turnover = turnover
-        self.plan = Plan(setup, scenario.needs)
+        self.plan = _plan_for(setup, scenario)
         for step in flattened(scenario.steps):
             self.plan.prepare_for(step)
         if not self.plan.lacking:
@@ -66,8 +76,14 @@ class Run:
         self._progress = progress
         self._told_to_stop = stop
         self.folder: Path | None = None
+        # Where the hosts' logs and the hooks' evidence wait until they are masked and published.
+        self._private: Path | None = None
+        self._held = ExitStack()
         self._history: BinaryIO | None = None
         self._live: Experiment | None = None
+        self._thread = threading.current_thread()
+        self._starting = threading.Lock()
+        self._was_called_from_elsewhere = False
         self._result: Result | None = None
         self._ended: Ended | None = None
         # In Python, those that were asked for outside a `with`, and so were never made.
@@ -113,7 +129,7 @@ class Run:
         if self.faults_unentered:
             self.end("abandoned", "a fault was never made: use it in a `with` statement")
         try:
-            experiment = self._live or self._start()
+            experiment = self._started()
             if not self._ended or self._ended.how != "error":
                 with suppress(Abandoned):
                     self._guarded(experiment, experiment.wind_down(abandoned=self.is_over))
@@ -154,12 +170,18 @@ class Run:
             result = experiment.journal.referee.result()
             if experiment.journal.failure:
                 raise experiment.journal.failure
+        if self._was_called_from_elsewhere and all(it.invariant == EXPECTATION for it in result.violations):
+            # The test may have expected the effect of the very call that was refused.
+            result = replace(result, verdict="unsupported", reason=self.plan.lacking[0], violations=[], accepted=False)
         with going_on_regardless():
             has_failed = not (result.verdict == "passed" or result.accepted or self.plan.lacking)
             if self.plan.setup.keep_failed and has_failed and result.reason != INTERRUPTED:
                 result.kept = rig.driver.call(rig.runtime.keep())
         with going_on_regardless():
-            rig.driver.call(rig.stop(self.folder))
+            rig.driver.call(rig.stop(self._private))
+        with going_on_regardless(), self._held:
+            if self._private and self.folder:
+                publish(self._private, self.folder, keep_cores=self.plan.setup.keep_cores)
         with going_on_regardless():
             self._turnover.give_back(rig) if self._turnover else rig.remove()
         if troubles:
@@ -175,12 +197,30 @@ class Run:
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
         if self._result:
             raise InputError("the test has been judged and its cluster is gone, so a fixture has nothing to tear down")
+        if not self.plan.setup.runtime_type.is_real and (caller := self._foreign_caller()):
+            self._was_called_from_elsewhere = True
+            self.plan.lacking.append(_NEEDS_ONE_THREAD.format(caller))
         if self.plan.lacking:
             raise Unsupported(self.plan.lacking[0])
-        experiment = self._live or self._start()
+        experiment = self._started()
         if self._ended:
             raise Abandoned(self._ended.reason)
         return self._guarded(experiment, work(experiment), place)
+
+    def _foreign_caller(self) -> str:
+        """Says in words who is calling, if a loop in virtual time cannot be run for that caller."""
+        if threading.current_thread() is not self._thread:
+            return "another thread"
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            return ""
+        return "async code"
+
+    def _started(self) -> Experiment:
+        # Two threads may take their first steps at once, and must get the same cluster.
+        with self._starting:
+            return self._live or self._start()
 
     def _start(self) -> Experiment:
         plan, scenario = self.plan, self._scenario
@@ -189,10 +229,11 @@ class Run:
         header.load = scenario.load
         with uninterrupted():
             if plan.setup.out:
-                self.folder = _new_folder(plan.setup.out, scenario.label)
-                self._history = (self.folder / HISTORY_FILE).open("wb")
+                self._private = self._held.enter_context(scratch.live_folder(scratch.new_name()))
+                self.folder = _new_folder(plan.setup.out, mask(scenario.label))
+                self._history = MaskedHistory(self.folder / HISTORY_FILE)
             rig = self._turnover.take(plan) if self._turnover else Rig(plan, self._progress)
-            self._live = experiment = Experiment(plan, rig, header, self._history, self.folder)
+            self._live = experiment = Experiment(plan, rig, header, self._history, self._private)
         with suppress(Abandoned):
             self._guarded(experiment, experiment.start())
         return experiment
@@ -215,9 +256,16 @@ class Run:
         raise Abandoned(self._ended.reason)
 
 
+def _plan_for(setup: Setup, scenario: Scenario) -> Plan:
+    # A run may be in another process than the one that chose its setup.
+    setup.learn_secrets()
+    learn_secrets(scenario.needs.config)
+    return Plan(setup, scenario.needs)
+
+
 def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
     """Finds every mistake that can be found without a cluster."""
-    plan = Plan(setup, scenario.needs)
+    plan = _plan_for(setup, scenario)
     try:
         for step in scenario.steps:
             plan.add(step)
@@ -259,7 +307,7 @@ def stamped(result: Result, setup: Setup) -> Result:
     result.scheduler, result.runtime, result.seed = setup.scheduler, setup.runtime, setup.seed
     choices = {name: getattr(setup, name) for name in ("defect", "variant", "hosts", "rough_network")}
     result.choices = {name: str(value) for name, value in choices.items() if value}
-    result.made_with, result.shard = setup.folder.ingredients(), setup.shard
+    result.made_with, result.shard = masked_settings(setup.folder.ingredients()), setup.shard
     result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
     return result
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridquake.history.errors import InputError, unknown
+from gridquake.history.secrets import learn_secrets
 from gridquake.runtimes.protocol import Runtime
 from gridquake.runtimes.registry import runtime_named
 from gridquake.scenario.findings import KNOWN_FILE, KnownFinding, load_known
@@ -35,9 +36,12 @@ class Setup:
     known_file: Path | None = None
     under_load: bool = False
     keep_failed: bool = False
+    # Whether a run's folder also gets the files that cannot be masked.
+    keep_cores: bool = False
     shard: str | None = None
 
     def __post_init__(self) -> None:
+        self.learn_secrets()
         for kind, name, known in (("defect", self.defect, DEFECTS), ("variant", self.variant, VARIANTS)):
             if name is not None and self.folder.file.adapter != "reference":
                 raise InputError(f"only the reference scheduler has a {kind} to switch on")
@@ -86,6 +90,13 @@ class Setup:
     def known(self) -> list[KnownFinding]:
         path = self.known_file or self.folder.path / KNOWN_FILE
         return load_known(path) if self.known_file or path.exists() else []
+
+    def learn_secrets(self) -> None:
+        """Makes sure that the values of the folder's secret settings and variables are masked from now on."""
+        for _, _, settings in self.folder.file.all_settings():
+            learn_secrets(settings)
+        for variables in {(*host.environment.items(),) for host in self.folder.topology.hosts.values()}:
+            learn_secrets(dict(variables))
 
     def replay(self, command: list[str], prefix: str = "--") -> str:
         """The command line that makes the same choices."""

@@ -1,0 +1,38 @@
+"""What the hooks share with the rest of the plugin. Every pytest run loads this, so it imports next to nothing."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from gridquake.settings.finding import find_settings
+
+if TYPE_CHECKING:
+    from gridquake.runner.run import Run
+    from gridquake.runner.turnover import Turnover
+
+# In the config's stash.
+NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
+TURNOVER: "pytest.StashKey[Turnover]" = pytest.StashKey()
+# What must be closed when the session ends.
+HELD = pytest.StashKey[ExitStack]()
+
+# In a test's stash.
+RUN_IN_PROGRESS: "pytest.StashKey[Run]" = pytest.StashKey()
+SUBTEST_FAILED = pytest.StashKey[bool]()
+# The test's result, as JSON.
+RESULT = pytest.StashKey[str]()
+
+# Attributes of a test's report, which reach the process that writes the summary even from a worker.
+RESULT_ATTRIBUTE, CHAOS_ATTRIBUTE = "gridquake_result", "gridquake_chaos"
+
+
+def is_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")
+
+
+def settings_file(config: pytest.Config) -> Path | None:
+    """A path among its arguments can move pytest's root to above the project."""
+    here, root = config.invocation_params.dir, config.rootpath
+    return find_settings(root) or (find_settings(here) if root in here.parents else None)

@@ -1,0 +1,102 @@
+"""The way into a run's folder, which CI may publish. Everything that takes it has its secrets masked.
+
+Runtimes and hooks put the hosts' files into a private folder. `publish` copies them from there when the run ends.
+"""
+
+import io
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+from xopen import xopen
+
+from gridquake.history.secrets import mask, may_hold_secrets, without_secrets
+
+LEFT_OUT_FILE = "left-out.txt"
+_LEFT_OUT = """These files were left out, because they are not text and so their secrets cannot be masked.
+To keep such files, run again with --keep-cores, or in pytest with --gridquake-keep-cores.
+
+"""
+_BLOCK_BYTES, _MOST_KEY_LINES = 2**16, 200
+# A core, a program, a zip file or a tar file.
+_BINARY_START = re.compile(rb"\x7fELF|PK\x03\x04|.{257}ustar[\0 ]", re.DOTALL)
+_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+# A tenth of compressed or random bytes are control bytes. Half of the bytes of UTF-16 are NULs that stand alone.
+_MOST_CONTROL_SHARE, _MOST_LONE_NUL_SHARE = 0.03, 0.3
+
+
+class MaskedHistory(io.BufferedWriter):
+    """A history's file. Each write is of whole lines, which stay valid JSON when they are masked."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path, "w"))
+
+    def write(self, lines: Any, /) -> int:
+        if may_hold_secrets(lines.decode()):
+            lines = b"".join(map(_masked_record, lines.splitlines(keepends=True)))
+        return super().write(lines)
+
+
+def publish(private: Path, folder: Path, *, keep_cores: bool) -> None:
+    left_out = []
+    for source in sorted(filter(Path.is_file, private.rglob("*"))):
+        copy = folder / mask(str(source.relative_to(private)))
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if _copy_masked(source, copy):
+            continue
+        if keep_cores:
+            shutil.move(source, copy)
+        else:
+            copy.unlink()
+            left_out.append(f"{copy.relative_to(folder)} ({source.stat().st_size:,} bytes)\n")
+    if left_out:
+        (folder / LEFT_OUT_FILE).write_text(_LEFT_OUT + "".join(left_out), encoding="utf-8", errors="backslashreplace")
+
+
+def _masked_record(line: bytes) -> bytes:
+    masked = without_secrets(record := json.loads(line))
+    return line if masked == record else msgspec.json.encode(masked) + b"\n"
+
+
+def _copy_masked(source: Path, copy: Path) -> bool:
+    """Returns whether the file was text throughout. A compressed file is unpacked, and packed as its name says."""
+    with xopen(copy, "wb", threads=0) as packed:
+        for block in _text_blocks(source):
+            if block is None:
+                return False
+            packed.write(mask(block.decode(errors="surrogateescape")).encode(errors="surrogateescape"))
+    return True
+
+
+def _text_blocks(path: Path) -> Iterator[bytes | None]:
+    """Gives None for a part that is not text, or that cannot be unpacked."""
+    try:
+        with xopen(path, "rb", threads=0) as unpacked:
+            while block := _whole_lines(unpacked):
+                yield block if _is_text(block) else None
+    except Exception:
+        # Each compression library has errors of its own.
+        yield None
+
+
+def _whole_lines(file: IO[bytes]) -> bytes:
+    block = file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)
+    # A private key is known by its first line, so its other lines stay in the same block.
+    for _ in range(_MOST_KEY_LINES):
+        if block.rfind(b"-----BEGIN") <= block.rfind(b"-----END"):
+            break
+        block += file.readline(_BLOCK_BYTES)
+    return block
+
+
+def _is_text(block: bytes) -> bool:
+    """A log may have runs of NULs, which a crash or a rotation leaves, and a few stray bytes."""
+    written = block.replace(b"\0\0", b"")
+    controls = len(written) - len(written.translate(None, _CONTROL_BYTES))
+    is_mostly_text = controls <= 2 + _MOST_CONTROL_SHARE * len(written)
+    has_few_nuls = written.count(0) <= 2 + _MOST_LONE_NUL_SHARE * len(written)
+    return is_mostly_text and has_few_nuls and not _BINARY_START.match(block)
