@@ -347,3 +347,10 @@ def test_each_violation_has_an_address(keep, visit):
     page.goto(f"{path.as_uri()}#violation-1")
     page.wait_for_selector("#violation-1[open]")
     assert max(axis(page)) > 42
+
+
+def test_a_long_log_keeps_the_accused_jobs_lines_however_far_from_the_evidence(keep, visit):
+    log = "[2027-01-15T08:00:15.000] chatter\n" * 3100 + "[2027-01-15T08:00:55.000] purged JobId=4\n"
+    page = visit(report(keep(ignored_suspend(), logs={"master.log": log})))
+    page.fill("#log-find", "early-3")
+    assert texts(page, "#log-lines div:has(small) > :first-child") == ["55.000 s"]

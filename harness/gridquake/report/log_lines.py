@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cache
 from itertools import zip_longest
@@ -15,9 +15,12 @@ from typing import NamedTuple
 from gridquake.history.jsonl import Header
 from gridquake.logs.clock import ISO, SLASHED, SYSLOG, Clock
 from gridquake.report.focus import Focus
+from gridquake.report.job_ids import JobIds
 from gridquake.report.text import clean
 
 _MOST_LINES, _MOST_HOSTS, _MOST_FILES, _LONGEST_LINE = 3000, 12, 120, 400
+# Lines about the evidence's jobs are kept too, from the whole run. In a run of few jobs, that goes for every job.
+_MOST_LINES_ABOUT_JOBS, _FEW_JOBS = 1000, 30
 _PERIOD = attrgetter("at", "at")
 # A line with no stamp belongs with the one above it, as in a traceback, unless there are very many.
 _MOST_UNSTAMPED = 40
@@ -39,15 +42,18 @@ class Logs(NamedTuple):
     # Each as its host and its name.
     files: list[tuple[str, str]]
     lines: list[Line]
+    # For each line, the jobs whose ids it has.
+    jobs: list[list[str]]
     # Whether these are all the lines that the files have.
     is_whole: bool
 
 
-def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: tzinfo | None) -> Logs:
+def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, ids: JobIds, zone: tzinfo | None) -> Logs:
     found = sorted((host, entry.name) for entry in os.scandir(folder) if (host := _host_of(entry, header)))
     hosts = _hosts_worth_reading([*dict.fromkeys(host for host, _ in found)], header, focus)
     files = [file for host in hosts for file in found if file[0] == host][:_MOST_FILES]
-    reader = _Reader(header.started_at or 0, end, zone)
+    followed = {job: its for job, its in ids.by_job.items() if job in focus.jobs or len(ids.by_job) <= _FEW_JOBS}
+    reader = _Reader(header.started_at or 0, end, zone, JobIds(followed))
     each = [
         focus.nearest(reader.lines(folder / name, index), _MOST_LINES + 1, _PERIOD)
         for index, (_, name) in enumerate(files)
@@ -57,10 +63,12 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, zone: 
         # Files take turns, so that a talkative daemon does not crowd the others out.
         turns = zip_longest(*(sorted(lines, key=lambda line: focus.distance(line.at, line.at)) for lines in each))
         kept = [line for turn in turns for line in turn if line][:_MOST_LINES]
+    kept = sorted({*kept, *focus.nearest(reader.about_jobs, _MOST_LINES_ABOUT_JOBS, _PERIOD)})
     return Logs(
         [(clean(host), clean(name)) for host, name in files],
         # Masked before it is cut, as half a secret might not be known for one.
-        [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in sorted(kept)],
+        [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in kept],
+        [[*map(clean, ids.jobs_mentioned(line.text))] for line in kept],
         len(files) == len(found) and not is_cut and not reader.has_skipped,
     )
 
@@ -93,6 +101,9 @@ class _Reader:
     zero: float
     end: float
     zone: tzinfo | None
+    followed: JobIds
+    # The lines that have the id of a job that is followed.
+    about_jobs: list[Line] = field(default_factory=list)
     # Whether a line has been left out because it has no time.
     has_skipped: bool = False
 
@@ -104,7 +115,10 @@ class _Reader:
                 if stamped := self._split(text, clock):
                     (at, text), unstamped = stamped, 0
                 if unstamped < _MOST_UNSTAMPED:
-                    yield Line(at, index, number, text.rstrip().replace("\t", "    "))
+                    line = Line(at, index, number, text.rstrip().replace("\t", "    "))
+                    if self.followed.jobs_mentioned(text):
+                        self.about_jobs.append(line)
+                    yield line
                 else:
                     self.has_skipped = True
 

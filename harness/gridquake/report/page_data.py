@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import Event
 from gridquake.history.jsonl import Header, is_header, read_history
 from gridquake.invariants.judge import Violation
-from gridquake.report.focus import Focus, hosts_of, jobs_in, jobs_of
+from gridquake.report.focus import Focus, hosts_of, jobs_of
+from gridquake.report.job_ids import JobIds
 from gridquake.report.log_lines import nearest_lines, zone_of
 from gridquake.report.text import clean, some_of
 from gridquake.report.timeline import Fault, Timeline
@@ -36,8 +36,7 @@ class PageData(NamedTuple):
     data: dict[str, Any] | None
     # What the reader should know is not there.
     missing: list[str]
-    # The scheduler's own id for each job.
-    ids: dict[str, str]
+    ids: JobIds
     # A sentence for each fault.
     faults: list[str]
 
@@ -48,7 +47,7 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
     try:
         with (folder / HISTORY_FILE).open("rb") as file:
             if not is_header(first := file.readline().decode(errors="replace")):
-                return PageData(None, ["The history is empty."], {}, [])
+                return PageData(None, ["The history is empty."], JobIds({}), [])
             header, events = read_history(HISTORY_FILE, _worth_reading(first, file))
             for event in events:
                 end = event.latest
@@ -57,21 +56,21 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
     except (OSError, InputError) as error:
         missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
     if not header:
-        return PageData(None, missing, {}, [])
+        return PageData(None, missing, JobIds({}), [])
     timeline.finish()
     focus = Focus(violations, [fault.since for fault in timeline.faults.values()] or [end])
-    logs = nearest_lines(folder, header, end, focus, zone_of(result.runtime))
+    ids = JobIds(timeline.ids)
+    logs = nearest_lines(folder, header, end, focus, ids, zone_of(result.runtime))
     faults = [*map(_in_words, timeline.faults.values())]
-    drawn = _drawn(timeline, focus, end, missing)
     data = {
         "end": end,
         "hosts": _hosts(header, focus),
-        **drawn,
+        **_drawn(timeline, focus, end, missing),
         "logs": logs._asdict(),
-        "violations": [_pinned(violation, timeline.ids) for violation in violations],
+        "violations": [_pinned(violation, ids) for violation in violations],
         "load": result.load and {"windows": result.load.windows, "stages": _stages(result)},
     }
-    return PageData(data, missing, timeline.ids, faults)
+    return PageData(data, missing, ids, faults)
 
 
 def _in_words(fault: Fault) -> str:
@@ -134,20 +133,14 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
     }
 
 
-def _pinned(violation: Violation, ids: dict[str, str]) -> dict[str, Any]:
+def _pinned(violation: Violation, ids: JobIds) -> dict[str, Any]:
     return {
         "evidence": [
-            {"earliest": it.earliest, "at": it.latest, "text": clean(with_ids(it, ids))} for it in violation.evidence
+            {"earliest": it.earliest, "at": it.latest, "text": clean(ids.describe(it))} for it in violation.evidence
         ],
         "hosts": [*map(clean, hosts_of(violation))],
         "jobs": [*map(clean, jobs_of(violation))],
     }
-
-
-def with_ids(event: Event, ids: dict[str, str]) -> str:
-    """For example, `alice submits early-3 (job id 4)`."""
-    its = [ids[job] for job in jobs_in(event) if job in ids]
-    return f"{event} (job id{'s' * (len(its) > 1)} {', '.join(its)})" if its else str(event)
 
 
 def _stages(result: Result) -> list[tuple[str, float, float]]:

@@ -9,9 +9,8 @@ from gridquake.invariants.judge import Violation
 from gridquake.report import load_table
 from gridquake.report.builds import Build, label_of, show_limit, title_of
 from gridquake.report.files import PAGE_FILE, RESULT_FILE
-from gridquake.report.focus import jobs_of
 from gridquake.report.html import embedded, link_to, render, show_date
-from gridquake.report.page_data import page_data, with_ids
+from gridquake.report.page_data import page_data
 from gridquake.report.standing import standing
 from gridquake.report.terminal import notes
 from gridquake.runner.run import HISTORY_FILE, INDEX_FILE
@@ -36,12 +35,11 @@ def run_page(result: Result, folder: Path, index: Path | None = None) -> str:
         standing=standing(result),
         subtitle=" · ".join([title_of(result), *[f"seed {result.seed}"] * (result.seed is not None), *when]),
         index=link_to(index or folder / ".." / INDEX_FILE, folder),
-        files=_files(folder),
+        files=_files(folder, [name for _, name in data["logs"]["files"]] if data else []),
         most_files=_MOST_FILES,
         broken=broken,
         limits_of=lambda violation: _limits_of(violation, result),
-        subject_of=lambda violation: _subject_of(violation, ids),
-        with_ids=lambda event: with_ids(event, ids),
+        ids=ids,
         faults=faults,
         held=[finding.invariant for finding in result.invariants if finding.status == "held"],
         data=data and embedded(data),
@@ -71,13 +69,6 @@ def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violati
     return broken, shown
 
 
-def _subject_of(violation: Violation, ids: dict[str, str]) -> str:
-    """For example, `Job early-3 (id 4)`."""
-    subject = violation.subject[:1].upper() + violation.subject[1:]
-    job = next((job for job in jobs_of(violation) if violation.subject == f"job {job}" and job in ids), None)
-    return f"{subject} (id {ids[job]})" if job else subject
-
-
 def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str, str]]:
     """Returns the name, value, meaning and basis of each limit that the violation was judged by."""
     names = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
@@ -88,10 +79,10 @@ def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str
     ]
 
 
-def _files(folder: Path) -> list[tuple[str, str]]:
-    """Returns the name and address of each file that is not empty. The history and the result come first."""
+def _files(folder: Path, logs_shown: list[str]) -> list[tuple[str, str]]:
+    """Returns the name and address of each file that is not empty. Those that the page was made from come first."""
     paths = [it for it in folder.iterdir() if it.name != PAGE_FILE and it.exists() and it.stat().st_size]
-    paths.sort(key=lambda path: (path.name not in (HISTORY_FILE, RESULT_FILE), path.name))
+    paths.sort(key=lambda path: (path.name not in (HISTORY_FILE, RESULT_FILE), path.name not in logs_shown, path.name))
     return [(path.name, link_to(path, folder)) for path in paths]
 
 

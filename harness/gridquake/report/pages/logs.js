@@ -6,7 +6,7 @@ const MOST_PINS = 6;
 const LOG_SLACK_S = 1;
 
 const logFiles = data.logs.files.map(([host, name]) => ({ host, name }));
-const logLines = data.logs.lines.map(([at, file, number, text]) => ({ at, file: logFiles[file], number, text, jobs: jobsMentioned(text) }));
+const logLines = data.logs.lines.map(([at, file, number, text], index) => ({ at, file: logFiles[file], number, text, jobs: data.logs.jobs[index] }));
 
 // Returns the lines to show, and words that say which lines they are.
 function chooseLines(timeline) {

@@ -53,7 +53,7 @@ class Timeline {
 
   layOut() {
     this.query = new Query(byId("find").value);
-    this.left = byId("chart").clientWidth < 600 ? 84 : 124;
+    this.left = byId("chart").clientWidth < 600 ? 92 : 124;
     this.lanes = lanesFor(this.query, this.named, (stays) => this.inView(stays), this.left - 8);
     this.height = this.lanes.reduce((sum, lane) => sum + lane.height, 0);
     byId("extent").style.height = `${Math.max(this.height, 24)}px`;
