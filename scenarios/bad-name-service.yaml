@@ -1,9 +1,11 @@
-description: The master goes on answering while its look-ups of names are slow, or fail.
+description: The master goes on answering while look-ups of names are slow, or fail.
 tests: no-hung-listener
 agents: 3
 matrix: {fault: [slow-names, failing-names]}
 steps:
-  - fault: {name: $fault, on: master}
+  - fault: {name: $fault, on: [master, agent-2]}
+  # Daemons keep the addresses that they know. A lost connection makes them look a name up again.
+  - fault: {name: black-hole, on: agent-2, for: promise.host_timeout}
   - submit: {as: during, count: 6, payload: succeed, may_fail: true}
   - pause: 3 * promise.reply_time
   - heal: all

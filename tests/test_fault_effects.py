@@ -1,10 +1,13 @@
 """A fault that did nothing must not let a run pass."""
 
+from copy import copy
 from pathlib import Path
 
 import pytest
 
 from gridquake.runner.errors import Abandoned
+from gridquake.runtimes.sim.runtime import SimRuntime
+from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.steps import Watch
 
 RUNNING = "wait: {job: job, is: running}"
@@ -52,6 +55,23 @@ def test_a_short_fault_counts_if_it_had_time_or_met_a_command_or_killed(run, ste
 def test_a_wasted_fault_does_not_hide_what_a_later_one_finds(run):
     steps = [RUNNING, CUT, "heal: all", CUT, "pause: promise.recovery_time", "pause: promise.start_time"]
     assert run(*steps, options=["--defect", "rerun-without-fencing"])["verdict"] == "violated"
+
+
+def test_a_fault_of_names_that_no_daemon_looks_up_is_unsupported(run):
+    met, missed = (run(RUNNING, f"fault: {{name: slow-names, on: {host}, for: 3s}}") for host in ("agent-1", "master"))
+    assert (met["verdict"], missed["verdict"]) == ("passed", "unsupported")
+    assert "no daemon on master looked a name up" in missed["reason"]
+
+
+def test_a_fault_of_a_link_that_was_never_used_is_inconclusive(run):
+    result = run(RUNNING, "fault: {name: lost-reply, on: master, peers: submit, for: 3s}")
+    assert (result["verdict"], "not seen to take effect" in result["reason"]) == ("inconclusive", True)
+
+
+def test_virtual_time_cannot_make_a_primitive_that_it_does_not_know():
+    fault = copy(built_in_faults()["freeze-daemon"])
+    fault.primitive = "added-later"
+    assert not SimRuntime.can_make(fault)
 
 
 def test_a_step_that_nothing_handles_is_an_error(trial):

@@ -17,7 +17,9 @@ MODELLED = [name for name, fault in built_in_faults().items() if all(map(SimRunt
 
 
 def striking(name):
-    steps = ["submit: a", "wait: {job: a, is: running}", f"fault: {{name: {name}, on: master, for: 1s}}"]
+    # Only the agents look names up.
+    on = "agent" if name.endswith("names") else "master"
+    steps = ["submit: a", "wait: {job: a, is: running}", f"fault: {{name: {name}, on: {on}, for: 1s}}"]
     Path("s.yaml").write_text("steps:\n" + "".join(f"- {step}\n" for step in steps))
     return "run", "s.yaml", "--json"
 
@@ -154,7 +156,7 @@ def test_a_heal_waits_for_a_fault_that_another_lane_is_making(cli, monkeypatch):
         ("clock-forward", "clock-back", "inconclusive"),
         ("kill-daemon", "power-off", "passed"),
         ("black-hole", "black-hole", "passed"),
-        ("slow-names", "freeze-daemon", "passed"),
+        ("slow-link", "freeze-daemon", "passed"),
     ],
 )
 def test_faults_that_overlap(cli, first, second, verdict):

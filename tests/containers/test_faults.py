@@ -90,6 +90,10 @@ def test_faults_of_a_host_show_there_and_heal(trial):
     for fault, symptom in SYMPTOMS.items():
         with run.cluster.fault(fault, host):
             assert host.run(symptom, may_fail=True).status, fault
+            if fault.endswith("names"):
+                # The fault counts only if a daemon looks a name up, as a new agent does.
+                host.crash_and_restart()
+                host.run("sleep 1")
         assert not host.run(symptom, may_fail=True).status, fault
     run.cluster.submit("succeed").wait("succeeded")
     assert run.conclude().verdict == "passed"

@@ -67,3 +67,10 @@ NATURES: dict[str, Nature] = {
 
 # These have an effect even if they are healed in the same instant. What a user's own script does is not known.
 ACT_AT_ONCE = frozenset({"reset", "script", *(name for name, nature in NATURES.items() if nature.kills)})
+
+# These touch a daemon only if it uses what they strike. For each: what it means if no daemon did.
+UNMET = {
+    "names": "looked a name up while it lasted",
+    "clock": "read the stepped clock, which does not reach a program that is static or written in Go",
+    **dict.fromkeys(("fill-disk", "read-only"), "keeps anything in the spool"),
+}

@@ -7,7 +7,7 @@ from itertools import count
 from math import inf
 
 from gridquake.history.events import Answer, DaemonStarted, Event, FaultChecked, FaultHealed, FaultOrdered, ShellCommand
-from gridquake.history.primitives import ACT_AT_ONCE
+from gridquake.history.primitives import ACT_AT_ONCE, UNMET
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.fault_plan import FaultPlan
 from gridquake.runner.journal import Journal
@@ -59,8 +59,9 @@ class Faults:
         self._active: list[_Active] = []
         self._labels: set[str] = set()
         self._self_healing: set[asyncio.Task[None]] = set()
-        # For each fault that was made and did nothing, the reason.
-        self._wasted: list[str] = []
+        # The reasons why faults did nothing: the test healed them too soon, or no daemon met them.
+        self._too_short: list[str] = []
+        self._unmet: list[str] = []
         journal.judge.subscribe(dict.fromkeys((Answer, ShellCommand), self._note_command))
 
     async def inject(self, step: steps.Inject) -> None:
@@ -92,21 +93,28 @@ class Faults:
 
     def require_effects(self) -> None:
         """Raises Abandoned if a fault did nothing. Call it last, so that the other steps are still run and judged."""
-        if self._wasted:
-            raise Abandoned(self._wasted[0])
+        if self._too_short:
+            raise Abandoned(self._too_short[0])
+        if self._unmet:
+            self._plan.lacking += self._unmet
+            raise Abandoned("; ".join(dict.fromkeys(self._unmet)))
 
     def _note_command(self, event: Event) -> None:
         for active in self._active:
             active.is_used = True
 
-    def _note_if_wasted(self, active: _Active) -> None:
-        if active.confirmed_at is None or active.is_used or active.fault.primitive in ACT_AT_ONCE:
+    async def _note_if_wasted(self, active: _Active) -> None:
+        if active.confirmed_at is None or active.fault.primitive in ACT_AT_ONCE:
             return
-        if round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
-            self._wasted.append(
-                f"the fault {active.ordered.name} was healed as soon as it was made, so it tested nothing; "
+        name, hosts = active.ordered.name, active.fault.hosts
+        if not active.is_used and round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
+            self._too_short.append(
+                f"the fault {name} was healed as soon as it was made, so it tested nothing; "
                 "give it a length with `for`, or let a step take some time before it is healed or the test ends"
             )
+        elif active.fault.primitive in UNMET and not await self._runtime.was_met(active.fault):
+            where = " or ".join(hosts) if len(hosts) < 4 else f"its {len(hosts)} hosts"
+            self._unmet.append(f"the fault {name} did nothing: no daemon on {where} {UNMET[active.fault.primitive]}")
 
     async def _begin(self, active: _Active) -> None:
         for other in filter(active.clashes_with, self._active):
@@ -189,7 +197,7 @@ class Faults:
                 active.ending.set()
             healing = [active for active in healing if active in self._active]
             for active in healing:
-                self._note_if_wasted(active)
+                await self._note_if_wasted(active)
             repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
             await self._lift(healing[::-1])
             if any(active.victims for active in healing):

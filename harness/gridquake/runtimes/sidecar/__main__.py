@@ -33,6 +33,8 @@ def serve(family: Family | None) -> None:
     watcher = Watcher(send, members)
     proxies = LoopbackProxies() if family else DivertingProxies()
     daemons = Daemons(lambda: watcher.tracker.daemons)
+    name_faults = names.NameFaults(lambda: daemons.pids(None))
+    clock_readers = wall_clock.Readers(lambda: daemons.pids(None))
     requests: dict[str, Callable[..., Any]] = {
         "clock": clock,
         "install": watcher.install,
@@ -50,7 +52,8 @@ def serve(family: Family | None) -> None:
         "poison": proxies.poison,
         "is_poisoned": proxies.is_poisoned,
         "cure": proxies.cure,
-        "divert_names": names.divert,
+        "divert_names": name_faults.divert,
+        "were_names_asked": name_faults.was_met,
         "look_up": names.look_up,
         "pids": daemons.pids,
         "signal": daemons.signal,
@@ -62,8 +65,11 @@ def serve(family: Family | None) -> None:
         "empty": spool.empty,
         "set_immutable": spool.set_immutable,
         "refuses_writes": spool.refuses_writes,
+        "is_spool_used": spool.is_used,
         "install_clock": wall_clock.install,
         "step_clock": wall_clock.step,
+        "watch_clock": clock_readers.watch,
+        "was_clock_read": clock_readers.was_met,
     }
     if family:
         requests |= {"start": family.start, "status": family.status}

@@ -46,7 +46,8 @@ class Daemons:
     def are_limited(self, fault: int) -> bool:
         limits = self._limits.get(fault, {}).items()
         with suppress(ProcessLookupError):
-            return bool(limits) and all(resource.prlimit(pid, resource.RLIMIT_NOFILE)[0] <= it[1] for pid, it in limits)
+            is_lower = any(most < before[0] for _, (before, most) in limits)
+            return is_lower and all(resource.prlimit(pid, resource.RLIMIT_NOFILE)[0] <= it[1] for pid, it in limits)
         # It has already died of it.
         return True
 

@@ -1,10 +1,13 @@
 """A slow or failing name service: the host's queries to Docker's are diverted through a relay."""
 
+import os
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+from . import processes
 from .packets import nft
 
 _DOCKERS = ("127.0.0.11", 53)
@@ -13,24 +16,45 @@ _MARK = 1
 _SERVER_FAILURE = b"\x81\x82"
 
 
-def divert(fault: int, delay_s: float, fails: bool) -> None:
-    relay = socket.socket(type=socket.SOCK_DGRAM)
-    relay.bind(("127.0.0.1", 0))
+class NameFaults:
+    def __init__(self, daemons: Callable[[], list[int]]) -> None:
+        self._daemons = daemons
+        self._met: set[int] = set()
 
-    def answer(query: bytes, client: tuple[str, int]) -> None:
-        time.sleep(delay_s)
-        with suppress(OSError):
-            relay.sendto(query[:2] + _SERVER_FAILURE + query[4:] if fails else _forward(query), client)
+    def divert(self, fault: int, delay_s: float, fails: bool) -> None:
+        relay = socket.socket(type=socket.SOCK_DGRAM)
+        relay.bind(("127.0.0.1", 0))
 
-    def serve() -> None:
-        while True:
-            # Past our cap on threads a query is lost, as it would be by any overloaded server.
-            with suppress(RuntimeError):
-                threading.Thread(target=answer, args=relay.recvfrom(4096), daemon=True).start()
+        def answer(query: bytes, client: tuple[str, int]) -> None:
+            due_at = time.monotonic() + delay_s
+            # The caller's socket stays open while it waits for this answer.
+            if fault not in self._met and self._is_a_daemons(client[1]):
+                self._met.add(fault)
+            time.sleep(max(0, due_at - time.monotonic()))
+            with suppress(OSError):
+                relay.sendto(query[:2] + _SERVER_FAILURE + query[4:] if fails else _forward(query), client)
 
-    threading.Thread(target=serve, daemon=True).start()
-    rule = f"meta mark != {_MARK} ip daddr {_DOCKERS[0]} udp dport 53 dnat to 127.0.0.1:{relay.getsockname()[1]}"
-    nft(f"table ip fault_{fault} {{ chain output {{ type nat hook output priority -101; {rule}; }}; }}\n")
+        def serve() -> None:
+            while True:
+                # Past our cap on threads a query is lost, as it would be by any overloaded server.
+                with suppress(RuntimeError):
+                    threading.Thread(target=answer, args=relay.recvfrom(4096), daemon=True).start()
+
+        threading.Thread(target=serve, daemon=True).start()
+        rule = f"meta mark != {_MARK} ip daddr {_DOCKERS[0]} udp dport 53 dnat to 127.0.0.1:{relay.getsockname()[1]}"
+        nft(f"table ip fault_{fault} {{ chain output {{ type nat hook output priority -101; {rule}; }}; }}\n")
+
+    def was_met(self, fault: int) -> bool:
+        return fault in self._met
+
+    def _is_a_daemons(self, port: int) -> bool:
+        """Jobs, the scheduler's tools and our own check look names up too, and they do not count."""
+        sockets = processes.udp_sockets(port)
+        try:
+            return any(not sockets.isdisjoint(processes.open_files(pid)) for pid in self._daemons())
+        except PermissionError:
+            # The cluster started before this fault was named, so we can tell only our own look-ups from others.
+            return bool(sockets.difference(processes.open_files(os.getpid())))
 
 
 def look_up(name: str) -> tuple[bool, float]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 # The same on every Linux.
 _TICKS_PER_S = 100
+_MOST_LIBRARY_BYTES = 2**14
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -73,6 +74,33 @@ def count_descriptors(pid: int) -> int:
     with suppress(OSError):
         return folder.stat().st_size or len(list(folder.iterdir()))
     return 0
+
+
+def open_files(pid: int) -> Iterator[str]:
+    """Raises PermissionError for a process that we may not trace."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(FileNotFoundError):
+                yield str(descriptor.readlink())
+
+
+def udp_sockets(port: int) -> set[str]:
+    """The sockets on a local port, by the names that `open_files` gives them."""
+    tables = (table.read_text(encoding="ascii") for table in Path("/proc/net").glob("udp*"))
+    rows = (line.split() for table in tables for line in table.splitlines())
+    return {f"socket:[{row[9]}]" for row in rows if row[1].endswith(f":{port:04X}")}
+
+
+def library_data(pid: int, library: str) -> bytes:
+    """The variables of a library that the process has loaded. It is empty if they cannot be read."""
+    with suppress(OSError), Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
+            addresses, mode, *_, path = line.split()
+            if b"w" in mode and path.endswith(library.encode()):
+                memory.seek(int(addresses.split(b"-")[0], 16))
+                # The variables that start as zero come next, in a mapping that has no name.
+                return memory.read(_MOST_LIBRARY_BYTES)
+    return b""
 
 
 def waits_for_a_core(pid: int) -> dict[str, float]:

@@ -42,13 +42,16 @@ def set_immutable(immutable: bool) -> bool:
 
 
 def refuses_writes() -> bool:
-    """A spool that the scheduler keeps nothing in does not count."""
     probe = SPOOL / f"{_OURS}probe"
     try:
         probe.write_bytes(bytes(2**13))
     except OSError:
-        return any(path.is_file() and not path.name.startswith(_OURS) for path in SPOOL.rglob("*"))
+        return True
     finally:
         with suppress(OSError):
             probe.unlink()
     return False
+
+
+def is_used() -> bool:
+    return any(path.is_file() and not path.name.startswith(_OURS) for path in SPOOL.rglob("*"))

@@ -5,11 +5,12 @@ from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 from gridquake.runtimes.protocol import Deployment, Fault
 from gridquake.runtimes.sim.host import Process, VirtualHost
-from gridquake.runtimes.sim.network import Network
+from gridquake.runtimes.sim.network import LINK_PRIMITIVES, Network
 
-# Memory, descriptors and processor time cannot honestly be modelled, and there is no shell.
-UNMODELLED = ("memory", "descriptors", "cpu", "script")
 _SIGNALS = {"kill": SIGKILL, "terminate": SIGTERM, "freeze": SIGSTOP}
+# Any other primitive is unsupported. Memory, descriptors and processor time cannot honestly be modelled, and there
+# is no shell.
+MODELLED = {*LINK_PRIMITIVES, *_SIGNALS, "names", "fill-disk", "read-only", "clock", "power-off", "upgrade"}
 
 
 class VirtualFaults:
@@ -54,6 +55,10 @@ class VirtualFaults:
             return {daemon.host.name for daemon in victims if daemon.state == "stopped"} == set(fault.hosts)
         return all(self._shows(fault, self._hosts[host]) for host in fault.hosts)
 
+    def was_met(self, fault: Fault) -> bool:
+        """A daemon has no way round its virtual host's clock and disk, but it may need no names."""
+        return fault.primitive != "names" or fault.id in self._network.name_faults_met
+
     def heal(self, fault: Fault) -> None:
         if fault.how.nature.is_between_hosts or fault.primitive == "power-off":
             self._network.heal(fault)
@@ -80,7 +85,8 @@ class VirtualFaults:
                 return bool(host.clock_ahead_s)
             case "power-off" | "upgrade":
                 return not host.processes
-        return True
+        # The history shows whether the daemons exited.
+        return fault.primitive in _SIGNALS
 
     def _victims(self, fault: Fault) -> list[Process]:
         daemons = self._daemons.items()

@@ -18,6 +18,8 @@ Handlers = Mapping[str, Callable[[bytes], asyncio.Future[bytes]]]
 Answer = bytes | Exception
 # The harness's own end of a call. It is on no host, so no fault touches it.
 OUTSIDE = ""
+# The faults between hosts that are modelled here.
+LINK_PRIMITIVES = ("drop", "lose", "latency", "bandwidth", "stall", "reset", "discard", "hang-up")
 
 _LEAST_HOP_S, _MOST_HOP_S = 0.0002, 0.002
 # In rough weather: how often a message is late or repeated, and by how much at most.
@@ -57,6 +59,9 @@ class Network:
         self.directory: dict[str, str] = {}
         # For each host, what ails its name service.
         self.name_faults: dict[str, list[Fault]] = {}
+        self.name_faults_met: set[int] = set()
+        # Each host that has called another, with the host that it called.
+        self._used: set[tuple[str, str]] = set()
         self._listeners: dict[tuple[str, int], tuple[Process, Handlers]] = {}
         self._faults: list[Fault] = []
         self._held_back: list[_Message] = []
@@ -78,7 +83,9 @@ class Network:
                 del self._listeners[process.host.name, port]
 
     async def resolve(self, source: str, name: str) -> str:
-        for fault in [] if name[0].isdecimal() else self.name_faults.get(source, []):
+        faults = [] if name[0].isdecimal() else self.name_faults.get(source, [])
+        self.name_faults_met.update(fault.id for fault in faults)
+        for fault in faults:
             await asyncio.sleep(min(fault.how.delay.seconds, _LOOK_UP_TIMEOUT_S))
             if fault.how.fails or fault.how.delay.seconds > _LOOK_UP_TIMEOUT_S:
                 raise ConnectionError(f"the name {name} could not be looked up")
@@ -99,6 +106,7 @@ class Network:
         if self._rough and source != OUTSIDE and self._random.random() < _REPEAT_CHANCE:
             self._send(message, self._random.uniform(0, _REPEAT_S))
         self._calls[result] = pair
+        self._used.add(pair)
         timer = loop.call_at(due_at, _time_out, result, context=self._in_flight) if due_at < inf else None
         try:
             return await result
@@ -113,7 +121,9 @@ class Network:
             self._reset_calls(fault)
 
     def is_struck_by(self, fault: Fault) -> bool:
-        return fault in self._faults
+        """As in containers, a fault of connections counts only on a link that a daemon has used."""
+        is_used = fault.how.nature.strikes == "packets" or any(fault.strikes(*pair) for pair in self._used)
+        return fault in self._faults and is_used
 
     def heal(self, fault: Fault) -> None:
         if fault.primitive == "discard":

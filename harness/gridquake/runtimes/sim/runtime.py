@@ -12,7 +12,7 @@ from gridquake.history.errors import InputError
 from gridquake.history.events import Aspect, DaemonExited, DaemonStarted, Event, ProcessSeen, Watching
 from gridquake.history.recorder import Recorder
 from gridquake.runtimes.protocol import Deployment, Fault, Progress, Runtime
-from gridquake.runtimes.sim.faults import UNMODELLED, VirtualFaults, environment
+from gridquake.runtimes.sim.faults import MODELLED, VirtualFaults, environment
 from gridquake.runtimes.sim.host import Process, VirtualHost
 from gridquake.runtimes.sim.loop import VirtualLoop
 from gridquake.runtimes.sim.network import Network
@@ -56,7 +56,7 @@ class SimRuntime(Runtime):
 
     @classmethod
     def can_make(cls, fault: NamedFault) -> bool:
-        return fault.primitive not in UNMODELLED
+        return fault.primitive in MODELLED
 
     @staticmethod
     def new_event_loop() -> asyncio.AbstractEventLoop:
@@ -117,6 +117,9 @@ class SimRuntime(Runtime):
 
     async def confirm(self, fault: Fault) -> bool:
         return self._faults.confirm(fault)
+
+    async def was_met(self, fault: Fault) -> bool:
+        return self._faults.was_met(fault)
 
     async def heal(self, fault: Fault) -> None:
         self._faults.heal(fault)

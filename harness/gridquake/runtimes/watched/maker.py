@@ -27,6 +27,10 @@ class Maker(ABC, Generic[Where]):
     @abstractmethod
     async def confirm(self) -> bool: ...
 
+    async def was_met(self) -> bool:
+        """For a fault that a daemon can miss, although it is in place."""
+        return True
+
     @abstractmethod
     async def heal(self) -> None: ...
 

@@ -48,10 +48,17 @@ class Descriptors(Maker[Any]):
 
 
 class Script(Maker[Any]):
+    _failed_before = False
+
     async def inject(self) -> None:
+        # A check that succeeds without the fault says nothing about the fault.
+        self._failed_before = self._failed_before or not await self._check()
         await self._must("inject")
 
     async def confirm(self) -> bool:
+        return self._failed_before and await self._check()
+
+    async def _check(self) -> bool:
         return not any(output.status for output in await self._run("check"))
 
     async def heal(self) -> None:

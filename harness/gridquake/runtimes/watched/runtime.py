@@ -62,6 +62,9 @@ class WatchedRuntime(Runtime):
     async def confirm(self, fault: Fault) -> bool:
         return await self._maker(fault).confirm()
 
+    async def was_met(self, fault: Fault) -> bool:
+        return await self._maker(fault).was_met()
+
     async def heal(self, fault: Fault) -> None:
         await self._maker(fault).heal()
 

@@ -15,9 +15,8 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 
 _CPU_PERIOD_US = 100_000
 _SPIN = "n=0; while [ $((n += 1)) -lt 20000 ]; do :; done"
-# Prints how far the clock is ahead of the real one. Where a daemon's libraries can be read, they must have ours.
-_SKEW = """for pid; do ! maps=$(cat "/proc/$pid/maps") || case $maps in *faketime*) ;; *) exit 1 ;; esac; done
-echo $(($(date +%s) - $(LD_PRELOAD= date +%s)))"""
+# Prints how far the clock is ahead of the real one.
+_SKEW = "echo $(($(date +%s) - $(LD_PRELOAD= date +%s)))"
 
 
 class PowerOff(Packets):
@@ -59,6 +58,9 @@ class FullDisk(ContainerMaker):
     async def confirm(self) -> bool:
         return all(await self.ask("refuses_writes"))
 
+    async def was_met(self) -> bool:
+        return any(await self.ask("is_spool_used"))
+
     async def heal(self) -> None:
         await self.ask("empty", fault=self.fault.id)
 
@@ -77,7 +79,9 @@ class Memory(ContainerMaker):
         await self.runtime.in_thread(_require, "MemoryLimit")
 
         def squeeze(container: Container) -> None:
-            limit = min(_stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes, _cap(container) - 1)
+            limit = _stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes
+            if limit >= _cap(container):
+                raise CannotMake(f"{container.name} has less memory to spare already than the fault would leave it")
             # The kernel refuses if it has grown past that meanwhile. The check will tell.
             with suppress(APIError):
                 _update(container, mem_limit=limit, memswap_limit=limit)
@@ -115,12 +119,15 @@ class Cpu(ContainerMaker):
 class Clock(ContainerMaker):
     async def inject(self) -> None:
         await self._step(self.how.step_s)
+        await self.ask("watch_clock", fault=self.fault.id, folder=WITNESS_FOLDER)
 
     async def confirm(self) -> bool:
-        hosts = zip(self.fault.hosts, await self.ask("pids", daemon=None), strict=True)
-        calls = [Call(host, _SKEW, user=ADMIN, arguments=[*map(str, pids)]) for host, pids in hosts]
+        calls = [Call(host, _SKEW, user=ADMIN) for host in self.fault.hosts]
         outputs = await asyncio.gather(*map(self.runtime.execute, calls))
         return all(not output.status and abs(int(output.stdout)) > 2 for output in outputs)
+
+    async def was_met(self) -> bool:
+        return any(await self.ask("was_clock_read", fault=self.fault.id))
 
     async def heal(self) -> None:
         await self._step(-self.how.step_s)

@@ -73,5 +73,8 @@ class Names(ContainerMaker):
         delay_s = self.how.delay.seconds
         return all(not found or (not self.how.fails and took_s >= delay_s > 0) for found, took_s in answers)
 
+    async def was_met(self) -> bool:
+        return any(await self.ask("were_names_asked", fault=self.fault.id))
+
     async def heal(self) -> None:
         await self.ask("remove_table", fault=self.fault.id)
