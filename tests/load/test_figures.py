@@ -203,3 +203,39 @@ def test_windows_and_noise_follow_the_figures_through_a_stage():
     figures = steady().jobs(1, 6).jobs(6, 11, takes=0.05).judged().load
     assert [window.figures["submit.p50"] for window in figures.windows] == [0.01] * 5 + [0.05] * 5
     assert (figures.stages[0].noise["submit.p50"], figures.stages[0].noise["submits"]) == (0.04, 0)
+
+
+def submits(story):
+    return story.judged().load.stages[0].times.get("submit")
+
+
+@pytest.mark.parametrize("reply", ["refused", "unanswered"])
+def test_commands_that_fail_at_once_do_not_make_the_others_look_quick(reply):
+    story = steady().jobs(1, 3, takes=0.2).jobs(3, 11, takes=0.001, reply=reply)
+    assert (submits(story).p50, submits(story).count, submits(story).failed) == (0.2, 100, 80)
+    assert story.judged("submit.p50=100ms").verdict == "violated"
+
+
+def test_a_dead_master_has_no_answer_times():
+    figures = steady().jobs(1, 11, takes=0.001, reply="unanswered").judged().load
+    assert ("submit" in figures.stages[0].times, figures.stages[0].failed_share) == (False, 1)
+    assert not any("submit.p50" in window.figures for window in figures.windows)
+
+
+def test_commands_that_time_out_still_count_as_slow():
+    assert submits(steady().jobs(1, 9).jobs(9, 11, takes=30, reply="unanswered")).p95 == 30
+    assert submits(steady().jobs(1, 11, takes=30, reply="unanswered")).p50 == 30
+
+
+def test_plots_and_the_table_agree_on_what_a_fault_catches_under_way():
+    figures = struck(slow_until=21).job(10.99, takes=8, reply="unanswered").job(10.9, waits=15).judged().load
+    before = figures.stages[0]
+    windows = [window.figures for window in figures.windows if window.until <= before.until]
+    assert max(it["failed"] for it in windows) == before.failed_share == before.noise["failed"] == 0
+    assert max(it["submit.p95"] for it in windows) <= before.times["submit"].max
+    assert max(it["start.p95"] for it in windows) <= before.times["start"].max
+
+
+def test_a_rate_that_was_not_reached_is_no_pass_even_without_thresholds():
+    result = Loaded().stage(1, "steady", 5000).jobs(1, 11).stage(11, missed=49_900).judged()
+    assert (result.verdict, "49900 turns were missed" in result.reason) == ("inconclusive", True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gridquake.figures.course import noise_of, windows_of
-from gridquake.figures.meter import Meter, between
+from gridquake.figures.meter import FAULT_STAGE, Meter, between
 from gridquake.figures.model import Figures, Stage
 from gridquake.figures.thresholds import RECOVERY, Threshold, show_time
 from gridquake.history.events import LoadStage
@@ -17,7 +17,7 @@ from gridquake.history.jsonl import LoadAims
 from gridquake.invariants.judge import Violation
 from gridquake.invariants.world import World
 
-BEFORE, DURING, RECOVERING, AFTER = "before", "during", "recovering", "after"
+BEFORE, DURING, RECOVERING, AFTER = "before", FAULT_STAGE, "recovering", "after"
 THRESHOLD = "threshold"
 _PROMISE = "The load's figures keep within their thresholds."
 # A cluster has recovered when, for this long, it is no more than twice as slow as its slower moments before.
@@ -75,15 +75,20 @@ class Assessor:
                     assessment.doubts.append(f"in `{stage.name}`, {what}" + f", but {excuse}" * bool(excuse))
         return assessment
 
+    def flaws_of_last_stage(self) -> list[str]:
+        """For a ramp, which has only to decide on its next rate."""
+        self.meter.put_in_order()
+        *_, mark, rest = self.meter.marks
+        stage = self.meter.stage(mark.name, mark.latest, rest.latest, mark.rate)
+        return [flaw.what for flaw in self._flaws(stage, Figures(stages=[stage]))]
+
     def _stages(self, mark: LoadStage, following: LoadStage, figures: Figures) -> list[Stage]:
         since, until, recovering = mark.latest, following.latest, []
         if mark.name == AFTER and figures.stages:
             figures.recovery_s = self._recovery_s(figures.stages[0], since, until)
             if figures.recovery_s and figures.recovery_s >= _WINDOW_STEP_S:
                 recovering = [self.meter.stage(RECOVERING, since, since := since + figures.recovery_s, mark.rate)]
-        # The fault is no reason to find fault with what came before it.
-        horizon = until if following.name == DURING else inf
-        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate, horizon)]
+        return [*recovering, self.meter.stage(mark.name, since, until, mark.rate)]
 
     def _recovery_s(self, before: Stage, healed_at: float, until: float) -> float | None:
         usual = {key: before.times[key].p95 for key in ("command", "start") if key in before.times}
@@ -114,7 +119,7 @@ class Assessor:
                 # Users who set their own pace start the clock only once the cap lets them go.
                 feels_the_cap = threshold.figure == "submits" or not (threshold.is_about_jobs or stage.rate is None)
                 yield _Flaw(breach, excuse=at_the_cap * feels_the_cap)
-        if self.thresholds and stage.fell_short:
+        if stage.fell_short:
             yield _Flaw(f"the rate was not reached: {stage.missed} turns were missed", is_breach=False)
         if self._aims.is_ramp and stage.wait_growth > _MOST_WAIT_GROWTH * (stage.until - stage.since):
             yield _Flaw(f"the queue did not keep up: waits grew by {show_time(stage.wait_growth)}")

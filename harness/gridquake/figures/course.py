@@ -32,7 +32,8 @@ def noise_of(stage: Stage, meter: Meter) -> dict[str, float]:
 
 
 def _cut(stage: Stage, pieces: int, meter: Meter) -> list[Window]:
-    edges = [round(stage.since + (stage.until - stage.since) * number / pieces, 6) for number in range(pieces + 1)]
+    inner = (round(stage.since + (stage.until - stage.since) * number / pieces, 6) for number in range(1, pieces))
+    edges = [stage.since, *inner, stage.until]
     return [_window(meter.stage("", *ends, stage.rate), meter) for ends in pairwise(edges) if ends[0] < ends[1]]
 
 

@@ -15,6 +15,7 @@ from gridquake.history import events
 from gridquake.invariants.base import Subscriptions
 from gridquake.invariants.world import World
 
+FAULT_STAGE = "during"
 # Python runs one thread at a time, so a process that uses this much of a core has little more to give.
 _BUSY_PROCESS, _BUSY_MACHINE, _LARGE_SHARE = 0.85, 0.95, 0.25
 _STALLED_SHARE = 0.1
@@ -87,8 +88,8 @@ class Meter:
         self._service_times.sort()
         self._endings = sorted(life.ended_at for life in self.lives if life.ended_at)
 
-    def stage(self, name: str, since: float, until: float, rate: float | None, horizon: float = inf) -> Stage:
-        """What is still under way at the horizon counts for as long as it had taken by then, and has not failed."""
+    def stage(self, name: str, since: float, until: float, rate: float | None) -> Stage:
+        horizon = self._horizon(since)
         requests, length_s = self._requests(since, until, horizon), max(until - since, 1e-3)
         stage = Stage(name=name, since=since, until=until, rate=rate, missed=(missed := self._missed(since, until)))
         stage.times = self.times(since, until, horizon)
@@ -118,10 +119,18 @@ class Meter:
         for request in self._requests(since, until, horizon):
             for key in ("command", request.verb):
                 samples[key].append((request.took_s, request.is_acknowledged))
-        samples["start"], samples["finish"] = (
-            self._waits(since, until, it, horizon) for it in ("started_at", "ended_at")
-        )
-        return {key: Spread.of(its) for key, its in samples.items() if its}
+        spreads = {key: Spread.of_commands(its, self._world.limits["reply_time"]) for key, its in samples.items()}
+        for key, moment in (("start", "started_at"), ("finish", "ended_at")):
+            if waits := self._waits(since, until, moment, horizon):
+                spreads[key] = Spread.of(waits)
+        return {key: spread for key, spread in spreads.items() if spread}
+
+    def _horizon(self, since: float) -> float:
+        """When the next fault strikes, which must not spoil the figures of the time before it.
+
+        What is still under way then counts for as long as it had taken so far, and has not failed.
+        """
+        return next((mark.latest for mark in self.marks if mark.name == FAULT_STAGE and mark.latest > since), inf)
 
     def _missed(self, since: float, until: float) -> int:
         """Its share of those that the next rest tells of."""

@@ -17,9 +17,24 @@ class Spread(Struct):
     @classmethod
     def of(cls, samples: list[tuple[float, bool]]) -> "Spread":
         """Takes at least one time, each with whether it ended well."""
-        times = sorted(took for took, _ in samples)
-        ranks = (round(times[ceil(share * len(times)) - 1], 6) for share in (0.5, 0.95, 0.99, 1))
-        return cls(len(times), sum(not is_good for _, is_good in samples), *ranks)
+        return cls(len(samples), sum(not is_good for _, is_good in samples), *_ranks([took for took, _ in samples]))
+
+    @classmethod
+    def of_commands(cls, samples: list[tuple[float, bool]], reply_time_s: float) -> "Spread | None":
+        """A command that failed shows only that no good answer came sooner, so it may raise a time but not lower one.
+
+        If all failed, there is nothing to raise, and only those that were waited for beyond `reply_time` are timed.
+        """
+        good = [took for took, is_good in samples if is_good]
+        if not (timed := good or [took for took, _ in samples if took > reply_time_s]):
+            return None
+        ranks = map(max, _ranks(timed), _ranks([took for took, _ in samples]))
+        return cls(len(samples), len(samples) - len(good), *ranks)
+
+
+def _ranks(times: list[float]) -> list[float]:
+    times = sorted(times)
+    return [round(times[ceil(share * len(times)) - 1], 6) for share in (0.5, 0.95, 0.99, 1)]
 
 
 class Usage(Struct):

@@ -69,7 +69,8 @@ class Client:
             self._environment.events.request.fire(  # type: ignore[no-untyped-call]
                 request_type="command",
                 name=name,
-                response_time=1000 * outcome.took_s,
+                # A refused connection fails at once, and would look like a quick answer.
+                response_time=None if failure else 1000 * outcome.took_s,
                 response_length=0,
                 exception=failure,
             )

@@ -9,7 +9,7 @@ from math import inf
 from gridquake.figures.assessment import AFTER, BEFORE, DURING
 from gridquake.history.events import GivingUp, LoadStage
 from gridquake.load.gateway import Gateway
-from gridquake.load.options import Load
+from gridquake.load.options import Load, host_order
 from gridquake.load.strain import Strain
 from gridquake.load.turns import Turn
 from gridquake.runner.errors import Abandoned
@@ -80,10 +80,9 @@ class Conductor:
             async with self._offering(f"{rate:g}/s", rate):
                 if not await self._pass(self._load.time_s):
                     raise Abandoned("locust stopped before the ramp had ended")
-            figures = self._assessor.assess().figures
-            assert figures
-            self._progress(f"{rate:g}/s: {'; '.join(figures.stages[-1].broken) or 'held'}")
-            held, failed = (held, rate) if figures.stages[-1].broken else (rate, failed)
+            flaws = self._assessor.flaws_of_last_stage()
+            self._progress(f"{rate:g}/s: {'; '.join(flaws) or 'held'}")
+            held, failed = (held, rate) if flaws else (rate, failed)
             narrowings += failed < inf
             if narrowings > _NARROWINGS or self._journal.referee.count_unaccepted():
                 return
@@ -150,7 +149,7 @@ class Conductor:
         if not await journal.until(lambda: gateway.is_idle, 2 * self._parts.observers.timeout_s + _COMMANDS_TIMEOUT_S):
             raise HarnessError("the users' last commands have neither been answered nor given up")
         for host in sorted(gateway.drained):
-            await gateway.perform(steps.with_verb(steps.ControlHost(host=host, may_fail=True), "undrain"))
+            await gateway.perform(host_order(self._plan, "undrain", host))
         thresholds = [it for it in self._assessor.thresholds if it.is_a_time and it.is_about_jobs]
         limits = [it.limit(journal.world.limits) for it in thresholds]
         usual_s = min(journal.limit("start_time"), self._load.time_s or inf)

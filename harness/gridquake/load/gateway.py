@@ -16,7 +16,7 @@ from gridquake.history.errors import InputError
 from gridquake.history.events import Reply
 from gridquake.load import messages
 from gridquake.load.messages import Outcome
-from gridquake.load.options import Load
+from gridquake.load.options import Load, host_order
 from gridquake.load.outstanding import Outstanding
 from gridquake.load.turns import Turn, Turns
 from gridquake.runner.commands import DUE_AT
@@ -163,9 +163,7 @@ class Gateway:
             case messages.Cancel():
                 reply = await self.perform(steps.with_verb(steps.ControlJob(job=request.job, may_fail=True), "cancel"))
             case messages.HostOrder():
-                reply = await self.perform(
-                    steps.with_verb(steps.ControlHost(host=request.host, may_fail=True), request.verb)
-                )
+                reply = await self.perform(host_order(self._plan, request.verb, request.host))
             case _:
                 if objection := self._load.against_polling(self._plan):
                     raise InputError(objection)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gridquake.load.options import KINDS, Load
+from gridquake.load.options import KINDS, Load, host_order
 from gridquake.runner.plan import Plan
 from gridquake.runner.run import check_scenario
 from gridquake.scenario import steps
@@ -35,10 +35,6 @@ def _objections(kind: str, load: Load, plan: Plan) -> list[str]:
         "array": [replace(first, as_="array", count=Count(2))],
         "chain": [replace(first, as_="second", after=["first"])],
         "canceller": [steps.with_verb(steps.ControlJob(job="first"), "cancel")],
-        "admin": [
-            steps.with_verb(steps.ControlHost(host=it), verb)
-            for it in load.drainable(plan)[:1]
-            for verb in ("drain", "undrain")
-        ],
+        "admin": [host_order(plan, verb, it) for it in load.drainable(plan)[:1] for verb in ("drain", "undrain")],
     }
     return check_scenario(plan.setup, replace(load.scenario(), steps=[first, *more.get(kind, [])])).lacking

@@ -1,10 +1,12 @@
 """What a load run is to be, checked before anything starts."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gridquake.figures.thresholds import RECOVERY, Threshold, is_a_rate
 from gridquake.history.errors import InputError, unknown
+from gridquake.history.events import HostVerb
 from gridquake.history.jsonl import LoadAims
 from gridquake.logs.traces import Traced
 from gridquake.runner.plan import Plan
@@ -17,6 +19,7 @@ from gridquake.scenario.model import Needs, Scenario
 KINDS = {"submitter": 4, "poller": 2, "array": 1, "chain": 1, "canceller": 1, "admin": 1}
 _RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time"]
 _MOST_USERS, _MOST_WORKERS, _MOST_RATE = 1000, 64, 100_000
+_HOST_NAME = re.compile(r"[A-Za-z0-9.-]+")
 
 
 @dataclass(kw_only=True)
@@ -108,3 +111,14 @@ class Load:
         if plan.shared:
             return "pollers would exceed the site's poll_every, and the site is not `dedicated`"
         return "" if plan.can("status") else f"{plan.setup.scheduler} lacks the capability `status`"
+
+
+def host_order(plan: Plan, verb: HostVerb, host: str) -> steps.ControlHost:
+    """A scheduler may not know a host by a name that is not valid, such as `agent_3`, so an admin uses its address."""
+    step = steps.with_verb(steps.ControlHost(host=host, may_fail=True), verb)
+    command = plan.setup.folder.file.commands.get(verb)
+    takes_address = plan.can(f"{verb} by address") and not (command and "address" in command.refuses)
+    # A site gives the names that its scheduler knows.
+    is_unnamed = not (plan.setup.site or _HOST_NAME.fullmatch(plan.topology.hosts[plan.host(step, host)].hostname))
+    step.by = "address" if is_unnamed and takes_address else "name"
+    return step
