@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import ClassVar
 
-from gridquake.history.secrets import save_masked
 from gridquake.runtimes import scratch
 from gridquake.runtimes.local.addresses import Addresses
 from gridquake.runtimes.protocol import Call, CannotMake, Deployment, HarnessError, Output, Progress, Unavailable
@@ -104,16 +103,14 @@ class LocalRuntime(WatchedRuntime):
                 raise HarnessError("\n".join([f"{host} exited with status {status}:", *said]))
 
     async def copy_logs(self, host: str, into: Path) -> None:
-        with self._log(host).open("rb") as file:
-            save_masked(file, into / f"{host}.log")
+        shutil.copyfile(self._log(host), into / f"{host}.log")
 
     async def stop(self, logs: Path | None) -> None:
         with self._held:
             try:
                 if self._folder and logs:
                     for log in self._folder.glob("*.log"):
-                        with log.open("rb") as file:
-                            save_masked(file, logs / log.name)
+                        shutil.copyfile(log, logs / log.name)
             finally:
                 await self._shells.close()
                 await asyncio.gather(*(asyncio.to_thread(_hang_up, *sidecar) for sidecar in self._sidecars))
