@@ -162,6 +162,11 @@ def test_a_load_run_has_plots_with_its_fault_shaded(keep, visit):
     assert (band["x"] - whole["x"]) / whole["width"] == pytest.approx(1 / 3, abs=0.03)
     assert band["width"] / whole["width"] == pytest.approx(1 / 3, abs=0.03)
     assert "11.0 to 12.0 s: submit.p50 9.45 s, submit.p95 9.95 s" in texts(plot, "title")
+    points = plot.locator("[data-figure='submit.p95']").evaluate(
+        "line => Array.from({length: line.getTotalLength()}, (_, n) => line.getPointAtLength(n)).map(p => [p.x, p.y])"
+    )
+    struck_at = float(plot.locator("rect.fault").first.get_attribute("x"))
+    assert len({round(y) for x, y in points if x < struck_at - 1}) == 1, "the line climbs before the fault"
 
 
 def test_a_large_cluster_draws_only_what_is_in_view_and_says_what_is_left_out(keep, visit, monkeypatch):
