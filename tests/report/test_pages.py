@@ -310,6 +310,17 @@ def test_a_violation_gives_its_limit_and_counts_as_a_test(keep, visit):
     assert [cell.strip() for cell in texts(page, "tr.violated td")[:2]] == ["✕ violated", "1"]
 
 
+def test_a_card_gives_the_limits_of_its_own_kind_of_breach(keep, visit):
+    story = Story()
+    for number in range(5):
+        story.submit(1 + number, job := f"j{number}").at(1.1 + number, e.AttemptStarted(job, "a1"))
+        story.at(1.2 + number, e.AttemptEnded(job, "a1", "launch-failed"))
+    assert texts(visit(report(keep(story))), "#violation-1 .limit b") == [
+        "host_failure_cap = 2",
+        "retry_backoff = 10 s",
+    ]
+
+
 def test_log_lines_from_before_the_run_are_announced_and_can_be_read(keep, visit):
     log = "no stamp\n[2027-01-15T07:50:00.000] bad setting\n[2027-01-15T07:59:50.000] ready\n"
     page = visit(report(keep(ignored_suspend(), logs={"master.log": log + "[2027-01-15T08:00:12.000] busy\n"})))

@@ -71,7 +71,9 @@ def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violati
 
 def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str, str]]:
     """Returns the name, value, meaning and basis of each limit that the violation was judged by."""
-    names = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
+    # An invariant may judge each kind of breach by other limits, and the message then names those.
+    usual = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
+    names = [name for name in result.promises if name in violation.message] or usual
     return [
         (name, show_limit(name, promise), LIMITS[name].meaning if name in LIMITS else "", promise.basis)
         for name in names
