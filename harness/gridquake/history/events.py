@@ -365,6 +365,15 @@ class FaultChecked(Event):
         return "the fault is confirmed" if self.took_effect else "the fault has no effect"
 
 
+class FaultRepeated(Event):
+    """A fault that comes and goes is about to strike again."""
+
+    fault: int
+
+    def __str__(self) -> str:
+        return "the fault strikes again"
+
+
 class FaultHealed(Event):
     fault: int
 
@@ -479,6 +488,7 @@ AnyEvent = (
     | Probed
     | FaultOrdered
     | FaultChecked
+    | FaultRepeated
     | FaultHealed
     | ExpectationBroken
     | LoadStage

@@ -19,11 +19,21 @@ class _Stamp(Struct):
     gridquake_history: int
 
 
+class Replay(Struct):
+    """A trace that a load run replays."""
+
+    speed: float
+    # The jobs that fall due within the run's time, and the later ones, which are left out.
+    jobs: int
+    left_out: int = 0
+
+
 class LoadAims(Struct):
     # As the user gave them, such as `submit.p95=200ms`.
     thresholds: list[str] = []
     # Whether its stages are tries at different rates, some of which are meant to be too high.
     is_ramp: bool = False
+    replay: Replay | None = None
 
 
 class Header(Struct, kw_only=True):

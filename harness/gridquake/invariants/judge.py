@@ -25,6 +25,25 @@ class Violation(Struct):
     accepted: str = ""
     # For one found in a log: the built-in scenarios that try the same thing in a test cluster.
     scenarios: list[str] = []
+    # Which way the invariant was broken. It is empty for a project's own invariant, and in results of older releases.
+    kind: str = ""
+    # The jobs and hosts that the violation is about, and the limits that it was judged by.
+    jobs: list[str] = []
+    hosts: list[str] = []
+    limits: list[str] = []
+
+
+class Excused(Struct):
+    """Something that would have been a violation, and the reason why it is not."""
+
+    invariant: str
+    subject: str
+    message: str
+    # The name of the excuse in the ledger, and what it was in this run.
+    excuse: str
+    reason: str
+    # When it happened, in seconds on the history's clock.
+    at: float
 
 
 class Finding(Struct, omit_defaults=True):

@@ -11,7 +11,7 @@ from gridquake.figures.model import Figures
 from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise, with_defaults
-from gridquake.invariants.judge import Finding, Judge, Violation
+from gridquake.invariants.judge import Excused, Finding, Judge, Violation
 from gridquake.runner.known import reason_for
 from gridquake.scenario.findings import EXPECTATION, KnownFinding
 
@@ -45,6 +45,10 @@ class Result(Struct, kw_only=True):
     # Of a run whose violations are all accepted: what kept it from its later steps.
     stopped_by: str = ""
     invariants: list[Finding] = []
+    # What would have been a violation, but for a fault or a command that explains it.
+    excused: list[Excused] = []
+    # What may have been a violation, but the test did something whose effect gridquake cannot know.
+    not_judged: list[Excused] = []
     promises: dict[str, Promise] = {}
     # For each daemon, by host, the version that it gave.
     versions: dict[str, dict[str, str]] = {}
