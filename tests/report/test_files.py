@@ -86,6 +86,7 @@ def test_shards_merge_after_being_moved_and_copied(keep, cli, tmp_path):
     assert (ran.status, cases(tmp_path / "all")) == (0, {"exotic": ["Skipped"], "calm": [], "crash": ["Failure"]})
     links = re.findall(r'href="([^"#]+)"', (tmp_path / "all/index.html").read_text())
     assert len(set(links)) == 2 and all((tmp_path / "all" / it.replace("%20", " ")).is_file() for it in links)
+    assert all('href="../../index.html"' in (tmp_path / "all" / it.replace("%20", " ")).read_text() for it in links)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def report(options: Namespace) -> int:
     for done, result in enumerate(runs):
         if done and not done % _PROGRESS_EVERY:
             progress(f"drawn {done} of {len(runs)} pages")
-        files.draw(result)
+        files.draw(result, top / INDEX_FILE)
     results += () if is_run(top) else [*_missing_shards(results)]
     write_overviews(top, results)
     names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]

@@ -52,12 +52,12 @@ def save(result: Result) -> None:
         print(clean(f"gridquake: {Path(result.dir, PAGE_FILE)} could not be drawn: {error!r}"), file=sys.stderr)
 
 
-def draw(result: Result) -> None:
+def draw(result: Result, index: Path | None = None) -> None:
     # Commands that save no run need no templates.
     from gridquake.report.run_page import run_page
 
     assert result.dir
-    write_report(Path(result.dir, PAGE_FILE), run_page(result, Path(result.dir)))
+    write_report(Path(result.dir, PAGE_FILE), run_page(result, Path(result.dir), index))
 
 
 def load(folder: Path) -> Result:
