@@ -34,11 +34,21 @@ class MaskedHistory(io.BufferedWriter):
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path, "w"))
+        # Searching many lines at once is several times as fast.
+        self._unsearched = bytearray()
 
     def write(self, lines: Any, /) -> int:
+        self._unsearched += lines
+        if len(self._unsearched) > io.DEFAULT_BUFFER_SIZE:
+            self.flush()
+        return len(lines)
+
+    def flush(self) -> None:
+        lines, self._unsearched = bytes(self._unsearched), bytearray()
         if may_hold_secrets(lines.decode()):
             lines = b"".join(map(_masked_record, lines.splitlines(keepends=True)))
-        return super().write(lines)
+        super().write(lines)
+        super().flush()
 
 
 def publish(private: Path, folder: Path, *, keep_cores: bool) -> None:
