@@ -111,6 +111,13 @@ def test_what_a_scheduler_prints_is_masked_and_the_history_still_judges(cli, tri
     assert cli("check", Path(run.result.dir, "history.jsonl")).status == 0
 
 
+@pytest.mark.parametrize("value", ["*Tr0ub4dor", '"Tr0ub4dor\\nmore"'])
+def test_an_error_in_a_secret_setting_does_not_quote_it(cli, value):
+    Path("s.yaml").write_text(f"config:\n  JobCompPass: {value}\nsteps: [settle]")
+    ran = cli("run", "s.yaml")
+    assert (ran.status, "s.yaml:2: " in ran.err, "Tr0ub4dor" in ran.err) == (2, True, False)
+
+
 def test_a_result_that_an_older_release_saved_is_masked_when_it_is_shown(cli):
     for out, password in (("old", "Tr0ub4dor"), ("new", "c0rrect-horse")):
         path = Path(cli("run", "healthy", "--out", out, "--json").results[0]["dir"], "result.json")

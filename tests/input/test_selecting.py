@@ -3,6 +3,8 @@
 import json
 import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,6 +66,15 @@ def test_a_misspelt_scenario_in_an_accepted_finding_is_flagged(cli, scenario, me
     ran = cli("run", "my-own-test.yaml", "--known=known.yaml")
     flags = [line for line in ran.out.splitlines() if line.startswith("known.yaml:2: no built-in scenario")]
     assert (ran.status, [f"did you mean '{meant}" in flag for flag in flags]) == (0, [True] if meant else [])
+
+
+def test_an_accepted_finding_copied_from_a_page_holds_in_any_locale(tmp_path):
+    entry = "{scenario: healthy, invariant: honest-ack, subject: job\u00a0*, reason: caf\u00e9}"
+    (tmp_path / "known.yaml").write_text(f"accepted: [{entry}]", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    argv = [sys.executable, "-m", "gridquake", "run", "healthy", "--defect=cancel-dropped", "--known=known.yaml"]
+    ran = subprocess.run(argv, cwd=tmp_path, env=ascii_only, capture_output=True, text=True)
+    assert "accepted: caf\\xe9" in ran.stdout, ran.stderr
 
 
 def test_the_listing_says_what_a_folder_can_run_and_what_it_lacks(cli):

@@ -1,5 +1,6 @@
 """The command line's way in. The work is imported only once it is asked for, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from argparse import Namespace
@@ -25,6 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         complete(parser)
     options = parser.parse_args(arguments)
+    # Whatever the locale is, JSON is UTF-8, and a user's own text must not end a command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8" if getattr(options, "json", False) else None, errors="backslashreplace")
     options.arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return _carry_out(options)

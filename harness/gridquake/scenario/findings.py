@@ -55,5 +55,7 @@ def load_known(path: Path) -> list[KnownFinding]:
 
 
 def _fits(pattern: str, text: str) -> bool:
+    # A pattern that was copied from a page may have no-break spaces.
+    pattern, text = (" ".join(it.split()) for it in (pattern, text))
     # The brackets of a label are no set of characters.
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

@@ -203,7 +203,9 @@ class _Builder:
         place = f"{self._path}:{event.start_mark.line + 1}"
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                _fail(place, f"{unknown('alias', str(event.anchor), self._anchors)}. If the `*` is text, {_QUOTE_IT}")
+                # The message does not quote it, because it may be a password that begins with `*`.
+                anchors = f"; the anchors so far are {', '.join(self._anchors):.200}" * bool(self._anchors)
+                _fail(place, f"unknown alias{anchors}. If the `*` is text, {_QUOTE_IT}")
             for node, its_depth in self._anchors[event.anchor].walk(depth):
                 self._admit(place, its_depth, node.value if isinstance(node.value, str) else "")
             return self._anchors[event.anchor]

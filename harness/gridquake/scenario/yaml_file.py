@@ -51,7 +51,9 @@ class Like(NamedTuple):
 
     def check(self, text: str) -> None:
         if not re.fullmatch(self.pattern, text):
-            raise ValueError(f"{text!r:.80} is no valid {self.what}")
+            # Text of several lines is not quoted, because it may be a key that was given as a setting.
+            shown = "this" if "\n" in text.strip() else f"{text!r:.80}"
+            raise ValueError(f"{shown} is no valid {self.what}")
 
 
 class Listed(NamedTuple):
