@@ -7,6 +7,7 @@ from stories import ROLES, Story
 
 from gridquake.history import events as e
 from gridquake.history.jsonl import LoadAims
+from gridquake.invariants.judge import Excused, Violation
 from gridquake.report import files, page_data
 from gridquake.report.suite import write_suite
 from gridquake.runner.verdict import Result
@@ -310,15 +311,39 @@ def test_a_violation_gives_its_limit_and_counts_as_a_test(keep, visit):
     assert [cell.strip() for cell in texts(page, "tr.violated td")[:2]] == ["✕ violated", "1"]
 
 
-def test_a_card_gives_the_limits_of_its_own_kind_of_breach(keep, visit):
-    story = Story()
-    for number in range(5):
-        story.submit(1 + number, job := f"j{number}").at(1.1 + number, e.AttemptStarted(job, "a1"))
-        story.at(1.2 + number, e.AttemptEnded(job, "a1", "launch-failed"))
-    assert texts(visit(report(keep(story))), "#violation-1 .limit b") == [
-        "host_failure_cap = 2",
-        "retry_backoff = 10 s",
+def test_a_card_gives_the_limits_and_jobs_of_its_own_violation(keep, visit):
+    def violation(message, **fields):
+        return Violation("no-retry-loop", "Retries are capped.", "job early-4", message, [], **fields)
+
+    violations = [
+        violation("was retried", kind="host", jobs=["early-4"], hosts=["a2"], limits=["host_failure_cap"]),
+        violation("was retried", kind="no-limit"),
+        # As an older release saved them.
+        violation("was retried; retry_backoff is 10 s"),
+        violation("was retried"),
     ]
+    page = visit(report(keep(ignored_suspend(), violations=violations)))
+    limits = [texts(it, ".limit b") for it in page.locator(".violation").all()]
+    assert limits == [["host_failure_cap = 2"], [], ["retry_backoff = 10 s"], ["retry_cap = 2"]]
+    assert (page.inner_text("summary"), texts(page, ".named")) == ("Job early-4 (id 14) was retried.", ["a2"])
+
+
+def test_what_was_not_judged_stands_out_and_what_was_excused_is_folded(keep, visit, tmp_path):
+    def calm(**fields):
+        return keep(Story().running("job").succeed(1, "job"), **fields)
+
+    unknown = Excused("no-needless-kill", "job b", "was killed", "shell", f"the test ran {HOSTILE}", 7)
+    explained = Excused("no-hung-listener", "the master", "did not answer", "fault", "it was frozen", 3)
+    write_suite(tmp_path / "out", [calm(), calm(seed=1, not_judged=[unknown, unknown], excused=[explained])])
+    page = visit(tmp_path / "out/index.html", **PHONE)
+    assert "part not judged" in page.inner_text(".grid tbody tr") and page.evaluate(CUT_OFF) == []
+    assert "job b was killed (and 1 more)" in page.inner_text(".card:has-text('What was not judged')")
+    page.click(".card:has-text('What was not judged') a")
+    assert page.inner_text("#verdict h2") == "No promise was broken in what could be judged."
+    assert f"no-needless-kill, at 7.00 s. Reason: the test ran {HOSTILE}" in page.inner_text("#not-judged")
+    assert "it was frozen" not in page.inner_text("main")
+    page.click("#excused summary")
+    assert "it was frozen" in page.inner_text("main")
 
 
 def test_log_lines_from_before_the_run_are_announced_and_can_be_read(keep, visit):

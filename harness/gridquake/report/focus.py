@@ -55,13 +55,13 @@ class Focus:
 
 
 def jobs_of(violation: Violation) -> list[str]:
-    kind, _, name = violation.subject.partition(" ")
-    return [*[name] * (kind == "job"), *(job for event in violation.evidence for job in jobs_in(event))]
+    return [*violation.jobs, *(job for event in violation.evidence for job in jobs_in(event))]
 
 
 def hosts_of(violation: Violation) -> list[str]:
+    hosts = [*violation.hosts, *(host for event in violation.evidence for host in _named(event, "host", "hosts"))]
     unnamed = {*map(unnamed_host, jobs_of(violation))}
-    return [host for event in violation.evidence for host in _named(event, "host", "hosts") if host not in unnamed]
+    return [host for host in hosts if host not in unnamed]
 
 
 def jobs_in(event: Event) -> list[str]:

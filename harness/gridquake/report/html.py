@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from gridquake.report.text import clean, counted
+from gridquake.runner.verdict import MOST_LISTED
 
 _PAGES = Path(__file__).with_name("pages")
 # So that no state is told by colour alone.
@@ -70,5 +71,5 @@ def _environment() -> Environment:
         auto_reload=False,
         optimized=False,
     )
-    environment.globals |= {"signs": SIGNS, "counted": counted}
+    environment.globals |= {"signs": SIGNS, "counted": counted, "most_listed": MOST_LISTED}
     return environment

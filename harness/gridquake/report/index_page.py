@@ -28,6 +28,9 @@ class Row(NamedTuple):
     link: str
     answers: dict[str, str]
     cells: Markup
+    # The first case that was not judged in any of its runs, and a link to that run's list of them.
+    not_judged: str
+    not_judged_link: str
 
 
 class Kept(NamedTuple):
@@ -72,9 +75,21 @@ def _section(build: Build, out: Path) -> Section:
 def _row(label: str, runs: list[Result], names: list[str], out: Path) -> Row:
     shown, each = worst(runs), [*map(_answers, runs)]
     answers = {name: min((its.get(name, "untested") for its in each), key=_ANSWERS.index) for name in names}
-    link = link_to(Path(shown.dir, PAGE_FILE), out) if shown.dir else ""
     cells = Markup("".join(_CELLS[answer] for answer in answers.values()))
-    return Row(label, standing(shown), tally(runs) * (len(runs) > 1), in_brief(shown), link, answers, cells)
+    tallied, link = tally(runs) * (len(runs) > 1), _link(shown, out)
+    return Row(label, standing(shown), tallied, in_brief(shown), link, answers, cells, *_not_judged(runs, out))
+
+
+def _link(result: Result, out: Path, fragment: str = "") -> str:
+    return link_to(Path(result.dir, PAGE_FILE), out) + fragment if result.dir else ""
+
+
+def _not_judged(runs: list[Result], out: Path) -> tuple[str, str]:
+    if not (run := next((run for run in runs if run.not_judged), None)):
+        return "", ""
+    first, *others = run.not_judged
+    more = f" (and {len(others)} more)" * bool(others)
+    return f"{first.invariant}: {first.subject} {first.message}{more}", _link(run, out, "#not-judged")
 
 
 def _answers(result: Result) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """`report.html`: the verdict in words, which needs no script, and then what scripts draw."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from gridquake.history.promises import LIMITS
@@ -71,9 +72,11 @@ def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violati
 
 def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str, str]]:
     """Returns the name, value, meaning and basis of each limit that the violation was judged by."""
-    # An invariant may judge each kind of breach by other limits, and the message then names those.
-    usual = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
-    names = [name for name in result.promises if name in violation.message] or usual
+    names: Sequence[str] = violation.limits
+    if not (names or violation.kind):
+        # Older results, and a project's own invariants, do not list the limits. The message may name them.
+        usual = INVARIANTS[violation.invariant].limits if violation.invariant in INVARIANTS else ()
+        names = [name for name in result.promises if name in violation.message] or usual
     return [
         (name, show_limit(name, promise), LIMITS[name].meaning if name in LIMITS else "", promise.basis)
         for name in names
