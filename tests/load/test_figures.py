@@ -6,7 +6,7 @@ from stories import Story
 from gridquake.figures.thresholds import Threshold
 from gridquake.history import events as e
 from gridquake.history.errors import InputError
-from gridquake.history.jsonl import LoadAims
+from gridquake.history.jsonl import LoadAims, Replay
 
 
 class Loaded(Story):
@@ -239,3 +239,12 @@ def test_plots_and_the_table_agree_on_what_a_fault_catches_under_way():
 def test_a_rate_that_was_not_reached_is_no_pass_even_without_thresholds():
     result = Loaded().stage(1, "steady", 5000).jobs(1, 11).stage(11, missed=49_900).judged()
     assert (result.verdict, "49900 turns were missed" in result.reason) == ("inconclusive", True)
+
+
+def test_a_replay_is_excused_only_the_submits_that_a_fault_turned_away():
+    def verdict(refused_from, refused_until):
+        story = Loaded().stage(1, "before", 10).stage(11, "during", 10).stage(21, "after", 10).stage(41)
+        story.fault(11, 21, ["master"]).jobs(1, refused_from).jobs(refused_from, refused_until, reply="refused")
+        return story.jobs(refused_until, 41).result(load=LoadAims(replay=Replay(1, 400))).verdict
+
+    assert (verdict(11, 21), verdict(5, 21)) == ("passed", "inconclusive")

@@ -2,8 +2,10 @@
 
 import re
 from argparse import Namespace
+from math import inf
 
 from gridquake.history.errors import InputError
+from gridquake.history.jsonl import Replay
 from gridquake.load.options import Load
 from gridquake.logs.traces import Traced, read_trace
 from gridquake.scenario.amounts import parse_option
@@ -18,8 +20,11 @@ def load_of(options: Namespace) -> Load:
     if options.speed and not options.replay:
         raise InputError("--speed is for --replay")
     trace: list[Traced] = []
+    replay = None
     if options.replay:
-        trace, time_s = _sped_up(read_trace(options.replay), parse_option("--speed", options.speed, "count"), time_s)
+        speed = parse_option("--speed", options.speed, "count")
+        trace, replay = _fitted(read_trace(options.replay), speed, time_s)
+        time_s = time_s or trace[-1].submitted_at + 1
     if time_s is None and (options.ramp or options.fault or not options.serve):
         time_s = _RAMP_STAGE_S if options.ramp else _USUAL_TIME_S
     return Load(
@@ -30,6 +35,7 @@ def load_of(options: Namespace) -> Load:
         rate=parse_option("--rate", options.rate and options.rate.removesuffix("/s"), "count"),
         is_ramp=options.ramp,
         trace=trace,
+        replay=replay,
         job_time_s=parse_option("--job-time", options.job_time, "seconds") or 0,
         most_jobs=options.max_jobs,
         fault=options.fault,
@@ -39,14 +45,17 @@ def load_of(options: Namespace) -> Load:
     )
 
 
-def _sped_up(trace: list[Traced], speed: float | None, time_s: float | None) -> tuple[list[Traced], float]:
-    """With no speed given, all of it fits the time."""
+def _fitted(trace: list[Traced], speed: float | None, time_s: float | None) -> tuple[list[Traced], Replay]:
+    """The jobs to replay, at their new times. With no speed given, all of them fit the time."""
     if speed == 0:
         raise InputError("--speed: give a number above 0")
     # The last job's turn must not fall at the very end.
-    speed = speed or max(1.0, trace[-1].submitted_at / (0.95 * (time_s or _USUAL_TIME_S)))
+    last_turn_s = 0.95 * (time_s or _USUAL_TIME_S)
+    until_s = max(last_turn_s, time_s - 1) if speed and time_s else inf
+    speed = speed or max(1.0, trace[-1].submitted_at / last_turn_s)
     jobs = [job._replace(submitted_at=job.submitted_at / speed, ran_s=job.ran_s / speed) for job in trace]
-    return jobs, time_s or jobs[-1].submitted_at + 1
+    jobs = [job for job in jobs if job.submitted_at <= until_s]
+    return jobs, Replay(speed, len(jobs), len(trace) - len(jobs))
 
 
 def _mix(text: str | None) -> dict[str, int]:

@@ -13,7 +13,7 @@ from gridquake.figures.meter import FAULT_STAGE, Meter, between
 from gridquake.figures.model import Figures, Stage
 from gridquake.figures.thresholds import RECOVERY, Threshold, show_time
 from gridquake.history.events import LoadStage
-from gridquake.history.jsonl import LoadAims
+from gridquake.history.jsonl import LoadAims, Replay
 from gridquake.invariants.judge import Violation
 from gridquake.invariants.world import World
 
@@ -26,6 +26,8 @@ _WINDOW_S, _WINDOW_STEP_S, _NOISE_S = 3.0, 0.25, 0.05
 _LEAST_SUBMITS = 4
 # In a stage of a ramp, waits may grow by this share of its length.
 _MOST_WAIT_GROWTH = 0.1
+# Of a trace's jobs.
+_MOST_UNSTARTED_SHARE = 0.01
 
 
 class _Flaw(NamedTuple):
@@ -52,7 +54,9 @@ class Assessor:
 
     def assess(self) -> Assessment:
         self.meter.put_in_order()
-        assessment = Assessment(figures := Figures(stages=[], thresholds=self._aims.thresholds))
+        assessment = Assessment(
+            figures := Figures(stages=[], thresholds=self._aims.thresholds, replay=self._aims.replay)
+        )
         for mark, following in pairwise(self.meter.marks):
             if mark.name:
                 figures.stages += self._stages(mark, following, figures)
@@ -73,6 +77,8 @@ class Assessor:
                     assessment.violations.append(Violation(THRESHOLD, _PROMISE, f"in `{stage.name}`,", what, [mark]))
                 else:
                     assessment.doubts.append(f"in `{stage.name}`, {what}" + f", but {excuse}" * bool(excuse))
+        if figures.replay and (doubt := self._shortfall(figures.replay, figures.stages)):
+            assessment.doubts.append(doubt)
         return assessment
 
     def flaws_of_last_stage(self) -> list[str]:
@@ -81,6 +87,17 @@ class Assessor:
         *_, mark, rest = self.meter.marks
         stage = self.meter.stage(mark.name, mark.latest, rest.latest, mark.rate)
         return [flaw.what for flaw in self._flaws(stage, Figures(stages=[stage]))]
+
+    def _shortfall(self, replay: Replay, stages: list[Stage]) -> str:
+        """Why a replay says too little about its trace, if it does. A fault may rightly turn submits away."""
+        started = sum(life.started_at is not None for life in self.meter.lives)
+        last = max((stage.until for stage in stages if stage.name in (DURING, RECOVERING)), default=0)
+        first = min((stage.until for stage in stages if stage.name == BEFORE), default=inf)
+        sent = between(self.meter.requests, 0, last)
+        turned_away = sum(not it.is_acknowledged and it.earliest + it.took_s >= first for it in sent)
+        if replay.jobs - turned_away - started <= _MOST_UNSTARTED_SHARE * replay.jobs:
+            return ""
+        return f"only {started:,} of the {replay.jobs:,} jobs to replay were started"
 
     def _stages(self, mark: LoadStage, following: LoadStage, figures: Figures) -> list[Stage]:
         since, until, recovering = mark.latest, following.latest, []

@@ -4,6 +4,8 @@ from math import ceil
 
 from msgspec import Struct
 
+from gridquake.history.jsonl import Replay
+
 
 class Spread(Struct):
     count: int
@@ -98,3 +100,13 @@ class Figures(Struct, kw_only=True):
     recovery_s: float | None = None
     # Of a ramp.
     highest_rate: float | None = None
+    # Of a trace.
+    replay: Replay | None = None
+
+
+def describe_replay(replay: Replay) -> str:
+    pace = f"at {round(replay.speed, 3):,.10g} times its own speed"
+    if not replay.left_out:
+        return f"the trace is replayed {pace}"
+    part = f"{replay.jobs:,} of the trace's {replay.jobs + replay.left_out:,} jobs"
+    return f"only the first {part} are replayed: {pace}, the others do not fit --time"

@@ -106,8 +106,8 @@ class Conductor:
         await self._clear_the_queue()
 
     def _begin(self, stage: str, rate: float | None) -> None:
-        trace, time_s = self._load.trace, self._load.time_s or inf
-        mean_rate = sum(job.submitted_at < time_s for job in trace) / time_s if trace else rate
+        trace = self._load.trace
+        mean_rate = len(trace) / (self._load.time_s or inf) if trace else rate
         self._journal.record(LoadStage(stage, mean_rate))
 
     def _turns(self, rate: float | None) -> Iterator[Turn]:

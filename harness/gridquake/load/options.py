@@ -7,7 +7,7 @@ from pathlib import Path
 from gridquake.figures.thresholds import RECOVERY, Threshold, is_a_rate
 from gridquake.history.errors import InputError, unknown
 from gridquake.history.events import HostVerb
-from gridquake.history.jsonl import LoadAims
+from gridquake.history.jsonl import LoadAims, Replay
 from gridquake.logs.traces import Traced
 from gridquake.runner.plan import Plan
 from gridquake.scenario import steps
@@ -32,6 +32,7 @@ class Load:
     rate: float | None = None
     is_ramp: bool = False
     trace: list[Traced] = field(default_factory=list)
+    replay: Replay | None = None
     job_time_s: float = 0
     most_jobs: int | None = None
     fault: str | None = None
@@ -85,7 +86,7 @@ class Load:
         thresholds = self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else [])
         # A refusal is quick, so a scheduler that sheds its load would hold any rate.
         is_unguarded = self.is_ramp and "failed" not in self._figures
-        aims = LoadAims([*thresholds, *["failed=1%"] * is_unguarded], self.is_ramp)
+        aims = LoadAims([*thresholds, *["failed=1%"] * is_unguarded], self.is_ramp, self.replay)
         case = {"kind": "ramp"} if self.is_ramp else {"fault": Path(self.fault).stem} if self.fault else {}
         needs = Needs(tests=["no-lost-job"], faults=[self.fault] if self.fault else [])
         return Scenario("load", needs, case=case, load=aims)

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from gridquake.figures.model import describe_replay
 from gridquake.history.errors import InputError
 from gridquake.load.conductor import Conductor
 from gridquake.load.gateway import Gateway
@@ -23,6 +24,8 @@ from gridquake.runtimes.protocol import Progress
 def plan_load(setup: Setup, load: Load, progress: Progress) -> Callable[[], Result]:
     """Refuses any mistake now, and returns what starts the run."""
     _check(setup, load)
+    if load.replay:
+        progress(describe_replay(load.replay))
     run = Run(setup, load.scenario(), progress)
     if load.fault:
         run.plan.add(load.fault_step())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from gridquake.figures.assessment import AFTER
-from gridquake.figures.model import Figures, Stage
+from gridquake.figures.model import Figures, Stage, describe_replay
 from gridquake.figures.thresholds import TIMED, show_time
 from gridquake.history.promises import show_amount
 
@@ -53,6 +53,8 @@ def remarks(figures: Figures) -> Iterator[str]:
         yield "it had not recovered when the load ended"
     if figures.highest_rate:
         yield f"the highest rate that held: {figures.highest_rate:g} turns a second"
+    if figures.replay:
+        yield describe_replay(figures.replay)
     if figures.thresholds:
         yield f"thresholds: {', '.join(figures.thresholds)}"
 
