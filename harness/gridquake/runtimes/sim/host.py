@@ -6,15 +6,13 @@ from contextvars import Context
 from itertools import count
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 from traceback import TracebackException
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from gridquake.history.events import ProcessState
 from gridquake.runtimes.sim.disk import Disk
 from gridquake.runtimes.sim.loop import OWNER, running_loop
+from gridquake.runtimes.sim.network import Network
 from gridquake.scenario.topology import Host
-
-if TYPE_CHECKING:
-    from gridquake.runtimes.sim.network import Network
 
 Program = Callable[["Process"], Coroutine[Any, Any, int]]
 
@@ -25,7 +23,7 @@ class VirtualHost:
         definition: Host,
         ip: str,
         environment: dict[str, str],
-        network: "Network",
+        network: Network,
         which: Callable[[Sequence[str]], Program],
         on_change: Callable[["Process"], None],
     ) -> None:
@@ -68,6 +66,7 @@ class Process:
         new: Literal["group", "session"] | None = None,
     ) -> None:
         self.host = host
+        self.host_name = host.name
         self.argv = argv
         self.parent = parent
         self.pid = next(host.pids)

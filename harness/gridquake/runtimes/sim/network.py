@@ -7,11 +7,12 @@ from contextvars import Context
 from functools import cached_property, partial
 from math import inf
 from random import Random
+from typing import Protocol
 
 from msgspec import Struct
 
+from gridquake.history.events import ProcessState
 from gridquake.runtimes.protocol import Fault
-from gridquake.runtimes.sim.host import Process
 from gridquake.runtimes.sim.loop import VirtualLoop, running_loop
 
 Handlers = Mapping[str, Callable[[bytes], asyncio.Future[bytes]]]
@@ -29,6 +30,14 @@ _REPEAT_CHANCE, _REPEAT_S = 0.1, 8.0
 _RESEND_S = 0.2
 # As in containers.
 _LOOK_UP_TIMEOUT_S = 1
+
+
+class Server(Protocol):
+    """A process that listens on a port."""
+
+    host_name: str
+    state: ProcessState
+    context: Context
 
 
 class _Request(Struct):
@@ -62,7 +71,7 @@ class Network:
         self.name_faults_met: set[int] = set()
         # Each host that has called another, with the host that it called.
         self._used: set[tuple[str, str]] = set()
-        self._listeners: dict[tuple[str, int], tuple[Process, Handlers]] = {}
+        self._listeners: dict[tuple[str, int], tuple[Server, Handlers]] = {}
         self._faults: list[Fault] = []
         self._held_back: list[_Message] = []
         self._calls: dict[asyncio.Future[bytes], tuple[str, str]] = {}
@@ -74,13 +83,13 @@ class Network:
         return running_loop()
 
     @asynccontextmanager
-    async def serve(self, process: Process, port: int, handlers: Handlers) -> AsyncIterator[None]:
-        self._listeners[process.host.name, port] = process, handlers
+    async def serve(self, process: Server, port: int, handlers: Handlers) -> AsyncIterator[None]:
+        self._listeners[process.host_name, port] = process, handlers
         try:
             yield
         finally:
-            if self._listeners[process.host.name, port][0] is process:
-                del self._listeners[process.host.name, port]
+            if self._listeners[process.host_name, port][0] is process:
+                del self._listeners[process.host_name, port]
 
     async def resolve(self, source: str, name: str) -> str:
         faults = [] if name[0].isdecimal() else self.name_faults.get(source, [])
@@ -188,7 +197,7 @@ class Network:
             return "discard" in primitives
         return True
 
-    def _read(self, process: Process, handlers: Handlers, request: _Request) -> None:
+    def _read(self, process: Server, handlers: Handlers, request: _Request) -> None:
         # One that is on its way out has stopped taking requests.
         try:
             if process.state == "gone":
@@ -199,7 +208,7 @@ class Network:
         except ConnectionError as error:
             self._send(_Message(request, error))
 
-    def _reply(self, process: Process, request: _Request, answer: "asyncio.Future[bytes]") -> None:
+    def _reply(self, process: Server, request: _Request, answer: "asyncio.Future[bytes]") -> None:
         died = answer.cancelled() or answer.exception() or process.state == "gone"
         self._send(_Message(request, ConnectionResetError("connection closed") if died else answer.result()))
 

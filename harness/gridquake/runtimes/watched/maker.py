@@ -3,14 +3,24 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from gridquake.runtimes.protocol import Fault
+from gridquake.runtimes.protocol import Call, Deployment, Fault, Output
+from gridquake.runtimes.watched.channel import Channel
 
-if TYPE_CHECKING:
-    from gridquake.runtimes.watched.runtime import WatchedRuntime
 
-Where = TypeVar("Where", bound="WatchedRuntime")
+class Sidecars(Protocol):
+    """What a maker needs of a runtime."""
+
+    deployment: Deployment
+    channels: dict[str, Channel]
+
+    async def execute(self, call: Call) -> Output: ...
+
+    async def proxies(self, routes: list[tuple[str, str, int]]) -> dict[Channel, list[tuple[str, int]]]: ...
+
+
+Where = TypeVar("Where", bound=Sidecars)
 
 
 class Maker(ABC, Generic[Where]):

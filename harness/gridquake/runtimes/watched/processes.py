@@ -2,17 +2,16 @@
 
 import asyncio
 from signal import SIGKILL, SIGTERM
-from typing import Any
 
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake, HarnessError, Output
-from gridquake.runtimes.watched.maker import Maker
+from gridquake.runtimes.watched.maker import Maker, Sidecars
 
 # Linux's numbers, which the test machine's need not be.
 _SIGSTOP, _SIGCONT = 19, 18
 _SCRIPT_TIMEOUT_S = 60
 
 
-class Kill(Maker[Any]):
+class Kill(Maker[Sidecars]):
     async def inject(self) -> None:
         await self.ask("signal", daemon=self.fault.daemon, number=SIGKILL if self.how.primitive == "kill" else SIGTERM)
 
@@ -23,7 +22,7 @@ class Kill(Maker[Any]):
         """That is their supervisor's business."""
 
 
-class Freeze(Maker[Any]):
+class Freeze(Maker[Sidecars]):
     async def inject(self) -> None:
         await self.ask("signal", daemon=self.fault.daemon, number=_SIGSTOP)
 
@@ -34,7 +33,7 @@ class Freeze(Maker[Any]):
         await self.ask("signal", daemon=self.fault.daemon, number=_SIGCONT)
 
 
-class Descriptors(Maker[Any]):
+class Descriptors(Maker[Sidecars]):
     async def inject(self) -> None:
         limits = {"fault": self.fault.id, "daemon": self.fault.daemon, "spare": self.how.spare_descriptors}
         if not all(await self.ask("limit", **limits)):
@@ -47,7 +46,7 @@ class Descriptors(Maker[Any]):
         await self.ask("unlimit", fault=self.fault.id)
 
 
-class Script(Maker[Any]):
+class Script(Maker[Sidecars]):
     _failed_before = False
 
     async def inject(self) -> None:

@@ -3,12 +3,12 @@
 import asyncio
 from typing import Any
 
-from gridquake.runtimes.watched.maker import Maker
+from gridquake.runtimes.watched.maker import Maker, Sidecars
 
 _STALL_MS = 24 * 3600 * 1000
 
 
-class Toxics(Maker[Any]):
+class Toxics(Maker[Sidecars]):
     async def inject(self) -> None:
         await self._ask("poison")
 

@@ -1,9 +1,13 @@
 """How each primitive is made, seen and undone in containers."""
 
+from typing import Any
+
 from gridquake.runtimes.docker.faults import hosts, links
 from gridquake.runtimes.watched import makers, processes
+from gridquake.runtimes.watched.maker import Maker
 
-MAKERS = makers.MAKERS | {
+MAKERS: dict[str, type[Maker[Any]]] = {
+    **makers.MAKERS,
     **dict.fromkeys(("drop", "lose"), links.Packets),
     "names": links.Names,
     "script": processes.Script,
