@@ -67,6 +67,7 @@ PID = "$(grep -lzx 'agen[t]' /proc/[0-9]*/cmdline | cut -d/ -f3 | sort -n | tail
 LOOK_UP = (
     "python3 -c 'import socket, time; t = time.time(); socket.gethostbyname(\"master\"); exit(time.time() - t > 0.7)'"
 )
+AWAIT_A_LOOK_UP = "until grep -q ':0035 ' /proc/net/udp; do sleep 0.1; done"
 # Each succeeds on a healthy host.
 SYMPTOMS = {
     "slow-names": LOOK_UP,
@@ -90,13 +91,16 @@ def test_faults_of_a_host_show_there_and_heal(trial):
     for fault, symptom in SYMPTOMS.items():
         with run.cluster.fault(fault, host):
             assert host.run(symptom, may_fail=True).status, fault
-            if fault.endswith("names"):
-                # The fault counts only if a daemon looks a name up, as a new agent does.
+            # A fault of names counts only if a daemon looks a name up, as a new agent does.
+            if fault == "slow-names":
                 host.crash_and_restart()
-                host.run("sleep 1")
+                run.cluster.submit("succeed").wait("succeeded")
+            elif fault == "failing-names":
+                host.crash_and_restart()
+                host.run(AWAIT_A_LOOK_UP)
         assert not host.run(symptom, may_fail=True).status, fault
     run.cluster.submit("succeed").wait("succeeded")
-    assert run.conclude().verdict == "passed"
+    assert run.conclude().verdict == "passed", run.result.reason
 
 
 @pytest.fixture
