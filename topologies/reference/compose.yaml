@@ -14,7 +14,7 @@ x-gridquake:
 x-host: &host
   build:
     context: ${GRIDQUAKE_PACKAGE:-../../harness/gridquake}/reference
-    dockerfile: ../topologies/reference/Dockerfile
+    dockerfile: ${GRIDQUAKE_TOPOLOGIES:-../../../topologies}/reference/Dockerfile
     args:
       GRPCIO: grpcio${GRPCIO_VERSION:+==$GRPCIO_VERSION}
       MSGSPEC: msgspec${MSGSPEC_VERSION:+==$MSGSPEC_VERSION}

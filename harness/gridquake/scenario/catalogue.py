@@ -11,7 +11,10 @@ from gridquake.scenario.nodes import read_nodes
 from gridquake.scenario.yaml_file import Model, decode
 
 PACKAGE = Path(__file__).parent.parent
-WITNESS_SCRIPT = PACKAGE / "faults" / "payloads" / "witness.sh"
+# A wheel has the data folders inside the package. A checkout has them at its top.
+DATA = PACKAGE if (PACKAGE / "topologies").is_dir() else PACKAGE.parent.parent
+TOPOLOGIES = (DATA / "topologies").resolve()
+WITNESS_SCRIPT = DATA / "faults" / "payloads" / "witness.sh"
 # On every host: the witness script, its log, and a file for each job that has been told to finish.
 WITNESS_FOLDER = "/gridquake"
 BEAT_S = 0.25
@@ -52,7 +55,7 @@ def witness_command(folder: str = WITNESS_FOLDER) -> list[str]:
 
 @cache
 def built_in_files(folder: str) -> dict[str, Path]:
-    return dict(sorted((path.stem, path) for path in (PACKAGE / folder).resolve().glob("*.yaml")))
+    return dict(sorted((path.stem, path) for path in (DATA / folder).resolve().glob("*.yaml")))
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import get_origin
 
 from gridquake.history.errors import InputError, looking_at, unknown
 from gridquake.runtimes.protocol import ImageChanges
-from gridquake.scenario.catalogue import PACKAGE
+from gridquake.scenario.catalogue import TOPOLOGIES
 from gridquake.scenario.nodes import Node
 from gridquake.scenario.topology import Topology, load_topology
 from gridquake.scenario.versions import read_versioned
@@ -49,7 +49,7 @@ class Folder:
 
 @cache
 def built_in_folders() -> dict[str, Path]:
-    files = (PACKAGE / "topologies").resolve().glob(f"*/{SCHEDULER_FILE}")
+    files = TOPOLOGIES.glob(f"*/{SCHEDULER_FILE}")
     return dict(sorted((file.parent.name, file.parent) for file in files))
 
 
