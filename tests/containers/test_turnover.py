@@ -79,7 +79,7 @@ def test_a_run_that_cannot_see_a_live_runs_lock_leaves_it_alone(cli, engine, tmp
 
 def test_an_image_changes_with_a_nested_file_and_with_an_image_that_it_copies_from(tmp_path, monkeypatch):
     def digest():
-        return images._digest(tmp_path, "FROM base\nCOPY --from=nightly /a /a\nCOPY . /b", {})
+        return images._digest(tmp_path, tmp_path / "Dockerfile", "FROM base\nCOPY --from=nightly /a /a\nCOPY . /b", {})
 
     monkeypatch.setattr(images, "image_id", (ids := {}).get)
     (tmp_path / "conf").mkdir()

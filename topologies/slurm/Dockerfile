@@ -1,11 +1,10 @@
 # On an image that has Slurm and MUNGE already, only the test cluster's config is added.
 ARG BASE_IMAGE=debian:trixie-slim
 FROM ${BASE_IMAGE}
-RUN command -v slurmctld || { apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        slurmctld slurmd slurm-client munge elfutils \
-    && rm -rf /var/lib/apt/lists/*; }
 USER root
+ARG PACKAGES_FOLLOW
+COPY install.sh /opt/cluster/
+RUN sh /opt/cluster/install.sh
 RUN for user in alice bob carol; do id "$user" || useradd --create-home "$user"; done \
     && install -d -o munge -g munge /run/munge && mkdir -p /etc/slurm /var/log/slurm /var/spool/slurm/state
 # No secret: it is the same in every build, so that hosts of two builds can share one closed test cluster.

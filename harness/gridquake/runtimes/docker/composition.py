@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridquake.history.errors import InputError
+from gridquake.runtimes import descriptors
 from gridquake.runtimes.docker.confinement import confined, refuse_dangers
 from gridquake.runtimes.docker.engine import docker_command, is_on_this_machine, is_podman
 from gridquake.runtimes.docker.images import Images, image_id
 from gridquake.runtimes.docker.leftovers import labels
 from gridquake.runtimes.docker.provisions import Service, mount, provide
 from gridquake.runtimes.protocol import Deployment, HarnessError, ImageChanges
-from gridquake.scenario.catalogue import PACKAGE, WITNESS_FOLDER
+from gridquake.scenario.catalogue import PACKAGE, TOPOLOGIES, WITNESS_FOLDER
 from gridquake.scenario.topology import Topology
 
 _SIDECAR = Path(__file__).parent.with_name("sidecar")
@@ -30,6 +31,7 @@ _DROPPED: tuple[str, ...] = (
     "networks",
     "ports",
     "profiles",
+    "pull_policy",
     "restart",
     *_NETWORK_KEYS,
 )
@@ -65,16 +67,20 @@ def compose(deployment: Deployment, images: Images) -> Composition:
     volumes |= {_volume_of(name): {} for name in topology.places}
     made: dict[str, str] = {}
 
-    def image_of(source: str | Service, changes: ImageChanges) -> str:
-        if (key := repr((source, changes))) not in made:
-            made[key] = images.for_host(image_name, source, changes)
+    def image_of(source: str | Service, changes: ImageChanges, platform: str | None) -> str:
+        if (key := repr((source, changes, platform))) not in made:
+            made[key] = images.for_host(image_name, source, changes, platform)
         return made[key]
 
     for name, host in topology.places.items():
         service = deepcopy(plain["services"][host.service])
         source = service.pop("build", None) or service["image"]
+        platform = service.get("platform") or os.environ.get("DOCKER_DEFAULT_PLATFORM")
         # A service with no role, such as a database, is no part of the build under test.
-        service["image"] = image_of(source, deployment.image if host.roles else ImageChanges())
+        service["image"] = image_of(source, deployment.image if host.roles else ImageChanges(), platform)
+        if topology.packing or deployment.under_load:
+            # Each agent or user holds a connection, and Docker 29 starts a container with a limit of 1,024.
+            service["ulimits"] = {"nofile": _most_descriptors(sidecar_image)} | service.get("ulimits", {})
         if topology.packing and name not in topology.hosts:
             service["command"] = [word.replace("$", "$$") for word in topology.packing.command]
             service["mem_limit"], service["pids_limit"] = _PACK_CAPS
@@ -82,7 +88,7 @@ def compose(deployment: Deployment, images: Images) -> Composition:
         hosted = services[name] = upgraded[name] = _hosted(deployment, name, service)
         volumes |= provide(deployment, name, hosted, sidecar)
         if (older := deployment.older) and host.roles:
-            image = image_of(source, ImageChanges(older.image)) if older.image else hosted["image"]
+            image = image_of(source, ImageChanges(older.image), platform) if older.image else hosted["image"]
             environment = hosted["environment"] | _escaped(older.environment)
             services[name] = hosted | {"image": image, "environment": environment}
     networks: dict[str, Service] = {"default": {}}
@@ -98,8 +104,9 @@ def compose(deployment: Deployment, images: Images) -> Composition:
 
 def resolved(topology: Topology) -> Service:
     """The user's own file, as Compose reads it."""
-    variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRPCIO_VERSION": _version("grpcio")}
-    variables |= {"MSGSPEC_VERSION": _version("msgspec"), "COMPOSE_PROFILES": "backup"}
+    variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRIDQUAKE_TOPOLOGIES": str(TOPOLOGIES)}
+    variables |= {"GRPCIO_VERSION": _version("grpcio"), "MSGSPEC_VERSION": _version("msgspec")}
+    variables["COMPOSE_PROFILES"] = "backup"
     variables["GRIDQUAKE_AGENTS"] = " ".join(topology.hosts[host].hostname for host in topology.with_role("agent"))
     environment = {**os.environ, **variables, "PYTEST_CURRENT_TEST": ""}
     file = topology.compose_file
@@ -130,6 +137,13 @@ def _config(file: Path, environment: frozenset[tuple[str, str]], _stamps_of_file
         return docker_command("compose", "-f", str(file), "config", "--format=json", environment=dict(environment))
     except HarnessError as error:
         raise InputError(f"{file}: {error}") from None
+
+
+@cache
+def _most_descriptors(image: str) -> int:
+    """Asks a container, because a rootless engine refuses to start one with more than its own hard limit."""
+    hard = docker_command("run", "--rm", "--network=none", image, "sh", "-c", "ulimit -Hn")
+    return min(int(hard), descriptors.ENOUGH)
 
 
 def _hosted(deployment: Deployment, name: str, service: Service) -> Service:

@@ -1,17 +1,15 @@
-"""Builds images on first use. The tag is a hash of the contents, so a change makes a new image."""
+"""Pulls and builds images. A built image's tag is a hash of its ingredients, so a change makes a new image."""
 
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from string import Template
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
@@ -19,19 +17,26 @@ from docker.errors import APIError
 from filelock import FileLock, Timeout
 
 from gridquake.runtimes import scratch
-from gridquake.runtimes.docker.engine import connect
+from gridquake.runtimes.docker.engine import connect, is_podman
+from gridquake.runtimes.docker.ingredients import context_files, parents
 from gridquake.runtimes.protocol import HarnessError, ImageChanges, Progress
-from gridquake.scenario.findings import KNOWN_FILE
-from gridquake.scenario.site import SITE_FILE
+from gridquake.scenario.catalogue import TOPOLOGIES
 
 _BASE = "BASE_IMAGE"
+# Tells a Dockerfile that the folder's packages will be installed over its image.
+_PACKAGES_FOLLOW = "PACKAGES_FOLLOW"
 # For machines that cannot pull: each names an image that a Dockerfile may take as an argument.
 _IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
-# These describe a cluster and are no part of its image.
-_DESCRIPTIONS = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE}
-_NOT_CONTENT = {"gridquake-out", ".git", "__pycache__"}
 _PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
 _BUILD_TIMEOUT_S, _POLL_S = 2 * 3600, 0.2
+
+# Both last as long as this process, so that a suite pulls an image once, and makes a failing build once.
+_refreshed: set[tuple[str, str | None]] = set()
+_failures: dict[object, str] = {}
+
+
+class _Failed(HarnessError):
+    """A build or a pull has failed."""
 
 
 class Images:
@@ -43,72 +48,125 @@ class Images:
         """From any thread: ends the build that is under way, and begins no other."""
         self._given_up.set()
 
-    def for_host(self, name: str, source: str | dict[str, Any], changes: ImageChanges) -> str:
-        """Takes a Compose service's `image` or `build`."""
+    def for_host(
+        self, name: str, source: str | dict[str, Any], changes: ImageChanges, platform: str | None = None
+    ) -> str:
+        """Takes a Compose service's `image` or `build`, and its `platform`."""
         base = changes.base
         if isinstance(base, Path):
-            base = self.ensure(f"{name}-base", base, base / "Dockerfile", {})
+            base = self._build(f"{name}-base", {"context": base}, platform)
+        elif base:
+            self._refresh(base, platform)
         if isinstance(source, str):
-            if not image_id(image := base or source):
-                self._progress(f"pulling {image}")
-                self._run(f"pulling {image}", ["pull", image], time.monotonic() + _BUILD_TIMEOUT_S)
+            self._refresh(image := base or source, platform)
         else:
-            context = Path(source["context"])
-            dockerfile = (context / source.get("dockerfile", "Dockerfile")).resolve()
-            if base and _BASE not in dockerfile.read_text(encoding="utf-8-sig"):
-                # The verdict would be about another build than the one asked for.
-                raise HarnessError(f"{dockerfile} has no `ARG {_BASE}`, so its image cannot be changed")
-            if unknown_keys := sorted(source.keys() - {"context", "dockerfile", "args", "target", "network"}):
-                raise HarnessError(f"gridquake cannot build with `{unknown_keys[0]}`; build first, and give `image`")
-            arguments = source.get("args", {}) | ({_BASE: base} if base else {})
-            options = [f"--{key}={source[key]}" for key in ("target", "network") if key in source]
-            image = self.ensure(name, context, dockerfile, arguments, options)
+            image = self._build(name, source, platform, base, bool(changes.packages))
         if not changes.packages:
             return image
         with scratch.live_folder(scratch.new_name()) as folder:
             for package in changes.packages:
                 shutil.copy(package, folder)
-            return self.ensure(name, folder, _PACKAGES_RECIPE, {_BASE: image})
+            return self.ensure(name, folder, _PACKAGES_RECIPE, {_BASE: image}, _platform_option(platform))
 
     def ensure(
         self, name: str, context: Path, dockerfile: Path, arguments: Mapping[str, str], options: Sequence[str] = ()
     ) -> str:
+        """Builds the image unless the engine has it, and returns its tag."""
         recipe = dockerfile.read_text(encoding="utf-8-sig")
-        overrides = {
-            argument: os.environ[variable]
-            for argument, variable in _IMAGE_VARIABLES.items()
-            if variable in os.environ and argument in recipe
-        }
-        arguments = {**overrides, **arguments}
-        digest = _digest(context, "\n".join([recipe, *options]), arguments)
+        arguments = _with_overrides(recipe, arguments)
+        digest = _digest(context, dockerfile, "\n".join([recipe, *options]), arguments)
         if image_id(tag := f"gridquake/{name}:{digest}"):
             return tag
-        # Runs side by side would otherwise each build it.
-        lock, give_up_at = FileLock(scratch.home() / f"build-{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
-        while not lock.is_locked:
-            self._check_patience(f"waiting for another run to build {tag}", give_up_at)
-            with suppress(Timeout):
-                lock.acquire(_POLL_S)
-        try:
+        with self._turn(f"build-{name}", f"build {tag}"):
             if not image_id(tag):
-                self._progress(f"building {tag} (only on first use)")
                 given = [f"--build-arg={key}={value}" for key, value in arguments.items()]
                 given += [f"--network={it}"] if (it := os.environ.get("GRIDQUAKE_BUILD_NETWORK")) else []
                 # The command line rather than the SDK, which cannot use BuildKit.
                 build = ["build", "--force-rm", f"--tag={tag}", f"--file={dockerfile}", *given, *options, str(context)]
-                self._run(f"building {dockerfile}", build, give_up_at)
+                self._run(tag, f"building {tag} (only on first use)", f"building {dockerfile}", build)
+        return tag
+
+    def _build(
+        self,
+        name: str,
+        build: dict[str, Any],
+        platform: str | None,
+        base: str | None = None,
+        packages_follow: bool = False,
+    ) -> str:
+        context = Path(build["context"])
+        dockerfile = (context / build.get("dockerfile", "Dockerfile")).resolve()
+        recipe = dockerfile.read_text(encoding="utf-8-sig")
+        if base and _BASE not in recipe:
+            # The verdict would be about another build than the one asked for.
+            raise HarnessError(f"{dockerfile} has no `ARG {_BASE}`, so its image cannot be changed")
+        if unknown_keys := sorted(build.keys() - {"context", "dockerfile", "args", "target", "network"}):
+            raise HarnessError(f"gridquake cannot build with `{unknown_keys[0]}`; build first, and give `image`")
+        arguments = build.get("args", {}) | ({_BASE: base} if base else {})
+        if base and packages_follow and _PACKAGES_FOLLOW in recipe:
+            arguments[_PACKAGES_FOLLOW] = "yes"
+        # Our own default base is no part of the build under test, and is not worth a registry's answer each time.
+        for parent in (
+            () if dockerfile.is_relative_to(TOPOLOGIES) else parents(recipe, _with_overrides(recipe, arguments))
+        ):
+            # The build may not need this image. If it does, the build's own message says so.
+            with suppress(_Failed):
+                self._refresh(parent, platform)
+        options = [f"--{key}={build[key]}" for key in ("target", "network") if key in build]
+        return self.ensure(name, context, dockerfile, arguments, [*options, *_platform_option(platform)])
+
+    def _refresh(self, image: str, platform: str | None) -> None:
+        """Pulls an image that is missing or may be out of date. An image that was made on this engine is left alone."""
+        key = image, platform
+
+        def is_current() -> bool:
+            return bool(image_id(image)) and (key in _refreshed or "@" in image or not _was_pulled(image))
+
+        if is_current():
+            return
+        with self._turn("pull", f"pull {image}"):
+            if is_current():
+                return
+            try:
+                self._run(key, f"pulling {image}", f"pulling {image}", ["pull", *_platform_option(platform), image])
+                connect().images.get(image).tag(*_mark_of(image).split(":"))
+            except _Failed as error:
+                if not image_id(image):
+                    raise
+                self._progress(f"{str(error).strip()}\nthe copy of {image} that was pulled earlier is used")
+            _refreshed.add(key)
+
+    @contextmanager
+    def _turn(self, name: str, purpose: str) -> Iterator[None]:
+        """Runs side by side would otherwise each do the same work."""
+        lock, give_up_at = FileLock(scratch.home() / f"{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
+        while not lock.is_locked:
+            self._check_patience(f"waiting for another run to {purpose}", give_up_at)
+            with suppress(Timeout):
+                lock.acquire(_POLL_S)
+        try:
+            yield
         finally:
             lock.release()
-        return tag
 
     def _check_patience(self, doing: str, give_up_at: float) -> None:
         if self._given_up.is_set():
             raise HarnessError(f"{doing} was called off")
         if time.monotonic() > give_up_at:
-            raise HarnessError(f"{doing} took over {_BUILD_TIMEOUT_S // 3600} hours; do that first yourself")
+            raise _Failed(f"{doing} took over {_BUILD_TIMEOUT_S // 3600} hours; do that first yourself")
 
-    def _run(self, doing: str, arguments: list[str], give_up_at: float) -> None:
-        argv = ["docker", *arguments]
+    def _run(self, key: object, announcement: str, doing: str, arguments: list[str]) -> None:
+        """A command that has failed under this key fails again at once."""
+        if key not in _failures:
+            self._progress(announcement)
+            try:
+                return self._run_docker(doing, arguments)
+            except _Failed as error:
+                _failures[key] = str(error)
+        raise _Failed(_failures[key])
+
+    def _run_docker(self, doing: str, arguments: list[str]) -> None:
+        argv, give_up_at = ["docker", *arguments], time.monotonic() + _BUILD_TIMEOUT_S
         build = subprocess.Popen(argv, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True, errors="replace")
         tail: deque[str] = deque(maxlen=20)
         (reader := threading.Thread(target=self._follow, args=(build, tail), daemon=True)).start()
@@ -119,7 +177,7 @@ class Images:
         finally:
             build.terminate()
         if build.returncode:
-            raise HarnessError(f"{doing} failed:\n{''.join(tail)}")
+            raise _Failed(f"{doing} failed:\n{''.join(tail)}")
 
     def _follow(self, build: "subprocess.Popen[str]", tail: deque[str]) -> None:
         with build:
@@ -137,21 +195,34 @@ def image_id(name: str) -> str | None:
         return None
 
 
-def _parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
-    defaults = dict(re.findall(r"""^\s*ARG\s+(\w+)=["']?([^\s"']+)""", recipe, re.MULTILINE | re.IGNORECASE))
-    named = re.findall(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)", recipe, re.MULTILINE | re.IGNORECASE)
-    named += re.findall(r"[-,=]from=([^\s,]+)", recipe)
-    return [Template(name).safe_substitute({**defaults, **arguments}) for name in named]
+def _was_pulled(image: str) -> bool:
+    """Whether the name still stands for what a registry gave, and not for an image that was built or tagged here."""
+    found = connect().images.get(image)
+    # Only Docker's classic image store keeps these facts, so our own pulls also leave a mark.
+    was_never_tagged = found.attrs.get("Metadata", {}).get("LastTagTime", "").startswith("0001")
+    engine_says_so = bool(found.attrs.get("RepoDigests")) and was_never_tagged and not is_podman()
+    return engine_says_so or found.id == image_id(_mark_of(image))
 
 
-def _digest(context: Path, recipe: str, arguments: Mapping[str, str]) -> str:
+def _mark_of(image: str) -> str:
+    """A second tag, for the image that we last pulled under this name."""
+    return f"gridquake/pulled:{hashlib.sha256(image.encode()).hexdigest()[:16]}"
+
+
+def _platform_option(platform: str | None) -> list[str]:
+    return [f"--platform={platform}"] if platform else []
+
+
+def _with_overrides(recipe: str, arguments: Mapping[str, str]) -> dict[str, str]:
+    variables = {argument: os.environ.get(name) for argument, name in _IMAGE_VARIABLES.items() if argument in recipe}
+    return {argument: value for argument, value in variables.items() if value} | dict(arguments)
+
+
+def _digest(context: Path, dockerfile: Path, recipe: str, arguments: Mapping[str, str]) -> str:
     # A tag such as `nightly` names another image each day.
-    parents = [image_id(name) for name in _parents(recipe, arguments)]
-    digest = hashlib.sha256(repr((recipe, sorted(arguments.items()), parents)).encode())
-    for path in sorted(context.rglob("*")):
-        relative = path.relative_to(context)
-        is_description = str(relative) in _DESCRIPTIONS and str(relative) not in recipe
-        if path.is_file() and not is_description and _NOT_CONTENT.isdisjoint(relative.parts):
-            with path.open("rb") as file:
-                digest.update(repr((str(relative), hashlib.file_digest(file, "sha256").digest())).encode())
+    parent_ids = [image_id(name) for name in parents(recipe, arguments)]
+    digest = hashlib.sha256(repr((recipe, sorted(arguments.items()), parent_ids)).encode())
+    for path in context_files(context, dockerfile, recipe):
+        with (context / path).open("rb") as file:
+            digest.update(repr((str(path), hashlib.file_digest(file, "sha256").digest())).encode())
     return digest.hexdigest()[:16]

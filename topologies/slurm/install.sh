@@ -1,0 +1,18 @@
+# Installs Debian's Slurm on an image that has none. An image with only a part of its own Slurm is refused,
+# because the tests would then pass on Debian's programs in the name of that image.
+set -e
+programs="slurmctld slurmd sbatch scontrol"
+lacking=$(for name in $programs; do command -v "$name" >/dev/null || printf ' %s' "$name"; done)
+[ "$lacking" ] || exit 0
+own=$(find / -xdev \( -false $(printf ' -o -name %s' $programs) \) -xtype f -executable -print -quit)
+if [ "$own" ] && [ ! "$PACKAGES_FOLLOW" ]; then
+    echo "The image has $own, but these programs of Slurm are not on its PATH:$lacking."
+    echo "Add them to the image or its PATH, or give their packages under 'packages' in scheduler.yaml."
+    exit 1
+fi
+
+apt-get update
+DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge elfutils
+rm -rf /var/lib/apt/lists/*
+# The folder's packages must bring what the image lacked.
+[ ! "$own" ] || for name in $lacking; do find /usr -name "$name" ! -type d -delete; done
