@@ -1,5 +1,6 @@
 """Runs commands in containers, and copies logs and evidence out of them. All of it blocks."""
 
+import shutil
 import socket
 import tarfile
 import tempfile
@@ -7,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from http import HTTPStatus
-from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
-from gridquake.history.secrets import save_masked
 from gridquake.runtimes.docker.engine import connect
 from gridquake.runtimes.protocol import Call, HarnessError, Output
 
@@ -67,7 +66,7 @@ def run_in(container: Container, host: str, call: Call) -> Output:
 
 
 def save_logs(container: Container, host: str, paths: list[str], folder: Path) -> None:
-    save_masked(BytesIO(container.logs()), folder / f"{host}.log")
+    (folder / f"{host}.log").write_bytes(container.logs())
     for path in paths:
         copy_out(container, path, lambda name: folder / f"{host}.{name}")
 
@@ -81,4 +80,5 @@ def copy_out(container: Container, path: str, destination: Callable[[str], Path]
         with tarfile.open(fileobj=archive) as tar:
             for member in tar:
                 if member.isfile() and (file := tar.extractfile(member)):
-                    save_masked(file, destination(Path(member.name).name))
+                    with destination(Path(member.name).name).open("wb") as copy:
+                        shutil.copyfileobj(file, copy)
