@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from gridquake.history.events import SlotsSeen, VersionSeen
 from gridquake.history.promises import Promise
+from gridquake.runner import readiness
 from gridquake.runner.driver import Driver
 from gridquake.runner.plan import Plan
+from gridquake.runtimes.descriptors import raise_own_limit
 from gridquake.runtimes.protocol import HarnessError, Progress
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.protocol import Scheduler
 
-_READY_TIMEOUT_S, _READY_POLL_S = 120, 0.1
 _READING_TIMEOUT_S = 30
 
 
@@ -27,6 +28,7 @@ class Ready(NamedTuple):
 class Rig:
     def __init__(self, plan: Plan, progress: Progress, after: Future[None] | None = None) -> None:
         """It starts no sooner than another has `launched`."""
+        raise_own_limit()
         self._plan = plan
         self._after = after
         self._progress = progress
@@ -99,30 +101,18 @@ class Rig:
         finally:
             self._let_the_next_launch()
         self._scheduler = scheduler = plan.setup.adapter(plan.setup.folder.file, plan.topology, self.runtime)
-        promises = await self._await_promises(scheduler)
+        await readiness.Readiness(scheduler, self._progress).wait()
+        promises = await self._read_promises(scheduler)
         return Ready(scheduler, promises, await self.read_versions(), await self._read_slots(scheduler))
 
-    async def _await_promises(self, scheduler: Scheduler) -> dict[str, Promise]:
-        """Waits for the cluster to be ready, and reads its settings."""
-        site = self.runtime.site
+    async def _read_promises(self, scheduler: Scheduler) -> dict[str, Promise]:
         # A site runs on its own timers, not on the folder's.
-        timers_sped_up = 1 if site else scheduler.file.timers_sped_up
-        last_word = "it does not answer"
+        timers_sped_up = 1 if self.runtime.site else scheduler.file.timers_sped_up
         try:
-            async with asyncio.timeout(_READY_TIMEOUT_S):
-                while True:
-                    try:
-                        await scheduler.check_ready()
-                        break
-                    except (OSError, Refusal) as error:
-                        if site:
-                            raise HarnessError(f"the site's scheduler gives no status: {error}") from None
-                        last_word = str(error)
-                        await self.runtime.check_hosts()
-                        await asyncio.sleep(_READY_POLL_S)
+            async with asyncio.timeout(readiness.TIMEOUT_S):
                 return await scheduler.file.resolve_promises(scheduler.setting, timers_sped_up)
         except TimeoutError:
-            raise HarnessError(f"the cluster was not ready after {_READY_TIMEOUT_S} s: {last_word}") from None
+            raise HarnessError(f"the scheduler's settings could not be read in {readiness.TIMEOUT_S} s") from None
 
     async def _version(self, daemon: str, host: str) -> VersionSeen:
         assert self._scheduler

@@ -75,6 +75,9 @@ class CommandLineScheduler(Scheduler):
         command: CommandName = "ready" if "ready" in self.file.commands and not self.runtime.site else "status"
         await self.run(self.call(command))
 
+    async def closed_hosts(self) -> list[str]:
+        return (await self.run(self.call("closed"))).split() if "closed" in self.file.commands else []
+
     async def status(self) -> None:
         await self.run(self.call("status"))
 

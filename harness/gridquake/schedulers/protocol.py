@@ -119,6 +119,10 @@ class Scheduler(ABC):
         """Raises Refusal until every host has joined."""
         await self.look()
 
+    async def closed_hosts(self) -> list[str]:
+        """The names of the hosts that are out of service until an admin acts."""
+        return []
+
     async def status(self) -> None:
         """Asks after the jobs as a user would, and leaves what `look` knows as it is."""
         raise NotImplementedError
