@@ -9,7 +9,7 @@ def test_htcondor_calls_a_job_suspended_that_goes_on_beating(cli, engine):
     # The ordinary job, which HTCondor really does suspend, is not accused.
     (violation,) = [v for v in ran.results[0]["violations"] if v["invariant"] == "honest-ack"]
     _, answer, beat = violation["evidence"]
-    assert (violation["subject"], answer["text"], beat["did"]) == ("job by-job", "Job 1.0 suspended", "beat")
+    assert (violation["subject"], answer["text"], beat["did"]) == ("job by-job", "Job 2.0 suspended", "beat")
     assert all(violation["stock"] for violation in ran.results[0]["violations"])
     (logs,) = cli("check", *Path(ran.results[0]["dir"]).glob("*.SchedLog"), "--json").results
     assert "has its suspend ignored" in logs["oddities"][0]["message"]

@@ -30,11 +30,13 @@ daemons:
         echo "unknown; its clients are $(qconf -help | head -n 1)"
 
 commands:
-  ready: |
-    up=$(qstat -f | awk '/^all.q@/ && NF == 5 && $4 != "-NA-"' | wc -l)
-    echo "$up of $AGENTS hosts are up"
-    [ "$up" -eq "$AGENTS" ]
   # No client stands before a pipe, which would make its failure an empty answer.
+  ready: |
+    queues=$(SGE_LONG_QNAMES=200 qstat -f -explain E) || exit
+    printf '%s\n' "$queues" | awk -v agents="$AGENTS" '
+      /^all.q@/ { if (NF == 5 && $4 != "-NA-") up++; else rest = rest "; " $1 (NF > 5 ? " is in the state " $6 : " has not reported") }
+      sub(/^\t/, "") { rest = rest " (" $0 ")" }
+      END { printf "%d of %d hosts are up%s", up, agents, rest; exit up != agents }'
   slots: |
     queues=$(SGE_LONG_QNAMES=200 qstat -f -q "${PARTITION:-*}@$HOST_NAME") || exit
     echo "$queues" | awk '$1 ~ /@/ { split($3, slots, "/"); all += slots[3] } END { print all }'
@@ -48,12 +50,12 @@ commands:
       -r "$([ "$RERUN" = true ] && echo y || echo n)" \
       ${HOST_NAME:+-l "hostname=$HOST_NAME"} ${AFTER:+-hold_jid "$(echo "$AFTER" | tr ' ' ,)"} \
       ${ACCOUNT:+-A "$ACCOUNT"} ${PARTITION:+-q "$PARTITION"} ${WALL_SECONDS:+-l "h_rt=$WALL_SECONDS"} $OPTIONS "$@"
-  # A job that waits for others shows as held too, so users' own holds are asked for apart.
+  # A job that waits for others shows as held too, so the holds of users, operators and the system are asked for apart.
   status: |
     export SGE_LONG_QNAMES=200              # or `queue@host` is cut at 30 characters
-    held=$(qstat -u "${OWNER:-*}" -s hu) && all=$(qstat -u "${OWNER:-*}") || exit
-    echo "$all" | awk '$1 ~ /^[0-9]+$/ { split($8, queue, "@"); print $1, $5, queue[2] }'
-    echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /qw$/ { print $1, "held", "" }'
+    held=$(qstat -u "${OWNER:-*}" -s huhohs) && all=$(qstat -u "${OWNER:-*}") || exit
+    echo "$all" | awk '$1 ~ /^[0-9]+$/ && $5 != "z" { split($8, queue, "@"); print $1, $5, queue[2] }'
+    echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /q/ { print $1, "held", "" }'
   cleanup: |
     said=$(qdel -u "$OWNER" "$TAG" 2>&1) || echo "$said" | grep -q 'does not exist\|no job registered' || { echo "$said"; false; }
   depend: qalter -hold_jid "$(echo "$AFTER" | tr ' ' ,)" "$TARGET"
@@ -85,11 +87,12 @@ commands:
 output:
   submitted: '^(?P<id>\d+)$'
   job: '^(?P<id>\d+) (?P<state>\S+) ?(?P<host>\S*)$'
+  # A state is some of the letters dESThRqrstwx, in that order. A job that will be rerun is Rq, with no w.
   states:
-    held: held|E.*
+    held: held|d?E.*
     queued: .*q.*
     suspended: .*[sST].*
-    running: .*[rt].*
+    running: .*[rtx].*
   no_answer: unable to (contact|send message to) qmaster|commlib error|failed receiving gdi request|got select error
   refused: can not be applied|denied|[Ii]nvalid queue or job
 

@@ -32,7 +32,8 @@ daemons:
 
 commands:
   # An order to a host goes to its master, so that must be known as well as its startd.
-  # The reschedule opens the schedd's session with the negotiator. Left to the first submit, it can deadlock them.
+  # The schedd blocks while it opens its first session with the negotiator, which blocks when it calls about a job.
+  # So a local job, which needs no negotiator, makes it open the session now. HTCondor 25 ignores condor_reschedule.
   ready: |
     condor_q -totals >/dev/null && condor_status -any -af MyType Machine | sort -u | awk -v agents="$AGENTS" '
       { up[$1]++ }
@@ -40,7 +41,9 @@ commands:
       END {
         printf "up: %d negotiator, %d schedd, %d of %d startds", up["Negotiator"], up["Scheduler"], known, agents
         exit !(up["Negotiator"] && up["Scheduler"] && known == agents)
-      }' && condor_reschedule
+      }' || exit
+    su alice -c 'cd && id=$(condor_submit -terse universe=local executable=/bin/true requirements=false -queue 1 </dev/null) &&
+      condor_rm "${id%% *}"' || true
   # It prints a value as it was written, which may be a sum such as `40 * 60`.
   setting: |
     value=$(condor_config_val "$SETTING" 2>&1) || case $value in "Not defined"*) exit 0 ;; *) echo "$value"; exit 1 ;; esac
@@ -146,17 +149,19 @@ output:
   arrays: {index: $(Process), job_id: "{cluster}.{index}"}
   job: '^(?P<id>\S+) (?P<state>\S+) (?:undefined|(?:\S+@)?(?P<host>\S+)) (?P<requeues>\d+)$'
   # JobStatus and whether the exit code is 0, or the state of fetched work.
+  # A job in 9 (blocked) or 10 (preparing) waits for the schedd, which lets it go on without a user's help.
   states:
-    queued: "1:.*|queued|offered"
+    queued: "(1|9|10):.*|queued|offered"
     running: "[26]:.*|running"
     cancelled: "3:.*"
     succeeded: "4:true|succeeded"
-    failed: "4:false|failed"
+    failed: "4:false|8:.*|failed"
     held: "5:.*"
     suspended: "7:.*"
   lists_ended_jobs: true
   claim: '^(?P<id>[^@\s]+)@(?P<host>\S+) (?P<state>\S+) (?P<since>\d+)$'
-  claim_states: {idle: Idle, busy: Busy|Suspended|Retiring}
+  # The slot's activity. In Cleaning, the starter of the last job has not yet ended.
+  claim_states: {idle: Idle, busy: Busy|Suspended|Retiring|Vacating|Killing|Benchmarking|Cleaning}
   no_answer: CEDAR|SECMAN|Failed to connect|Can't find address|[Ff]ailed to send|Can't locate|Failed to fetch ads
 
 evidence:

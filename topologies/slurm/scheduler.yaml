@@ -27,11 +27,14 @@ daemons:
     version: scontrol show node "$HOST_NAME" | sed -n 's/.* Version=\(\S*\).*/\1/p'
 
 commands:
-  ready: |
-    idle=$(sinfo --noheader --Node --format=%t | grep -cx idle)
-    echo "$idle of $AGENTS nodes are idle"
-    [ "$idle" -eq "$AGENTS" ]
   # No client stands before a pipe, which would make its failure an empty answer.
+  # sinfo prints a node once for each of its partitions.
+  ready: |
+    nodes=$(sinfo --all --noheader --Node '--format=%N %t %E') || exit
+    printf '%s\n' "$nodes" | sort -u | awk -v agents="$AGENTS" '
+      $2 == "idle" { idle++; next }
+      NF { reason = $0; sub(/^[^ ]* [^ ]* /, "", reason); rest = rest "; " $1 " is " $2 (reason == "none" ? "" : " (" reason ")") }
+      END { printf "%d of %d nodes are idle%s", idle, agents, rest; exit idle != agents }'
   setting: |
     config=$(scontrol show config) && printf '%s\n' "$config" | sed -n "s/^$SETTING *= \([^ ]*\).*/\1/Ip"
   slots: |
@@ -92,8 +95,8 @@ output:
   job: '^(?P<id>[^|\n]+)\|(?P<state>[^|]*\|[^|]*)\|(?P<host>[^|]*)\|(?P<requeues>\d+)'
   # The state and its reason.
   states:
-    held: (PENDING\|(JobHeld.*|.*requeued.held.*|JobHoldMaxRequeue)|REQUEUE_HOLD\|.*|SPECIAL_EXIT\|.*|RESV_DEL_HOLD\|.*)
-    queued: (PENDING|REQUEUED|REQUEUE_FED|CONFIGURING)\|.*
+    held: (PENDING\|(JobHeld.*|.*requeued.(in.)?held.*|JobHoldMaxRequeue)|REQUEUE_HOLD\|.*|SPECIAL_EXIT\|.*|RESV_DEL_HOLD\|.*)
+    queued: (PENDING|REQUEUED|REQUEUE_FED|CONFIGURING|EXPEDITING)\|.*
     running: (RUNNING|COMPLETING|RESIZING|SIGNALING|STAGE_OUT)\|.*
     suspended: (SUSPENDED|STOPPED)\|.*
     succeeded: COMPLETED\|.*

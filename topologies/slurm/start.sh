@@ -14,8 +14,11 @@ given=$(env | sed -n 's/^SLURM_SETTING_//p')
     packed $GRIDQUAKE_PACKS | awk '{ print "NodeName=" $1, "NodeAddr=" $2, "Port=" $3, "CPUs=2 RealMemory=500" }'
     echo "PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 } >"$SLURM_CONF"
+# slurmd loads a cgroup plugin even if nothing uses it, and the one for cgroup v2 cannot start without systemd.
+# Before 24.05 it cannot be disabled, but the one for v1 does nothing until it is used. 20.11 has no such plugins.
 case $(sinfo --version) in
-"slurm"*" 2"[0-3].*) ;;
+"slurm"*" 1"?.* | "slurm"*" 20."*) ;;
+"slurm"*" 2"[1-3].*) echo CgroupPlugin=cgroup/v1 >"${SLURM_CONF%/*}/cgroup.conf" ;;
 *) echo CgroupPlugin=disabled >"${SLURM_CONF%/*}/cgroup.conf" ;;
 esac
 
@@ -40,6 +43,6 @@ while began=$(date +%s); do
     "$1" -D $booted || true
     booted=
     [ $(($(date +%s) - began)) -lt 2 ] && failures=$((failures + 1)) || failures=0
-    [ $failures -lt 5 ]
+    [ $failures -lt 5 ] || { echo "$1 has exited at each of its last $failures starts"; exit 1; }
     sleep 0.5
 done
