@@ -160,8 +160,10 @@ stock_findings:
     invariant: view-matches-hosts
     subject: job once
     reason: >-
-      Grid Engine 8.1.9 shows a job whose dispatch was lost as on its way, and does not send it again for minutes.
+      Intended: Grid Engine 8.1.9 allows five minutes for a job's delivery, and shows a job whose dispatch was lost
+      as on its way until then.
   - scenario: restart-when-idle
     invariant: no-lost-job
     subject: job before
-    reason: Grid Engine 8.1.9 saves its last id only now and then, and after a crash gives a recent one again.
+    reason: >-
+      Intended: Grid Engine 8.1.9 saves its last id only every 15 s, and after a crash gives a recent one again.

@@ -222,8 +222,8 @@ stock_findings:
   - scenario: broken-host
     invariant: no-retry-loop
     reason: >-
-      HTCondor 23.9.6 does not count a failed launch against max_retries. It documents no cap on those, so the limit
-      is gridquake's default.
+      Intended: HTCondor 23.9.6 counts only a job's exits against max_retries, and not a failed launch. The limit is
+      gridquake's default.
   - scenario: unreachable-submit-host
     invariant: no-hung-listener
     subject: the negotiator daemon on master
@@ -252,11 +252,14 @@ stock_findings:
     invariant: view-matches-hosts
     reason: >-
       In HTCondor 23.9.6, a suspended job whose startd is killed stays suspended, with no process and no shadow.
+      This is fixed in 25.14.1.
   - scenario: stepped-clock
     invariant: queue-makes-progress
     reason: >-
-      After its clock steps back, an HTCondor 23.9.6 daemon can stop advertising itself.
+      Caused by gridquake's fast timers: the clock's step of two minutes is longer than this pool's CLASSAD_LIFETIME
+      of 10 s, so a daemon's ad can expire. The stock value is 900 s.
   - scenario: link-sweep[master~submit,partition,*
     invariant: no-hung-listener
     reason: >-
-      Cut off from each other, HTCondor 23.9.6's schedd and negotiator can each block on the other for a minute.
+      Intended: cut off from the central manager, HTCondor 23.9.6's schedd waits for up to QUERY_TIMEOUT. Its
+      negotiator waits for the schedd for up to NEGOTIATOR_TIMEOUT.

@@ -136,8 +136,8 @@ stock_findings:
   - scenario: kill-master-after-submit
     invariant: no-lost-job
     reason: &saved-late >-
-      Slurm 24.11.5 saves its state a few seconds after it changes. It documents no time until that is durable, so
-      the limit is gridquake's default.
+      Documented: Slurm 24.11.5 saves its state every five seconds, and a crash loses what is newer. That breaks only
+      gridquake's default durable_time.
   - scenario: retry-loop
     invariant: no-retry-loop
     subject: job crasher
@@ -172,7 +172,7 @@ stock_findings:
   - scenario: restart-sweep[slurmd,*
     invariant: honest-ack
     reason: >-
-      Slurm 24.11.5 does not send a suspend or a resume again, if slurmd dies as it arrives.
+      Intended: Slurm 24.11.5 does not send a suspend or a resume again, if slurmd dies as it arrives.
   - scenario: lost-reply[queue,*
     invariant: no-double-run
     subject: job once
@@ -185,4 +185,5 @@ stock_findings:
   - scenario: unwritable-spool
     invariant: drain-by-address
     reason: >-
-      Slurm 24.11.5 acknowledges a drain that it cannot save, and has lost it after a restart.
+      Intended: Slurm 24.11.5 acknowledges a drain that it cannot save, and tries again only at the next change or
+      checkpoint. A restart before then loses the drain.
