@@ -7,7 +7,7 @@ import pytest
 
 from gridquake import Fault
 from gridquake.history.errors import InputError
-from gridquake.history.events import DaemonExited, FaultHealed, FaultOrdered
+from gridquake.history.events import DaemonExited, FaultHealed, FaultOrdered, FaultRepeated
 from gridquake.history.primitives import NATURES
 from gridquake.runner.errors import Abandoned
 from gridquake.runtimes.sim.runtime import SimRuntime
@@ -80,6 +80,7 @@ def test_a_crash_loop_goes_on_until_it_is_healed(trial):
     job.expect("running", for_="10s")
     (healed,), exits = run.events(FaultHealed), run.events(DaemonExited)
     assert (len(exits) >= 9, exits[-1].latest < healed.latest, run.result.verdict) == (True, True, "passed")
+    assert len(run.events(FaultRepeated)) == len(exits) - 1
 
 
 def test_only_one_way_of_a_one_way_partition_is_cut(trial):

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
-from gridquake.history.events import Answer, DaemonStarted, Event, FaultChecked, FaultHealed, FaultOrdered, ShellCommand
+from gridquake.history.events import (
+    Answer,
+    DaemonStarted,
+    Event,
+    FaultChecked,
+    FaultHealed,
+    FaultOrdered,
+    FaultRepeated,
+    ShellCommand,
+)
 from gridquake.history.primitives import ACT_AT_ONCE, UNMET
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.fault_plan import FaultPlan
@@ -188,6 +197,7 @@ class Faults:
             await self._journal.until(ending, every_s)
         await self._lift([active])
         if not await self._journal.until(ending, every_s):
+            self._journal.record(FaultRepeated(active.fault.id))
             await self._strike(active)
 
     async def _heal(self, healing: list[_Active]) -> None:
