@@ -6,11 +6,9 @@ setting that `learn_secrets` has seen. Such a value is masked wherever it appear
 
 import json
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 MASK = "***"
@@ -119,12 +117,6 @@ def without_secrets(value: Any, *, is_prose: bool = False) -> Any:
     if isinstance(value, dict):
         return {key: without_secrets(its, is_prose=is_prose or key in _PROSE) for key, its in value.items()}
     return [without_secrets(it, is_prose=is_prose) for it in value] if isinstance(value, list | tuple) else value
-
-
-def save_masked(source: IO[bytes], path: Path) -> None:
-    """Copies a file into a run's private folder, from which it is published with its secrets masked."""
-    with path.open("wb") as copy:
-        shutil.copyfileobj(source, copy)
 
 
 def _spellings(secret: str) -> set[str]:
