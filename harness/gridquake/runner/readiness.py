@@ -33,7 +33,7 @@ class Readiness:
         self._starts: list[DaemonStart] = []
         self._exiting_since: dict[tuple[str, str], float] = {}
         self._closed_since: dict[str, float] = {}
-        self._told_of: set[object] = set()
+        self._told_of: set[str] = set()
 
     async def wait(self) -> None:
         """Raises HarnessError, with the cause."""
@@ -47,7 +47,7 @@ class Readiness:
                         await self._examine_hosts()
                         examined_at = self._now()
                     if self._now() - began >= _SILENT_S and self._is_news("waiting"):
-                        self._progress(f"the cluster is not ready yet: {await self._describe_cluster()}")
+                        self._tell(f"the cluster is not ready yet: {await self._describe_cluster()}")
                     await asyncio.sleep(_POLL_S)
         except TimeoutError:
             cause = await self._describe_cluster()
@@ -75,7 +75,7 @@ class Readiness:
             if self._now() - since >= _EXITING_S and not await self._may_be_waiting(start):
                 raise HarnessError(f"the cluster cannot start: {await self._describe(start)}")
             if self._is_news(start.daemon):
-                self._progress(await self._describe(start))
+                self._tell(await self._describe(start))
 
     async def _may_be_waiting(self, start: DaemonStart) -> bool:
         """A daemon may exit until something that it needs is up: a service such as a database, or the master."""
@@ -99,6 +99,10 @@ class Readiness:
             others = f" and {len(lasting) - 1} more" * (len(lasting) > 1)
             cause = f"the scheduler has taken {lasting[0]}{others} out of service: {self._last_word}"
             raise HarnessError(f"the cluster cannot start, because {cause}")
+
+    def _tell(self, text: str) -> None:
+        for line in text.splitlines():
+            self._progress(line)
 
     def _is_news(self, subject: str) -> bool:
         is_news = subject not in self._told_of

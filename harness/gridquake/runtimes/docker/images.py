@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
@@ -28,7 +29,7 @@ _PACKAGES_FOLLOW = "PACKAGES_FOLLOW"
 # For machines that cannot pull: each names an image that a Dockerfile may take as an argument.
 _IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
 _PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
-_BUILD_TIMEOUT_S, _POLL_S = 2 * 3600, 0.2
+_BUILD_TIMEOUT_S, _POLL_S, _SILENT_POLLS = 2 * 3600, 0.2, 25
 
 # Both last as long as this process, so that a suite pulls an image once, and makes a failing build once.
 _refreshed: set[tuple[str, str | None]] = set()
@@ -133,17 +134,24 @@ class Images:
             except _Failed as error:
                 if not image_id(image):
                     raise
-                self._progress(f"{str(error).strip()}\nthe copy of {image} that was pulled earlier is used")
+                cause = str(error).strip().splitlines()[-1]
+                self._progress(
+                    f"{image} could not be pulled again, so the copy that was pulled earlier is used: {cause}"
+                )
             _refreshed.add(key)
 
     @contextmanager
     def _turn(self, name: str, purpose: str) -> Iterator[None]:
         """Runs side by side would otherwise each do the same work."""
         lock, give_up_at = FileLock(scratch.home() / f"{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
-        while not lock.is_locked:
-            self._check_patience(f"waiting for another run to {purpose}", give_up_at)
+        waiting = f"waiting for another run, in order to {purpose}"
+        for polls in count(1):
+            self._check_patience(waiting, give_up_at)
             with suppress(Timeout):
                 lock.acquire(_POLL_S)
+                break
+            if polls == _SILENT_POLLS:
+                self._progress(waiting)
         try:
             yield
         finally:
