@@ -10,7 +10,7 @@ daemons:
   collector:
     role: master
     process: ^condor_collector
-    version: condor_status -collector -af CondorVersion | cut -d' ' -f2
+    version: condor_config_val -collector CONDOR_VERSION    # its own ad expires, on fast timers
     probes:
       query: condor_status -negotiator -af Name
   negotiator:
