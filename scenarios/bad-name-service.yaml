@@ -4,8 +4,8 @@ agents: 3
 matrix: {fault: [slow-names, failing-names]}
 steps:
   - fault: {name: $fault, on: [master, agent-2]}
-  # Daemons keep the addresses that they know. A lost connection makes them look a name up again.
-  - fault: {name: black-hole, on: agent-2, for: promise.host_timeout}
+  # Daemons keep the addresses that they know. A new one has to look its master up.
+  - fault: {name: restart-daemon, on: agent-2}
   - submit: {as: during, count: 6, payload: succeed, may_fail: true}
   - pause: 3 * promise.reply_time
   - heal: all

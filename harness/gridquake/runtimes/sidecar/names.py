@@ -27,10 +27,11 @@ class NameFaults:
 
         def answer(query: bytes, client: tuple[str, int]) -> None:
             due_at = time.monotonic() + delay_s
-            # The caller's socket stays open while it waits for this answer.
-            if fault not in self._met and self._is_a_daemons(client[1]):
-                self._met.add(fault)
+            # Now, because the caller may give up and close its socket. Then again, because the watcher may not yet
+            # have found a daemon that has just started.
+            self._note_caller(fault, client[1])
             time.sleep(max(0, due_at - time.monotonic()))
+            self._note_caller(fault, client[1])
             with suppress(OSError):
                 relay.sendto(query[:2] + _SERVER_FAILURE + query[4:] if fails else _forward(query), client)
 
@@ -46,6 +47,10 @@ class NameFaults:
 
     def was_met(self, fault: int) -> bool:
         return fault in self._met
+
+    def _note_caller(self, fault: int, port: int) -> None:
+        if fault not in self._met and self._is_a_daemons(port):
+            self._met.add(fault)
 
     def _is_a_daemons(self, port: int) -> bool:
         """Jobs, the scheduler's tools and our own check look names up too, and they do not count."""
