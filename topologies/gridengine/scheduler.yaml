@@ -9,7 +9,9 @@ logs:
   - /var/lib/gridengine/default/common/reporting
 capabilities: [placement, dependencies, no-rerun]
 spool: /var/spool/gridengine
-unfit_for: {clock: "its programs, which use jemalloc, hang when libfaketime is preloaded"}
+unfit_for:
+  clock: its programs, which use jemalloc, hang when libfaketime is preloaded
+  names: its hosts take all names from /etc/hosts
 
 daemons:
   qmaster:
