@@ -21,13 +21,16 @@ class JobIds:
         self._jobs: dict[str, list[str]] = {}
         for job, its in by_job.items():
             self._jobs.setdefault(its, []).append(job)
+        self._has_plain_numbers = any(map(str.isdecimal, self._jobs))
 
     def jobs_mentioned(self, line: str) -> list[str]:
         """Returns the jobs whose ids are in a line of a log."""
         if not self._jobs:
             return []
         found = [word for word in _WORD.findall(line) if word in self._jobs and not word.isdecimal()]
-        found += [*map("".join, _NUMBER.findall(line)), *map(".".join, _PADDED.findall(line))]
+        found += map(".".join, _PADDED.findall(line))
+        if self._has_plain_numbers:
+            found += map("".join, _NUMBER.findall(line))
         return [job for its in dict.fromkeys(found) for job in self._jobs.get(its, ())]
 
     def describe(self, event: Event) -> str:
