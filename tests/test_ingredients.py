@@ -29,8 +29,8 @@ def test_files_that_docker_ignores_are_no_ingredients(tmp_path, name, rules, lef
 def test_only_real_images_are_parents_and_so_get_pulled():
     recipe = """
         ARG TAG="stable"
-        ARG BASE_IMAGE=debian
-        FROM --platform=linux/amd64 compiler:${TAG} AS Builder
+        ARG BASE_IMAGE=debian COMPILER=${NAME:-compiler}:${TAG}
+        FROM --platform=linux/amd64 ${COMPILER} AS Builder
         RUN rsync --files-from=list . /src
         # COPY --from=old /a /a
         FROM scratch

@@ -125,7 +125,7 @@ class Images:
 
         if is_current():
             return
-        with self._turn("pull", f"pull {image}"):
+        with self._turn(f"pull-{_short_hash(image)}", f"pull {image}"):
             if is_current():
                 return
             try:
@@ -214,7 +214,11 @@ def _was_pulled(image: str) -> bool:
 
 def _mark_of(image: str) -> str:
     """A second tag, for the image that we last pulled under this name."""
-    return f"gridquake/pulled:{hashlib.sha256(image.encode()).hexdigest()[:16]}"
+    return f"gridquake/pulled:{_short_hash(image)}"
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _platform_option(platform: str | None) -> list[str]:

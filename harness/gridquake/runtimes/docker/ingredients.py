@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from string import Template
 
 from docker.utils.fnmatch import fnmatchcase
 
@@ -16,6 +15,7 @@ from gridquake.scenario.site import SITE_FILE
 _DESCRIPTIONS = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE}
 _NOT_CONTENT = {"gridquake-out", ".git", "__pycache__"}
 _IGNORE_FILE = ".dockerignore"
+_VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<name>\w+)(?::?-(?P<default>[^}]*))?\}")
 
 
 def parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
@@ -24,14 +24,20 @@ def parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
     def find(pattern: str) -> list[str]:
         return re.findall(rf"^\s*{pattern}", recipe.replace("\\\n", " "), re.MULTILINE | re.IGNORECASE)
 
-    defaults = dict(it.split("=", 1) for it in find(r"ARG\s+(\w+=\S+)"))
-    values = {name: value.strip("\"'") for name, value in defaults.items()} | dict(arguments)
+    def expanded(word: str) -> str:
+        return _VARIABLE.sub(
+            lambda it: values.get(it["bare"] or it["name"]) or it["default"] or it[0], word.strip("\"'")
+        )
+
+    values = dict(arguments)
+    for line in find(r"ARG\s+(.*)"):
+        for name, default in re.findall(r"(\w+)=(\S+)", line):
+            values.setdefault(name, expanded(default))
     named = find(r"FROM\s+(?:--\S+\s+)*(\S+)")
     for options in find(r"(?:COPY|RUN)((?:\s+--\S+)+)"):
         named += re.findall(r"[-,=]from=([^\s,]+)", options)
     stages = {"scratch", *map(str.lower, find(r"FROM\s.*\sAS\s+(\S+)"))}
-    images = (Template(name).safe_substitute(values) for name in named)
-    return [name for name in images if name.lower() not in stages and not name.isdecimal()]
+    return [name for name in map(expanded, named) if name.lower() not in stages and not name.isdecimal()]
 
 
 def context_files(context: Path, dockerfile: Path, recipe: str) -> list[Path]:
