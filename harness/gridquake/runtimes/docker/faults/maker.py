@@ -1,28 +1,15 @@
 """What the makers of a container's faults have in common."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
 from docker.models.containers import Container
 
-from gridquake.runtimes.watched.maker import Maker, Sidecars
+from gridquake.runtimes.docker.containers import Containers
+from gridquake.runtimes.watched.maker import Maker
 
 T = TypeVar("T")
-
-
-class Containers(Sidecars, Protocol):
-    """What these makers need of the runtime."""
-
-    containers: dict[str, Container]
-    clocks_ahead_s: Counter[str]
-
-    def ip(self, host: str) -> str: ...
-
-    async def upgrade(self, hosts: list[str]) -> None: ...
-
-    async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T: ...
 
 
 class ContainerMaker(Maker[Containers]):
