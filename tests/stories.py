@@ -5,7 +5,7 @@ from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise
 from gridquake.runner.verdict import Referee
 
-ROLES = {"master": ["master"], "a1": ["agent"], "a2": ["agent"]}
+ROLES = {"master": ["master"], "a1": ["agent"], "a2": ["agent"], "standby": ["backup"], "db": ["database"]}
 LIMITS = {
     "reply_time": 2,
     "effect_time": 5,
@@ -35,6 +35,7 @@ class Story:
     def __init__(self, **limits):
         self.events = []
         self.limits = LIMITS | limits
+        self.header = {}
         self._commands = self._faults = 0
         for host, daemon in (("master", "master"), ("a1", "agent"), ("a2", "agent")):
             self.at(0, e.DaemonStarted(daemon, host))
@@ -83,6 +84,13 @@ class Story:
         self.at(start, e.FaultOrdered(number, "fault", primitive, hosts, **keywords))
         return self.at(start, e.FaultChecked(number, True)).at(end, e.FaultHealed(number))
 
+    def restart(self, time, host, daemon="agent", down_s=0.1):
+        return self.at(time, e.DaemonExited(daemon, host)).at(time + down_s, e.DaemonStarted(daemon, host))
+
+    def with_header(self, **fields):
+        self.header |= fields
+        return self
+
     def stall(self, start, end):
         return self.at(end, e.MachineStalled(), earliest=start)
 
@@ -95,7 +103,9 @@ class Story:
             if source not in blind
         ]
         promises = {name: Promise(value, "the test") for name, value in self.limits.items()}
-        referee = Referee(Header(name="story", tests=list(tests), roles=ROLES, promises=promises, load=load))
+        referee = Referee(
+            Header(name="story", tests=list(tests), roles=ROLES, promises=promises, load=load, **self.header)
+        )
         for event in sorted([*self.events, *ticks], key=lambda event: event.latest):
             referee.judge.observe(event)
         if ended:

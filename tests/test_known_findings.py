@@ -32,12 +32,17 @@ def test_any_other_violation_still_fails(cli, accept, other):
     assert cli(*DEFECT, accept(SELECTORS, other)).status == 1
 
 
-@pytest.mark.parametrize(("job", "accused"), [("a", {"honest-ack"}), ("[a, b]", {"honest-ack", "expectation"})])
-def test_it_excuses_a_broken_expectation_only_of_its_own_job(cli, accept, tmp_path, job, accused):
+@pytest.mark.parametrize(("job", "unaccepted"), [("a", []), ("[a, b]", ["b"])])
+def test_it_covers_a_broken_expectation_only_of_its_own_job(cli, accept, tmp_path, job, unaccepted):
     steps = "submit: {as: a, traits: local}, submit: b, wait: {job: a, is: running}, suspend: a, pause: 9s"
     (tmp_path / "s.yaml").write_text(f"steps: [{steps}, wait: {{witness: {job}, is: stopped, within: 1s}}, settle]")
     ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"), "--json")
-    assert (ran.accused, ran.status, ran.results[0]["completed"]) == (accused, job != "a", job == "a")
+    assert (ran.accused, ran.status, ran.results[0]["completed"]) == (
+        {"honest-ack", "expectation"},
+        job != "a",
+        job == "a",
+    )
+    assert [job for it in ran.results[0]["violations"] if not it["accepted"] for job in it["jobs"]] == unaccepted
 
 
 @pytest.mark.parametrize(

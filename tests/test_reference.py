@@ -123,3 +123,10 @@ def test_a_claim_is_reused_within_its_work_life(trial, work_life_s, claims):
 def test_a_host_without_a_valid_name_answers_only_to_its_address(trial):
     host = trial().cluster.host("agent-3")
     assert (host.drain(may_fail=True), host.drain(by="address")) == ("refused", "acknowledged")
+
+
+def test_a_late_heartbeat_of_an_old_boot_does_not_switch_a_host_on(cli, tmp_path):
+    steps = "pause: 4s, fault: {name: kill-daemon, on: agent-1, for: 0s}, shutdown: agent-1"
+    (tmp_path / "s.yaml").write_text(f"steps: [{steps}, submit: {{as: j, host: agent-1}}, pause: 10s]")
+    ran = cli("run", "s.yaml", "--rough-network", "--repeat=20")
+    assert ran.status == 0, ran.out

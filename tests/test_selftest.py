@@ -1,6 +1,6 @@
 import json
 
-from gridquake.invariants.no_stale_claim import NoStaleClaim
+from gridquake.invariants.rules.no_stale_claim import NoStaleClaim
 from gridquake.schedulers.reference import DEFECTS
 
 

@@ -9,7 +9,7 @@ from stories import Story
 
 from gridquake.history import events as e
 from gridquake.history.jsonl import read_history
-from gridquake.invariants.no_daemon_crash import NoDaemonCrash
+from gridquake.invariants.rules.no_daemon_crash import NoDaemonCrash
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.verdict import Referee
 
@@ -34,11 +34,12 @@ def test_an_unconfirmed_fault_is_inconclusive():
     assert (result.verdict, result.reason) == ("inconclusive", "the fault black-hole was not seen to take effect")
 
 
-def test_a_broken_expectation_yields_to_an_invariant():
+def test_a_broken_expectation_stands_beside_a_violation_or_a_doubt():
     story = healthy().at(2, e.ExpectationBroken("job j", "is late"))
     assert [v.invariant for v in story.result().violations] == ["expectation"]
     story.at(2, e.DaemonExited("agent", "a1"))
-    assert [v.invariant for v in story.result().violations] == ["no-daemon-crash"]
+    assert [v.invariant for v in story.result().violations] == ["no-daemon-crash", "expectation"]
+    assert [v.invariant for v in story.result(blind=["runner"]).violations] == ["expectation"]
 
 
 def test_taking_sources_out_of_a_clean_history_accuses_nobody(cli):

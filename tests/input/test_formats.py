@@ -8,7 +8,7 @@ from typing import get_args
 import msgspec
 import pytest
 
-from gridquake.history.events import AnyEvent
+from gridquake.history.events import AnyEvent, FaultRepeated
 from gridquake.history.jsonl import read_history
 from gridquake.report import files
 from gridquake.runner.run import check_scenario
@@ -35,11 +35,11 @@ def is_within(saved, read):
     return saved == read
 
 
-def test_the_history_has_every_event_and_is_read_whole(cli):
+def test_the_history_has_every_event_of_format_1_and_is_read_whole(cli):
     lines = (path := SAMPLES / "run/history.jsonl").read_text().splitlines()
     header, events = read_history("sample", enumerate(lines))
     records = [header, *events]
-    assert {type(event) for event in records[1:]} == set(get_args(AnyEvent))
+    assert {type(event) for event in records[1:]} == set(get_args(AnyEvent)) - {FaultRepeated}
     assert is_within(list(map(json.loads, lines)), msgspec.to_builtins(records))
     assert "expectation" in cli("check", shutil.copy(path, "."), "--json").accused
 

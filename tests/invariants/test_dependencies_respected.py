@@ -32,3 +32,10 @@ def test_a_dependency_that_was_added_later(reply, status):
     story = Story().running("a").submit(1, "b", after=["a"]).submit(1, "c")
     story.command(2, e.DependCommand, "b", ["c"], reply=reply).succeed(3, "a").start(4, "b")
     assert story.status(NAME) == status
+
+
+@pytest.mark.parametrize(("killed_at", "status"), [(6.9, "held"), (7.1, "violated")])
+def test_an_added_dependency_may_be_lost_in_a_crash_before_it_is_durable(killed_at, status):
+    story = Story(durable_time=5).running("a").submit(1, "b", after=["a"]).submit(1, "c")
+    story.command(2, e.DependCommand, "b", ["c"]).fault(killed_at, 8, ["master"], "kill")
+    assert story.succeed(9, "a").start(10, "b").status(NAME) == status

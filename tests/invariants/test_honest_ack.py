@@ -83,3 +83,19 @@ def test_a_command_may_be_lost_in_a_crash_before_it_is_durable(killed_at, status
 @pytest.mark.parametrize(("starts_at", "status"), [(11, "untested"), (11.1, "violated")])
 def test_a_removed_host_starts_no_job(starts_at, status):
     assert Story().submit(0.5, "j").order(1, "remove").start(starts_at, "j").status(NAME) == status
+
+
+@pytest.mark.parametrize(
+    ("reruns", "shown_as", "status"),
+    [(0, "running", "violated"), (None, "running", "held"), (None, "suspended", "violated")],
+)
+def test_a_suspend_outlives_the_jobs_process(reruns, shown_as, status):
+    story = Story(suspended_reruns=reruns).running("j").control(1, "suspend", "j").process(2, "j", "stopped")
+    story.fault(3, 4, ["a1"], "kill").process(3, "j", "gone").at(5, e.JobSeen("j", shown_as, "a2"))
+    story.at(5, e.Witnessed("j", "again", "a2", "start")).at(30, e.Witnessed("j", "again", "a2", "beat"))
+    assert story.status(NAME) == status
+
+
+def test_a_refused_command_undoes_nothing():
+    story = told("suspend").process(2, "j", "stopped").control(3, "continue", "j", reply="refused")
+    assert story.process(4, "j", "running").beat(30, "j").status(NAME) == "violated"

@@ -7,7 +7,7 @@ from stories import ROLES, Story
 from gridquake.history import events as e
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header, read_history
-from gridquake.invariants import jobs
+from gridquake.invariants.model import jobs
 from gridquake.runner import postmortem
 
 

@@ -33,3 +33,15 @@ def test_no_start_after_success():
 def test_a_second_start(rerun, held, status):
     story = Story().running("j", rerun=rerun).process(2, "j", "gone")
     assert again(story.control(1, "hold", "j") if held else story, 3).status(NAME) == status
+
+
+def test_an_attempt_that_ends_and_is_not_run_again_puts_it_to_the_test():
+    story = Story().running("j", rerun=False).at(2, e.Witnessed("j", "j", "a1", "exit", 99))
+    assert story.process(2, "j", "gone").at(3, e.JobSeen("j", "failed")).status(NAME) == "held"
+
+
+@pytest.mark.parametrize(("outage_s", "status"), [(1, "violated"), (5, "held")])
+def test_a_good_exit_is_not_thrown_away_for_a_short_outage(outage_s, status):
+    story = Story(outage_time=5).running("j").fault(1, 1 + outage_s, ["a1"], "reset")
+    story.at(8, e.Witnessed("j", "j", "a1", "exit", 0)).process(8, "j", "gone")
+    assert again(story, 34).status(NAME) == status

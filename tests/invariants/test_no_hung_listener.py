@@ -41,3 +41,14 @@ def test_a_dead_daemon_is_not_also_called_hung():
 
 def test_a_stall_that_is_reported_late_still_casts_doubt():
     assert probed(3).stall(20.5, 23.2).status(NAME) == "doubtful"
+
+
+def test_the_whole_silence_is_judged_on_a_busy_machine():
+    story = probed(0)
+    for time in range(21, 55, 4):
+        story.at(time + 4, Probed("master", "master", "read", "timed-out"), earliest=time).stall(time, time + 3)
+    assert story.status(NAME) == "violated"
+
+
+def test_a_fault_on_a_standby_is_no_excuse():
+    assert probed(4, "timed-out").fault(19, 30, ["standby"]).status(NAME) == "violated"

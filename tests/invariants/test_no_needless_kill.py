@@ -58,7 +58,7 @@ def test_a_cancel_by_user_may_reach_a_job_whose_submit_is_under_way():
 
 
 def test_a_job_that_could_not_have_been_accused_is_no_test():
-    for story in (killed(has_options=True), killed(traits=["fetched-work"]), killed().at(19, e.ShellCommand("a1"))):
+    for story in (killed(has_options=True), killed().at(19, e.ShellCommand("a1"))):
         assert story.status(NAME) == "untested"
 
 

@@ -35,8 +35,14 @@ def test_an_idle_claim_is_no_room():
 
 
 @pytest.mark.parametrize("outcome", ["launch-failed", "interrupted"])
-def test_a_host_that_was_not_seen_to_launch_may_be_kept_out_of_service(outcome):
-    assert waiting(50, host="a1").at(0.5, e.AttemptEnded("other", "a1", outcome)).status(NAME) == "held"
+@pytest.mark.parametrize(
+    ("failures", "starts_at", "status"), [(1, 15.5, "held"), (1, 16.1, "violated"), (3, 50, "held")]
+)
+def test_a_host_that_was_not_seen_to_launch_may_rest(outcome, failures, starts_at, status):
+    story = waiting(starts_at, host="a1")
+    for _ in range(failures):
+        story.at(0.5, e.AttemptEnded("other", "a1", outcome))
+    assert story.status(NAME) == status
 
 
 @pytest.mark.parametrize(("user", "status"), [("alice", "violated"), ("bob", "held")])
@@ -54,3 +60,25 @@ def test_a_host_that_is_told_to_start_has_no_room_until_it_has():
     assert story.status("queue-makes-progress") == "held"
     story.succeed(4, "old").at(5, e.DaemonExited("agent", "a1")).at(6, e.DaemonStarted("agent", "a1"))
     assert story.status("queue-makes-progress") == "violated"
+
+
+def test_two_jobs_that_span_hosts_do_not_block_each_other():
+    assert Story().with_slots(1).submit(1, "j", spans=2).submit(1, "k", spans=2).status(NAME) == "violated"
+
+
+@pytest.mark.parametrize(("is_told_to_hold", "status"), [(False, "violated"), (True, "held")])
+def test_a_job_that_is_shown_as_held_for_its_parent_starts_after_that_has_succeeded(is_told_to_hold, status):
+    story = Story().with_slots(1).running("parent").submit(1, "j", after=["parent"]).at(1, e.JobSeen("j", "held"))
+    story = story.control(2, "hold", "j") if is_told_to_hold else story
+    assert story.succeed(3, "parent").status(NAME) == status
+
+
+def test_a_job_that_was_given_more_to_wait_for_starts_after_that_has_succeeded():
+    story = Story().with_slots(1).running("parent").submit(1, "j").command(1, e.DependCommand, "j", ["parent"])
+    assert story.status(NAME) == "held"
+    assert story.succeed(30, "parent").status(NAME) == "violated"
+
+
+@pytest.mark.parametrize(("stall_s", "status"), [(7, "violated"), (55, "doubtful")])
+def test_a_stall_explains_only_its_own_length_of_a_long_wait(stall_s, status):
+    assert Story().with_slots(1).submit(1, "j").stall(3, 3 + stall_s).status(NAME) == status

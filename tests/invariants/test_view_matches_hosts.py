@@ -40,3 +40,10 @@ def test_a_job_that_is_suspended_before_its_witness_has_spoken_is_no_phantom():
     assert (
         Story().running("j").at(1, e.JobSeen("j", "suspended", "a1")).process(2, "j", "gone").status(NAME) == "violated"
     )
+
+
+@pytest.mark.parametrize(("outage_s", "status"), [(1, "violated"), (5, "held")])
+def test_a_job_that_exited_well_does_not_go_back_into_the_queue_for_a_short_outage(outage_s, status):
+    story = Story(outage_time=5).running("j", rerun=False).fault(1, 1 + outage_s, ["a1"], "reset")
+    story.at(8, e.Witnessed("j", "j", "a1", "exit", 0)).process(8, "j", "gone")
+    assert story.at(12, e.JobSeen("j", "queued")).status(NAME) == status

@@ -15,7 +15,7 @@ from gridquake.report.saved import set_aside_the_cut_short
 from gridquake.report.standing import badness
 from gridquake.runner.plan import Plan
 from gridquake.runner.pool import Pool, usual_at_once
-from gridquake.runner.run import run_scenario
+from gridquake.runner.reruns import run_to_a_verdict
 from gridquake.runner.suite import Work
 from gridquake.runner.turnover import Turnover
 from gridquake.runner.verdict import Result
@@ -68,6 +68,6 @@ def _run(turnover: Turnover | None, turn: _Turn, progress: Progress, stop: threa
     if work.setup.runtime_type.is_real and turn.place:
         progress(f"running {work.scenario.label} ({turn.place})")
     with keeping_the_interrupted():
-        result = run_scenario(work.setup, work.scenario, progress, stop, turnover=turnover)
+        result = run_to_a_verdict(work.setup, work.scenario, progress, stop, turnover=turnover)
     work.stamp(result)
     return keep(result)

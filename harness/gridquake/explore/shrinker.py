@@ -1,6 +1,5 @@
 """Takes steps, jobs and hosts out of a draft for as long as it still breaks the same invariant."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator
 from itertools import permutations
 
@@ -17,7 +16,7 @@ _LEAST_CHUNK = 4
 
 def shrink(moves: list[Move], violation: Violation, breaks: Callable[[list[Move]], bool], runs: int) -> list[Move]:
     """Goes through all the edits again until two rounds gain nothing, since a real run may miss what it once showed."""
-    named = set(re.findall(r"\bj[0-9]+", " ".join(map(str, [violation.subject, *violation.evidence]))))
+    named = {job.partition(".")[0] for job in violation.jobs}
     barren_rounds = 0
     while barren_rounds < 2:
         barren_rounds += 1

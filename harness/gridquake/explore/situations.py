@@ -34,7 +34,7 @@ class Situations:
         self._note("transition", before, event.state, self._world.job(event.job).traits, self._faults()[:1])
 
     def _answered(self, event: events.Answer) -> None:
-        command = self._world.answered
+        command = self._world.commands.current
         if isinstance(command, events.JobCommand) and command.jobs:
             job = self._world.job(command.jobs[0])
             self._note("command", command.verb, command.by, job.state, job.process_state, job.traits, event.reply)

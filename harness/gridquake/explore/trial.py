@@ -1,6 +1,5 @@
 """One run of a draft, and what is kept of it."""
 
-import re
 import shutil
 import threading
 from dataclasses import replace
@@ -11,7 +10,7 @@ from gridquake.explore.draft import Draft, Move
 from gridquake.explore.situations import Situations
 from gridquake.history.errors import InputError
 from gridquake.invariants.judge import Violation
-from gridquake.runner.run import run_scenario
+from gridquake.runner.reruns import run_to_a_verdict
 from gridquake.runner.setup import Setup
 from gridquake.runner.verdict import Verdict
 from gridquake.runtimes.protocol import Progress
@@ -38,7 +37,7 @@ def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) ->
     # What a real run shows may never be seen again, so its files are kept unless it passes.
     setup = setup if setup.runtime_type.is_real else replace(setup, out=None)
     try:
-        result = run_scenario(setup, Draft(trial.moves).scenario(), progress, stop, situations.listen)
+        result = run_to_a_verdict(setup, Draft(trial.moves).scenario(), progress, stop, situations.listen)
     except InputError as error:
         # Shrinking may leave a step that makes no sense.
         return Outcome("unsupported", str(error), [], set(), [])
@@ -51,6 +50,5 @@ def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) ->
 
 
 def likeness(violation: Violation) -> tuple[str, ...]:
-    """The same for violations that differ only in names and figures."""
-    particulars = r"(?:agent-|j)?[0-9][0-9.-]*|, .*|; .*|: .*| by (?:name|address)"
-    return violation.invariant, *(re.sub(particulars, "", text) for text in (violation.subject, violation.message))
+    """Returns the same for violations that differ only in their jobs, hosts and figures."""
+    return violation.invariant, violation.kind, violation.detail

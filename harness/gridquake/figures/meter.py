@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from gridquake.figures.model import Spread, Stage, Usage
 from gridquake.history import events
-from gridquake.invariants.base import Subscriptions
+from gridquake.invariants.dispatch import Subscriptions
 from gridquake.invariants.world import World
 
 FAULT_STAGE = "during"
@@ -197,7 +197,7 @@ class Meter:
             life.is_timed &= is_giving_up
 
     def _answered(self, event: events.Answer) -> None:
-        if not (command := self._world.answered):
+        if not (command := self._world.commands.current):
             return
         verb = "submit" if isinstance(command, events.Submission) else getattr(command, "verb", "depend")
         self._requested(verb, event, command.earliest)

@@ -96,7 +96,7 @@ class Submission(Event):
     witnessed: bool = True
     # The number of hosts that each job runs on at once.
     spans: int = 1
-    # Whether it has options in the scheduler's own syntax, which may ask for anything.
+    # Whether it has options in the scheduler's own syntax that may change when it runs or ends.
     has_options: bool = False
 
     def __str__(self) -> str:
@@ -136,10 +136,16 @@ class DependCommand(Event):
         return f"job {self.job} is told to wait for {_some(self.after)}"
 
 
+class Touched(Struct):
+    jobs: list[str] = []
+    hosts: list[str] = []
+
+
 class ShellCommand(Event):
-    """The test runs a command of its own, which may change anything."""
+    """The test runs a command of its own. Unless the test says what the command touches, it may change anything."""
 
     host: str
+    touches: Touched | None = None
 
     def __str__(self) -> str:
         return f"the test runs a command on {self.host}"
@@ -206,6 +212,8 @@ class AttemptEnded(Event):
     job: str
     host: str
     outcome: Outcome
+    # For a job that spans hosts: all the hosts of the attempt, if the scheduler names them.
+    hosts: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"an attempt of job {self.job} on {self.host} ends: {self.outcome}"
@@ -330,9 +338,11 @@ class Probed(Event):
     host: str
     request: str
     result: ProbeResult
+    # What the client said, if the request failed.
+    text: str = ""
 
     def __str__(self) -> str:
-        took = f"{self.latest - self.earliest:.2f} s"
+        took = f"{self.latest - self.earliest:.2f} s" + (f": {self.text!r}" if self.text else "")
         return f"a {self.request} to the {self.daemon} daemon on {self.host}: {self.result} after {took}"
 
 
@@ -345,6 +355,12 @@ class FaultOrdered(Event):
     hosts: list[str]
     peers: list[str] = []
     daemon: str | None = None
+    # A history of format 1 has no FaultRepeated events, so a fault in it may have struck more than once.
+    may_repeat_unseen: bool = False
+
+    @property
+    def place(self) -> str:
+        return _some(self.hosts) + (f" and {_some(self.peers)}" if self.peers else "")
 
     @property
     def nature(self) -> Nature:
@@ -354,7 +370,7 @@ class FaultOrdered(Event):
         return host in self.hosts and self.daemon in (None, daemon)
 
     def __str__(self) -> str:
-        return f"{self.name} strikes {_some(self.hosts)}" + (f" and {_some(self.peers)}" if self.peers else "")
+        return f"{self.name} strikes {self.place}"
 
 
 class FaultChecked(Event):
@@ -386,6 +402,9 @@ class ExpectationBroken(Event):
 
     subject: str
     message: str
+    # The job or the host that the test was watching.
+    job: str | None = None
+    host: str | None = None
 
     def __str__(self) -> str:
         return self.message

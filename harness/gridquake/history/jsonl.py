@@ -8,11 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct, json
 
+from gridquake.history import format_1
 from gridquake.history.errors import InputError
 from gridquake.history.events import AnyEvent, Event
 from gridquake.history.promises import Promise
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Stamp(Struct):
@@ -43,6 +44,8 @@ class Header(Struct, kw_only=True):
     # The invariants that the run is about: it is inconclusive unless each is put to the test.
     tests: list[str] = []
     roles: dict[str, list[str]] = {}
+    # The roles, besides `master` and `queue`, without which the scheduler cannot do any work.
+    vital_roles: list[str] = []
     promises: dict[str, Promise] = {}
     # Whether other people's jobs and commands, which the history does not show, may be on the cluster too.
     shared: bool = False
@@ -72,9 +75,13 @@ def read_history(name: str, texts: Iterable[tuple[int, str]]) -> tuple[Header, I
         version = json.decode(line, type=_Stamp).gridquake_history
         if version > FORMAT_VERSION:
             raise InputError(f"{name}:{number}: history format {version} needs a newer gridquake")
-        return json.decode(line, type=Header), chain.from_iterable(_read_events(name, chain(lines, texts)))
+        header = json.decode(line, type=Header)
     except msgspec.DecodeError as error:
         raise InputError(f"{name}:{number}: damaged header: {error}") from None
+    blocks = _read_events(name, chain(lines, texts))
+    if version == 1:
+        header.promises, blocks = format_1.UNSTATED_PROMISES | header.promises, map(format_1.upgraded, blocks)
+    return header, chain.from_iterable(blocks)
 
 
 def _read_events(name: str, texts: Iterator[tuple[int, str]]) -> Iterator[list[Event]]:

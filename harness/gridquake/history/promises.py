@@ -25,6 +25,7 @@ LIMITS = {
     "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
     "fencing_time": Limit("seconds", None, "a job's old attempt is dead, once a new one has started"),
     "durable_time": Limit("seconds", 0, "an acknowledged job survives a crash"),
+    "suspended_reruns": Limit("count", 0, "new attempts of a suspended job, after its process has died"),
     "retry_cap": Limit("count", 5, "prompt retries of a job that keeps failing"),
     "host_failure_cap": Limit("count", 10, "prompt retries on a host where no job will launch"),
     "retry_backoff": Limit("seconds", 300, "the least pause before any retry past those caps"),

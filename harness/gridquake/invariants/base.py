@@ -1,71 +1,51 @@
-"""What every invariant has in common."""
+"""What every invariant has in common, whether it is built in or a project's own."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from math import inf
 from typing import ClassVar
 
 from gridquake.history.events import Aspect, Event
-from gridquake.invariants.dispatch import Subscriptions, While
+from gridquake.invariants.cases import Case, Cases
+from gridquake.invariants.dispatch import Subscriptions
 from gridquake.invariants.world import World
-
-__all__ = ["Invariant", "Subscriptions", "Suspicion", "While"]
-
-
-@dataclass(frozen=True)
-class Suspicion:
-    """A promise that is broken, provided that the evidence for its period turns out whole."""
-
-    subject: str
-    message: str
-    # In order. The period runs from the first event to the last.
-    evidence: list[Event]
-    # The aspects whose silence during the period the case rests on.
-    needs: tuple[Aspect, ...]
-    # By how many seconds a deadline was missed: a stall of the test machine could explain that many.
-    overrun_s: float | None
-    # How bad it is, beside the same invariant's other cases.
-    weight: float
 
 
 class Invariant(ABC):
     name: ClassVar[str]
     promise: ClassVar[str]
-    # What must be observed to test it. Any one of the alternatives will do.
+    # What must be observed to test the invariant. Any one of the alternatives will do.
     needs: ClassVar[tuple[tuple[Aspect, ...], ...]]
     # The limits without which there is no promise to test.
     limits: ClassVar[tuple[str, ...]] = ()
-    # Whether other people's jobs or commands could explain what it would take for a violation.
+    # Whether other people's jobs or commands could look like a violation.
     needs_sole_use: ClassVar[bool] = False
-    # The situation that puts it to the test.
+    # The situation that puts the invariant to the test.
     trigger: ClassVar[str]
-    # For a project's own: the exception that stopped it.
+    # For a project's own invariant: the exception that stopped it.
     broken_down = ""
-    # Whether it may look for jobs that have ended other than by name, so that none may be forgotten.
+    # Whether the invariant may go through the jobs that have ended, so that no job may be forgotten.
     needs_every_job: ClassVar[bool] = False
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.triggered = 0
-        self.suspicions: dict[str, list[Suspicion]] = {}
+        self.cases = Cases()
 
     @abstractmethod
     def subscriptions(self) -> Subscriptions:
-        """The handler for each type of event. The world has already seen the event."""
+        """Returns the handler for each type of event. The world has already seen the event when a handler gets it."""
 
     def more_subscriptions(self) -> Iterable[Subscriptions]:
-        """For one with several handlers for a type."""
+        """Returns further handlers, for an invariant that has several for one type of event."""
         return ()
 
     def deadlines(self) -> Iterable[float]:
-        """The moments at which promises that are running now will be kept or broken."""
+        """Returns the moments at which the promises that are running now will be kept or broken."""
         return ()
 
-    def forget_old(self) -> None:  # noqa: B027
-        """For a log, which may tell of millions of jobs: drops what it knows of all but the newest."""
-
     def forget(self, jobs: set[str]) -> None:  # noqa: B027
-        """These have ended, and are gone from the world. If one comes up again, the judging starts over."""
+        """Drops what is known of these old jobs, which the world has forgotten."""
 
     def times_triggered(self) -> int:
         return self.triggered
@@ -79,19 +59,28 @@ class Invariant(ABC):
         overrun_s: float | None = None,
         weight: float | None = None,
     ) -> None:
-        """Keeps two cases a subject: the first, and the strongest since."""
-        ordered = sorted(evidence, key=lambda event: event.latest)
-        if not ordered:
+        """Accuses the scheduler directly. The built-in rules report breaches instead, which may be excused."""
+        if not (ordered := sorted(evidence, key=lambda event: event.latest)):
             raise ValueError("a suspicion needs at least one event as its evidence")
-        kept = self.suspicions.setdefault(subject, [])
-        weight = (overrun_s or 0) if weight is None else weight
-        if len(kept) < 2 or weight >= kept[1].weight:
-            kept[1:] = [Suspicion(subject, message, ordered, needs, overrun_s, weight)]
-            # The judge prefers the later of the two.
-            kept.sort(key=lambda case: case.weight)
+        jobs, hosts = ([it for event in ordered if (it := getattr(event, key, None))] for key in ("job", "host"))
+        case = Case(
+            subject=subject,
+            message=message,
+            evidence=ordered,
+            needs=needs,
+            since=ordered[0].latest,
+            until=max(ordered[0].latest, *(event.earliest for event in ordered)),
+            overrun_s=inf if overrun_s is None else overrun_s,
+            stalls_since=ordered[0].earliest,
+            weight=(overrun_s or 0) if weight is None else weight,
+            jobs=[*dict.fromkeys(jobs)],
+            hosts={*hosts},
+            limits=self.limits,
+        )
+        self.cases.add(case)
 
     @classmethod
     def lacking(cls, seen: Iterable[Aspect]) -> list[Aspect]:
-        """The least that would have to be observed as well."""
+        """Returns the fewest aspects that would have to be observed as well."""
         have = set(seen)
         return min(([aspect for aspect in needs if aspect not in have] for needs in cls.needs), key=len)

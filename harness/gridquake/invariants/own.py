@@ -15,11 +15,14 @@ from typing import Any, TypeVar, get_args
 from gridquake.history.errors import InputError, unknown
 from gridquake.history.events import AnyEvent, Aspect, Ended, Event
 from gridquake.history.promises import LIMITS
-from gridquake.invariants import FILES_VARIABLE, INVARIANTS
-from gridquake.invariants.base import Invariant, Subscriptions
+from gridquake.invariants.base import Invariant
+from gridquake.invariants.dispatch import Subscriptions
+from gridquake.invariants.rules import INVARIANTS
 from gridquake.invariants.world import World
 
 T = TypeVar("T")
+# The files of a project's own invariants, one on each line. A worker process learns of them from this variable.
+FILES_VARIABLE = "GRIDQUAKE_INVARIANT_FILES"
 # What the harness reports its own cases as.
 _RESERVED = ("expectation", "threshold")
 _loaded: list[Path] = []
@@ -119,9 +122,6 @@ class _Guarded(Invariant):
     def deadlines(self) -> Iterable[float]:
         deadlines = super().deadlines
         return self.__attempt(lambda: list(map(float, deadlines()))) or ()
-
-    def forget_old(self) -> None:
-        self.__attempt(super().forget_old)
 
     def times_triggered(self) -> int:
         count = super().times_triggered

@@ -131,7 +131,11 @@ class Conductor:
             seen = strain.read(gateway.users, gateway.users.total(), gateway.outstanding.held_at)
             self._journal.record(seen, since)
             if since - told_at > _PROGRESS_EVERY_S:
-                told_at, stage, submitted = since, self._assessor.meter.marks[-1].name, self._journal.world.submitted
+                told_at, stage, submitted = (
+                    since,
+                    self._assessor.meter.marks[-1].name,
+                    self._journal.world.commands.jobs_submitted,
+                )
                 self._progress(f"{stage}: {submitted} jobs submitted, {len(gateway.outstanding.jobs)} outstanding")
 
     async def _pass(self, seconds: float) -> bool:

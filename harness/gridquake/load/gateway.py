@@ -35,7 +35,7 @@ _decode = json.Decoder(messages.Request).decode
 
 class Gateway:
     def __init__(self, load: Load, plan: Plan, parts: Parts) -> None:
-        self.outstanding = Outstanding(load.max_jobs(plan, sum(parts.journal.world.slots.values())))
+        self.outstanding = Outstanding(load.max_jobs(plan, sum(parts.journal.world.hosts.slots.values())))
         self.turns = Turns(plan.setup.seed)
         # The number of users in each of locust's processes.
         self.users: Counter[int] = Counter()

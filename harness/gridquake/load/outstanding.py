@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from gridquake.history import events
-from gridquake.invariants.base import Subscriptions
+from gridquake.invariants.dispatch import Subscriptions
 
 
 class Outstanding:

@@ -13,7 +13,8 @@ from gridquake.pytest_plugin import outcomes, settings
 from gridquake.pytest_plugin.lookahead import PLAN, turnover_at
 from gridquake.pytest_plugin.session import progress
 from gridquake.report.ending import keeping_the_interrupted
-from gridquake.runner.run import check_scenario, run_scenario, unsupported
+from gridquake.runner.reruns import run_to_a_verdict
+from gridquake.runner.run import check_scenario, unsupported
 from gridquake.runner.setup import Setup
 from gridquake.runner.suite import Work, refuse_namesakes, select, select_file
 from gridquake.scenario.catalogue import scenario_files
@@ -80,7 +81,7 @@ class ScenarioItem(pytest.Item):
         work = self._work
         try:
             with keeping_the_interrupted(partial(outcomes.record, self)):
-                result = run_scenario(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
+                result = run_to_a_verdict(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         work.stamp(result)

@@ -24,7 +24,8 @@ class Agent:
         self._settings = settings
         self._local = local
         self._tasks = asyncio.TaskGroup()
-        self._boot = Store(machine.open_database(), settings.release).count_start()
+        self._store = Store(machine.open_database(), settings.release)
+        self._boot = self._store.count_start()
         self._orders = api.Orders(self._boot, (0, 0), [], shut_down=False)
         self._running: dict[str, Process] = {}
         self._killed_as: dict[str, api.Outcome] = {}
@@ -67,6 +68,11 @@ class Agent:
         except (OSError, Refused) as error:
             self._machine.log(f"heartbeat failed: {error!r}")
             self._masters.rotate()
+            return False
+        if orders.boot > self._boot:
+            # This host was reinstalled, and the master remembers an earlier life with a higher count.
+            self._boot = self._store.count_start(above=orders.boot)
+            self._has_news.set()
             return False
         if self._fence:
             self._fence.cancel()

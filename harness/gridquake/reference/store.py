@@ -47,9 +47,9 @@ class Store:
             )
         self._unsaved.clear()
 
-    def count_start(self) -> int:
-        """A number that is higher for each start of this daemon."""
-        starts = dict(self.load("counter", int)).get("starts", 0) + 1
+    def count_start(self, above: int = 0) -> int:
+        """Returns a number that is higher for each start of this daemon."""
+        starts = max(dict(self.load("counter", int)).get("starts", 0), above) + 1
         self.save("counter", "starts", starts)
         self.commit()
         return starts

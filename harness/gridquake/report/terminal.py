@@ -107,11 +107,13 @@ def _try_it(scenarios: list[str], result: Result) -> Iterator[str]:
 def _lines(result: Result) -> Iterator[str]:
     held = [finding.invariant for finding in result.invariants if finding.status == "held"]
     title = f"{result.verdict:<12} {label(result.name, result.case)}"
-    yield (
-        f"{title}  ({len(held)} of {len(result.invariants)} invariants put to the test)"
-        if result.verdict == "passed"
-        else title + "  (accepted)" * result.accepted
-    )
+    remarks = [f"{len(held)} of {len(result.invariants)} invariants put to the test"] * (result.verdict == "passed")
+    remarks += ["accepted"] * result.accepted
+    remarks += [f"not judged: {name}" for name in dict.fromkeys(it.invariant for it in result.not_judged)]
+    yield title + f"  ({'; '.join(remarks)})" * bool(remarks)
+    for it in result.not_judged[:_VIOLATIONS_SHOWN]:
+        yield f"  not judged by {it.invariant}: {it.subject} {it.message}, but {it.reason}"
+    yield from (f"  an earlier try was inconclusive: {reason}" for reason in result.earlier_tries)
     yield from _reading(result)
     yield from (f"  {line}" for line in (load_table.lines(result.load) if result.load else ()))
     yield from (f"  {line}" for line in result.reason.splitlines())
@@ -145,7 +147,8 @@ def _broken_promise(violations: list[Violation], result: Result) -> Iterator[str
     if (more := len(violations) + result.more_violations.get(name, 0) - _VIOLATIONS_SHOWN) > 0:
         yield f"    and {more} more like these"
     yield from _try_it(violations[0].scenarios, result)
-    for limit in INVARIANTS[name].limits if name in INVARIANTS else ():
+    usual = INVARIANTS[name].limits if name in INVARIANTS else ()
+    for limit in dict.fromkeys(limit for violation in violations for limit in violation.limits or usual):
         promise = result.promises[limit]
         yield f"    limit: {limit} = {show_amount(promise.value, LIMITS[limit].unit)} ({promise.basis})"
 

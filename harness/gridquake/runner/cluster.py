@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import count
+from typing import Literal
 
 from gridquake.history.errors import InputError
 from gridquake.history.events import FaultChecked, FaultHealed
@@ -68,6 +69,7 @@ class Cluster:
         rerun: bool = True,
         spans: int = 1,
         options: str | Sequence[str] = (),
+        touches: Literal["nothing"] | None = None,
         may_fail: bool = False,
     ) -> Job:
         name = f"job-{next(self._numbers)}" if name is None else name
@@ -78,6 +80,7 @@ class Cluster:
             "traits": traits,
             "rerun": rerun,
             "options": options,
+            "touches": touches,
         }
         perform(
             self._run, "submit", as_=name, user=user, host=host, after=after, spans=spans, may_fail=may_fail, **what

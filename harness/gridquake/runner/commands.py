@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import count
 
 from gridquake.history import events
-from gridquake.invariants.world import Command
+from gridquake.invariants.model.commands import Command
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.journal import Journal
 from gridquake.runner.observers import Observers
@@ -52,7 +52,7 @@ class Commands:
         event.witnessed, event.spans, event.has_options = (
             not request.payload.unwitnessed,
             step.spans,
-            bool(step.options),
+            bool(step.options) and not step.touches,
         )
 
         async def send() -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from gridquake.history.events import DaemonExited, DaemonStarted, Probed
-from gridquake.invariants.no_daemon_crash import NoDaemonCrash
-from gridquake.invariants.no_hung_listener import NoHungListener
+from gridquake.invariants.rules.no_daemon_crash import NoDaemonCrash
+from gridquake.invariants.rules.no_hung_listener import NoHungListener
 from gridquake.runner.journal import Journal
 from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Output, Runtime
 from gridquake.scenario.catalogue import WITNESS_FOLDER

@@ -145,15 +145,21 @@ class Experiment:
 
     async def _run(self, step: steps.Run) -> Output:
         assert self.journal
-        self.journal.record(ShellCommand(host := self._plan.host(step, step.host)))
+        self.journal.record(ShellCommand(host := self._plan.host(step, step.host), self._plan.touched_by(step)))
         try:
             async with asyncio.timeout(_RUN_TIMEOUT_S):
                 output = await self._runtime.execute(Call(host, step.command, user=step.user))
         except OSError as error:
             raise Abandoned(f"the command on {host} did not end: {str(error) or 'timed out'}") from None
         if output.status and not step.may_fail:
-            said = f": {output.stderr.strip()[-500:]}" if output.stderr.strip() else ", and the step has no `may_fail`"
-            raise Abandoned(f"the command {step.command!r:.80} on {host} exited with status {output.status}{said}")
+            said = (
+                f": {mask(output.stderr).strip()[-500:]}"
+                if output.stderr.strip()
+                else ", and the step has no `may_fail`"
+            )
+            raise Abandoned(
+                f"the command {mask(step.command)!r:.80} on {host} exited with status {output.status}{said}"
+            )
         return output
 
     async def wind_down(self, *, abandoned: bool) -> None:

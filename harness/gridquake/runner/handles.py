@@ -66,8 +66,17 @@ class Host(_Named):
         """Kills one daemon or all of the host's, and waits for their supervisor to bring them back."""
         perform(self._run, "fault", name="kill-daemon", on=self, daemon=daemon, for_="0s")
 
-    def run(self, command: str, *, user: str = "root", may_fail: bool = False) -> Output:
-        return cast(Output, perform(self._run, "run", host=self, command=command, user=user, may_fail=may_fail))
+    def run(
+        self,
+        command: str,
+        *,
+        user: str = "root",
+        touches: "Touchable | Sequence[Touchable] | None" = None,
+        may_fail: bool = False,
+    ) -> Output:
+        """Runs a shell command. `touches` names the jobs and hosts that the command may affect, or is "nothing"."""
+        how = {"user": user, "may_fail": may_fail} | ({} if touches is None else {"touches": touches})
+        return cast(Output, perform(self._run, "run", host=self, command=command, **how))
 
     def _control(self, verb: HostVerb, by: HostSelector, may_fail: bool) -> Reply:
         return cast(Reply, perform(self._run, verb, host=self, by=by, may_fail=may_fail))
@@ -166,3 +175,6 @@ class Job(_Named):
         if others:
             raise InputError(f"{self.name} is an array; ask one of its jobs, as in job[0]")
         return first
+
+
+Touchable = Job | Host | str

@@ -5,12 +5,15 @@ from collections.abc import Coroutine
 from typing import Any
 
 from gridquake.history.events import Aspect, Probed, ProbeResult
+from gridquake.history.secrets import mask
 from gridquake.runner.evidence import Evidence
 from gridquake.runner.journal import Journal
 from gridquake.runner.watchdog import Watchdog
 from gridquake.runtimes.protocol import HarnessError, Runtime
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.protocol import Probe, Scheduler
+
+_LONGEST_ERROR = 200
 
 
 class Observers:
@@ -118,6 +121,7 @@ class Observers:
     async def _probe(self, probe: Probe, watchdog: Watchdog) -> None:
         sent_at = self._recorder.now()
         result: ProbeResult = "answered"
+        said = ""
         overdue = asyncio.create_task(self._when_overdue(probe)) if self._evidence.wants_hangs else None
         try:
             with watchdog:
@@ -127,11 +131,12 @@ class Observers:
             pass
         except OSError as error:
             result = "timed-out" if isinstance(error, TimeoutError) else "failed"
+            said = mask(str(error))[:_LONGEST_ERROR]
         finally:
             if overdue:
                 overdue.cancel()
         self._last_sent[probe[:3]] = sent_at
-        self._recorder.record("probe", Probed(probe.daemon, probe.host, probe.request, result), earliest=sent_at)
+        self._recorder.record("probe", Probed(probe.daemon, probe.host, probe.request, result, said), earliest=sent_at)
         self._recorder.vouch("probe", ("replies",), 0, sent_at)
 
     async def _when_overdue(self, probe: Probe) -> None:

@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from gridquake.history.errors import closest, unknown
-from gridquake.history.events import Aspect
+from gridquake.history.events import Aspect, Touched
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
 from gridquake.runner import pack_rules
@@ -158,6 +158,7 @@ class Plan:
                 step.fail("fault", unknown("fault", step.fault, [*sorted(self._labels), "all"]))
             case steps.Run():
                 self.host(step, step.host)
+                self.touched_by(step)
                 if not self.setup.runtime_type.is_real:
                     self.lacking.append(f"the {self.setup.runtime} runtime cannot run commands on hosts")
         is_judged = isinstance(step, steps.Expect) or (isinstance(step, steps.Wait) and not step.may_fail)
@@ -166,6 +167,18 @@ class Plan:
             self.lacking += pack_rules.objections(self._file, step)
         if self.setup.site:
             self.lacking += objections(self, self.setup.site, step)
+
+    def touched_by(self, step: steps.Run) -> Touched | None:
+        """Returns None if the step does not say what it touches."""
+        touched = Touched()
+        for name in () if step.touches == ["nothing"] else step.touches:
+            is_a_job = name.partition(".")[0] in self.requests
+            touched.jobs += [member.name for member in self.members(step, "touches", [name])] if is_a_job else []
+            touched.hosts += self.topology.select(name)
+            if not (is_a_job or self.topology.select(name)):
+                known = ["nothing", *self.requests, *self.topology.roles(), *list(self.topology.hosts)[:20]]
+                step.fail("touches", unknown("job, host or role", name, known), name)
+        return touched if step.touches else None
 
     def members(self, step: Model, key: str, names: list[str]) -> list[Member]:
         return [Member(request, at) for request, positions in self.named(step, key, names) for at in positions]

@@ -1,14 +1,13 @@
 """Judges what is already on disk: saved histories, and schedulers' own logs."""
 
 import gc
-import resource
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC
 from itertools import islice
@@ -19,13 +18,14 @@ from gridquake.history.events import Ended, Event, Oddity
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
-from gridquake.invariants.jobs import Forgotten
+from gridquake.invariants.model.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
 from gridquake.logs.streams import merged, recognise_quiet_parts
 from gridquake.runner.run import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runner.run_logs import explained, kills_beside
 from gridquake.runner.verdict import MOST_LISTED, Reading, Referee, Result
+from gridquake.runtimes.descriptors import raise_own_limit
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
 from gridquake.schedulers.reference import scenarios_for
@@ -142,7 +142,7 @@ def _judge_history(file: LogFile, known: Sequence[KnownFinding], *, forgetfully:
     referee = Referee(header, known)
     for _ in _judge_in_parts(referee, events):
         if forgetfully:
-            referee.judge.forget_ended_jobs()
+            referee.judge.forget_old_jobs()
     return referee.result()
 
 
@@ -158,13 +158,12 @@ def _judge_in_parts(referee: Referee, events: Iterator[Event]) -> Iterator[None]
 
 
 def _judge_logs(referee: Referee, events: Iterable[Event], files: list[LogFile], progress: Progress) -> None:
-    with suppress(ValueError, OSError):
-        # All the logs are open at once.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    # All the logs are open at once.
+    raise_own_limit()
     size = sum(file.path.stat().st_size for file in files)
     shown_at = time.monotonic()
     for _ in _judge_in_parts(referee, iter(events)):
-        referee.judge.forget_old()
+        referee.judge.forget_old_jobs()
         if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
             shown_at = time.monotonic()
             progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from gridquake.runner.pool import Pool, usual_at_once
-from gridquake.runner.run import run_scenario
+from gridquake.runner.reruns import run_to_a_verdict
 from gridquake.runner.setup import Setup
 from gridquake.runner.suite import built_in_scenarios
 from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
@@ -81,7 +81,7 @@ def _builds(trial: Trial, setup: Setup) -> list[Setup]:
 
 
 def _run(setup: Setup, scenario: Scenario, progress: Progress, stop: threading.Event | None) -> Result:
-    result = run_scenario(setup, scenario, progress, stop)
+    result = run_to_a_verdict(setup, scenario, progress, stop)
     result.replay = setup.replay(["gridquake", "run", scenario.label])
     return result
 

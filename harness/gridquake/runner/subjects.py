@@ -18,6 +18,7 @@ class Subject:
     borne_out: Callable[[], bool] = lambda: True
     # Whether only a `finish` step ends it.
     waits_to_be_told: bool = False
+    is_a_host: bool = False
 
     def is_in(self, states: list[str]) -> bool:
         return self.state() in states and self.borne_out()
@@ -28,14 +29,15 @@ def subjects_of(step: steps.Watch, plan: Plan, world: World) -> list[Subject]:
         return world.job(job).process_state or "unstarted"
 
     def host_state(host: str) -> str:
-        return "up" if world.is_up(host) else "down"
+        return "up" if world.daemons.is_up(host) else "down"
 
     if step.job:
         return [_job(member, world) for member in plan.members(step, "job", step.job)]
     if step.witness:
         names = [member.name for member in plan.members(step, "witness", step.witness)]
         return [Subject(name, f"the process of job {name}", partial(process_state, name)) for name in names]
-    return [Subject(host, f"host {host}", partial(host_state, host)) for host in plan.hosts(step, "host", step.host)]
+    hosts = plan.hosts(step, "host", step.host)
+    return [Subject(host, f"host {host}", partial(host_state, host), is_a_host=True) for host in hosts]
 
 
 def _job(member: Member, world: World) -> Subject:

@@ -1,8 +1,7 @@
 """From a history to a verdict. Live runs, saved histories and logs all come through here."""
 
-import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -11,6 +10,7 @@ from gridquake.figures.model import Figures
 from gridquake.history import events
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise, with_defaults
+from gridquake.invariants.breach import JobKind
 from gridquake.invariants.judge import Excused, Finding, Judge, Violation
 from gridquake.runner.known import reason_for
 from gridquake.scenario.findings import EXPECTATION, KnownFinding
@@ -44,6 +44,8 @@ class Result(Struct, kw_only=True):
     completed: bool = False
     # Of a run whose violations are all accepted: what kept it from its later steps.
     stopped_by: str = ""
+    # For each earlier try that a busy test machine left inconclusive: its reason.
+    earlier_tries: list[str] = []
     invariants: list[Finding] = []
     # What would have been a violation, but for a fault or a command that explains it.
     excused: list[Excused] = []
@@ -131,14 +133,10 @@ class Referee:
         return bool(violations) and all(violation.accepted for violation in violations)
 
     def result(self) -> Result:
-        findings, violations = self.judge.findings(), self.judge.violations()
-        # An invariant says more than the test's own expectation does, even when it is in doubt.
-        if all(self._reason(it, self._known) for it in violations) and all(it.status != "doubtful" for it in findings):
-            promise, named = "What the test expects holds.", {name for it in violations for name in _named_in(it)}
-            unexplained = (e for e in self._broken if named.isdisjoint(self._concerned_in(e)))
-            violations += [Violation(EXPECTATION, promise, e.subject, e.message, [e]) for e in unexplained]
-        header, load = self._header, self.assessor.assess() if self.assessor else Assessment(None)
-        violations += load.violations
+        findings, header = self.judge.findings(), self._header
+        load = self.assessor.assess() if self.assessor else Assessment(None)
+        violations = [self._labelled(it) for it in (*self.judge.violations(), *load.violations)]
+        violations += [self._expectation(broken, violations) for broken in self._broken]
         result = Result(
             name=header.name, case=header.case, verdict="violated", violations=violations, load=load.figures
         )
@@ -146,11 +144,7 @@ class Referee:
         result.oddities = list(self._oddities.values())
         result.versions, result.clock_skew, result.images = self._versions, self._skews, header.images
         result.completed = bool(self._ended and self._ended.how == "completed")
-        for violation in violations:
-            violation.accepted, violation.stock = (
-                self._reason(violation, self._known),
-                self._reason(violation, self._stock),
-            )
+        result.excused, result.not_judged = self.judge.excused(), self.judge.not_judged()
         if violations:
             if all(violation.accepted for violation in violations):
                 result.reason = "; ".join([*self._doubts_despite(findings), *load.doubts])
@@ -164,10 +158,24 @@ class Referee:
             result.verdict = "inconclusive" if result.reason else "passed"
         return result
 
-    def _concerned_in(self, broken: events.ExpectationBroken) -> list[str | None]:
-        """Its job or host, and the host that the job asked for."""
-        job = self.judge.world.jobs.get(name := broken.subject.rpartition(" ")[2])
-        return [name, job.submission.host if job and job.submission else None]
+    def _labelled(self, violation: Violation) -> Violation:
+        violation.accepted, violation.stock = self._reason(violation, self._known), self._reason(violation, self._stock)
+        return violation
+
+    def _expectation(self, broken: events.ExpectationBroken, others: list[Violation]) -> Violation:
+        """An expectation that a known finding about the same job or host has broken is a part of that finding."""
+        violation = Violation(EXPECTATION, "What the test expects holds.", broken.subject, broken.message, [broken])
+        violation.jobs, violation.hosts = ([name] if name else [] for name in (broken.job, broken.host))
+        self._labelled(violation)
+        job = self.judge.world.jobs.get(broken.job or "")
+        host = job.submission.host if job and job.submission else broken.host
+        for other in others:
+            if broken.job in other.jobs or (host in other.hosts and other.kind not in get_args(JobKind)):
+                violation.accepted, violation.stock = (
+                    violation.accepted or other.accepted,
+                    violation.stock or other.stock,
+                )
+        return violation
 
     def _reason(self, violation: Violation, known: Sequence[KnownFinding]) -> str:
         return reason_for(violation, known, self._header.name, self._header.case)
@@ -211,7 +219,3 @@ class Referee:
     def _fault_checked(self, event: events.FaultChecked) -> None:
         if event.took_effect:
             self._unconfirmed.pop(event.fault, None)
-
-
-def _named_in(violation: Violation) -> list[str]:
-    return re.findall(r"\b(?:job|host|on) ([\w.-]*\w)", f"{violation.subject} {violation.message}")

@@ -166,7 +166,7 @@ class Waits:
         bound_s = (journal.limit("retry_cap") + 3) * (longest_s + margin_s)
         now, began = journal.recorder.now, journal.recorder.now()
         # Not at each event: finding the last deadline takes a pass over every job.
-        while now() <= journal.judge.last_deadline() + margin_s:
+        while now() <= journal.judge.last_deadline(now()) + margin_s:
             if journal.elapsed_s(began) > bound_s:
                 raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
             await journal.sleep(self._observers.tick_s)
@@ -184,7 +184,8 @@ class Waits:
     def _give_up(self, misses: list[_Miss]) -> None:
         """Unless there are none, or all are accepted findings."""
         for subject, message, _ in [miss for miss in misses if miss.is_certain][:_MOST_ACCUSED]:
-            self._journal.record(ExpectationBroken(subject.title, message))
+            job, host = (None, subject.name) if subject.is_a_host else (subject.name, None)
+            self._journal.record(ExpectationBroken(subject.title, message, job, host))
         if misses and not (all(miss.is_certain for miss in misses) and self._journal.referee.accepts_all()):
             subject, message, _ = max(misses, key=lambda miss: miss.is_certain)
             raise Abandoned(f"{subject.title} {message}")
@@ -199,9 +200,9 @@ class Waits:
 
     async def _until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Gives up at a new violation: the state that is waited for may then never come."""
-        count, has_suspicions = self._journal.referee.count_unaccepted, self._journal.judge.has_suspicions
+        count, has_cases = self._journal.referee.count_unaccepted, self._journal.judge.has_cases
         before = count()
-        met = await self._journal.until(lambda: condition() or (has_suspicions() and count() > before), within_s)
+        met = await self._journal.until(lambda: condition() or (has_cases() and count() > before), within_s)
         if met and not condition():
             raise Abandoned("a promise was broken")
         return met
@@ -211,7 +212,7 @@ class Waits:
             trail.take(event)
 
     def _count_acknowledged(self, event: Answer) -> None:
-        command = self._world.answered
+        command = self._world.commands.current
         verb = "submit" if isinstance(command, Submission) else getattr(command, "verb", "depend")
         self._acknowledged[verb] += event.reply == "acknowledged"
 

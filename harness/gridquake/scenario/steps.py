@@ -45,6 +45,8 @@ class Submit(Model):
     spans: Positive = 1
     # In the scheduler's own syntax.
     options: list[Line] = field(default_factory=list)
+    # Give `nothing` if the options do not change when the job runs or ends. The job is then judged like any other.
+    touches: Literal["nothing"] | None = None
     may_fail: bool = False
 
     def __post_init__(self) -> None:
@@ -190,7 +192,15 @@ class Run(Model):
     host: str
     command: str
     user: Word = "root"
+    # The jobs, hosts or roles whose treatment the command may change, or `nothing`. By default, it may change any.
+    touches: list[str] = field(default_factory=list)
     may_fail: bool = False
+
+    def __post_init__(self) -> None:
+        if "touches" in self.places and not self.touches:
+            self.fail("touches", "the list is empty; give `nothing` for a command that only looks")
+        if "nothing" in self.touches and len(self.touches) > 1:
+            self.fail("touches", "give either `nothing`, or the jobs and hosts that the command touches")
 
 
 @dataclass(kw_only=True)

@@ -75,9 +75,9 @@ class Pool:
         if not (host := self.hosts.get(beat.address)):
             host = self.hosts[beat.address] = Host(Registration(beat.address), now)
         registration = host.registration
-        # A lower count from a lost host is a reinstalled agent; from a live one, a late message.
-        if beat.boot < registration.boot and not host.lost:
-            raise Refused("this agent has been replaced")
+        # This is a late message, or it is from a reinstalled agent, which will see the higher count in the reply.
+        if beat.boot < registration.boot:
+            return host
         if beat.boot != registration.boot:
             self._log(f"host {beat.name or beat.address} has booted")
             self._rebooted(host, now)

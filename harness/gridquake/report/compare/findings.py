@@ -31,15 +31,21 @@ class _Side:
         return Count(len(self.showing), len(self.showing) + len(self.without))
 
 
-def kind_of(violation: Violation) -> Kind:
-    """The same for violations that differ only in jobs, hosts, figures, and the details after the first clause."""
+def _kind_of(violation: Violation, *, by_wording: bool) -> Kind:
+    """Returns the same for violations that differ only in their jobs, hosts and figures.
+
+    A violation from an older release, or of a project's own invariant, has no kind. Only its wording can tell then.
+    """
+    if not by_wording:
+        return violation.invariant, violation.kind, violation.detail
     texts = violation.subject, re.split(r"[,;:] ", violation.message)[0]
     subject, clause = (_FIGURE.sub("#", _NAMED.sub(r"\1 _", text)) for text in texts)
     return violation.invariant, subject, clause
 
 
 def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iterator[FindingChange]:
-    found = {id(run): _by_kind(run) for run in (*old, *new)}
+    kindless = {it.invariant for run in (*old, *new) for it in run.violations if not it.kind}
+    found = {id(run): _by_kind(run, kindless) for run in (*old, *new)}
     for kind in dict.fromkeys(kind for kinds in found.values() for kind in kinds):
         olds, news = ([(run, _breadth(found[id(run)].get(kind, []))) for run in runs] for runs in (old, new))
         widest_old, widest_new = (max((breadth for _, breadth in its), default=0) for its in (olds, news))
@@ -65,10 +71,10 @@ def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iter
         )
 
 
-def _by_kind(run: Result) -> dict[Kind, list[Violation]]:
+def _by_kind(run: Result, kindless: set[str]) -> dict[Kind, list[Violation]]:
     kinds: dict[Kind, list[Violation]] = {}
     for violation in run.violations:
-        kinds.setdefault(kind_of(violation), []).append(violation)
+        kinds.setdefault(_kind_of(violation, by_wording=violation.invariant in kindless), []).append(violation)
     return kinds
 
 
@@ -91,8 +97,8 @@ def _could_have_shown(run: Result, invariant: str, *, must_test: bool) -> bool:
     if not is_settled(run) or run.scenario_file:
         return False
     if invariant == EXPECTATION:
-        # A broken expectation is reported only where no invariant is violated.
-        return all(violation.invariant == EXPECTATION for violation in run.violations)
+        # An older release, whose violations have no kind, left out expectations when an invariant was violated.
+        return all(violation.kind or violation.invariant == EXPECTATION for violation in run.violations)
     if invariant == THRESHOLD:
         return bool(run.load and run.load.thresholds)
     answer = next((finding.status for finding in run.invariants if finding.invariant == invariant), None)

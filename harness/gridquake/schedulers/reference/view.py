@@ -53,7 +53,8 @@ class View:
             if index >= len(known):
                 yield events.AttemptStarted(job.name, self._hosts[attempt.hosts[0]])
             if attempt.outcome and (index >= len(known) or not known[index].outcome):
-                yield events.AttemptEnded(job.name, self._hosts[attempt.hosts[0]], _OUTCOMES[attempt.outcome])
+                hosts = tuple(self._hosts[address] for address in attempt.hosts)
+                yield events.AttemptEnded(job.name, hosts[0], _OUTCOMES[attempt.outcome], hosts if hosts[1:] else ())
         if not before or (before.state, self._host_of(before)) != (job.state, self._host_of(job)):
             yield events.JobSeen(job.name, job.state, self._host_of(job))
 

@@ -35,11 +35,15 @@ class Coverage:
         return list(self.reach)
 
     def covers(self, aspect: Aspect, since: float, until: float) -> bool:
+        return self.watched_since(aspect, until) <= since
+
+    def watched_since(self, aspect: Aspect, until: float) -> float:
+        """Returns the start of the longest unbroken watch that reaches that time. It is infinite if none does."""
         watches = self._watches.items()
-        return any(aspect in sees and start <= since and until <= end for (sees, _, start), end in watches)
+        return min((start for (sees, _, start), end in watches if aspect in sees and until <= end), default=inf)
 
     def watched_until(self, *aspects: Aspect) -> float:
-        """How far the record of all of these reaches."""
+        """Returns how far the records of all these aspects reach."""
         least = inf
         for aspect in aspects:
             if aspect not in self.reach:
@@ -50,7 +54,7 @@ class Coverage:
 
     @staticmethod
     def moment(event: Watching, seen_until: float) -> Watching:
-        """As evidence: the same word, but only for as far as every record that matters has reached."""
+        """Returns evidence that nothing had changed, up to the time that every record which matters has reached."""
         return replace(event, earliest=seen_until, source="harness")
 
     def stalled_s(self, since: float, until: float) -> float:

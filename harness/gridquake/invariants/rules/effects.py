@@ -1,16 +1,7 @@
 """What each command on a job is meant to do, as the witnesses and the scheduler's view would show it."""
 
 from gridquake.history.events import FINISHED, JobVerb
-from gridquake.invariants.world import Job
-
-# The commands that rightly undo or overtake each one.
-OVERTAKEN_BY: dict[JobVerb, tuple[JobVerb, ...]] = {
-    "suspend": ("continue", "hold", "cancel"),
-    "continue": ("suspend", "hold", "cancel"),
-    "hold": ("release", "cancel"),
-    "release": ("hold", "cancel"),
-    "cancel": (),
-}
+from gridquake.invariants.model.jobs import Job
 
 
 def applies_to(verb: JobVerb, job: Job) -> bool:

@@ -2,11 +2,12 @@
 
 from gridquake.history.events import ResourcesSeen
 from gridquake.history.promises import Unit, show_amount
-from gridquake.invariants.base import Invariant, Subscriptions
-from gridquake.invariants.world import World
+from gridquake.invariants.breach import Breach
+from gridquake.invariants.dispatch import Subscriptions
+from gridquake.invariants.rules.rule import Rule
 
 
-class BoundedResources(Invariant):
+class BoundedResources(Rule):
     name = "bounded-resources"
     promise = "A daemon's memory, descriptors and threads level off."
     needs = (("resources", "commands"),)
@@ -14,8 +15,7 @@ class BoundedResources(Invariant):
     needs_sole_use = True
     trigger = "a daemon that is measured before and after jobs are submitted"
 
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def begin(self) -> None:
         self._baselines: dict[tuple[str, str], ResourcesSeen] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -23,7 +23,7 @@ class BoundedResources(Invariant):
 
     def _seen(self, event: ResourcesSeen) -> None:
         baseline = self._baselines.setdefault((event.host, event.daemon), event)
-        limits, jobs = self.world.limits, self.world.submitted
+        limits, jobs = self.world.limits, self.world.commands.jobs_submitted
         self.triggered += baseline is not event and jobs > 0
         memory_limit = limits["memory_growth"] + jobs * limits["memory_per_job"]
         growths: list[tuple[str, int, float, Unit]] = [
@@ -33,8 +33,9 @@ class BoundedResources(Invariant):
         ]
         for resource, growth, limit, unit in growths:
             if growth > limit:
-                message = (
-                    f"grew by {show_amount(growth, unit)}; for {jobs} jobs the limit is {show_amount(limit, unit)}"
-                )
                 subject = f"the {resource} of the {event.daemon} daemon on {event.host}"
-                self.suspect(subject, message, [baseline, event], needs=("commands",))
+                breach = Breach("growth", subject, baseline.latest, event.earliest, hosts=[event.host])
+                breach.detail = f"{resource} of {event.daemon}"
+                grew, allowed = show_amount(growth, unit), show_amount(limit, unit)
+                message = f"grew by {grew}; for {jobs} jobs the limit is {allowed}"
+                self.report(breach, message, [baseline, event], ("commands",))

@@ -1,0 +1,62 @@
+"""Which daemons are up, and when each daemon was down."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from math import inf
+
+from gridquake.history import events
+from gridquake.invariants.model.services import Services
+
+# A log may tell of a crash loop that went on for months.
+_MOST_REMEMBERED = 1000
+
+
+@dataclass(slots=True, eq=False)
+class Absence:
+    """The time from an exit of a daemon until its next start. Either end may be missing from the history."""
+
+    daemon: str
+    exit: events.DaemonExited | None
+    start: events.DaemonStarted | None = None
+
+    @property
+    def since(self) -> float:
+        return self.exit.earliest if self.exit else -inf
+
+    @property
+    def until(self) -> float:
+        return self.start.latest if self.start else inf
+
+
+class Daemons:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.up: dict[tuple[str, str], events.DaemonStarted] = {}
+        self._up_on: dict[str, set[str]] = defaultdict(set)
+        # For each host that has had any, oldest first.
+        self.absences: dict[str, deque[Absence]] = {}
+        self.last_absence: dict[tuple[str, str], Absence] = {}
+
+    def is_up(self, host: str) -> bool:
+        """Tells whether any daemon runs on the host."""
+        return bool(self._up_on.get(host))
+
+    def started(self, event: events.DaemonStarted) -> None:
+        self.up[event.host, event.daemon] = event
+        self._up_on[event.host].add(event.daemon)
+        last = self.last_absence.get((event.host, event.daemon))
+        if last and not last.start:
+            last.start = event
+        # The daemons that were up when the history began were never away.
+        elif event.earliest > 0:
+            self._add(event.host, Absence(event.daemon, None, event))
+
+    def exited(self, event: events.DaemonExited) -> None:
+        self.up.pop((event.host, event.daemon), None)
+        self._up_on[event.host].discard(event.daemon)
+        self._add(event.host, Absence(event.daemon, event))
+        self._services.note_trouble((event.host,), event.earliest)
+
+    def _add(self, host: str, absence: Absence) -> None:
+        self.absences.setdefault(host, deque(maxlen=_MOST_REMEMBERED)).append(absence)
+        self.last_absence[host, absence.daemon] = absence

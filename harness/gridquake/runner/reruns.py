@@ -1,0 +1,43 @@
+"""Runs a scenario again if only a stall of the test machine left it without a verdict."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from gridquake.invariants.judge import Judge
+from gridquake.runner.run import HISTORY_FILE, run_scenario
+from gridquake.runner.setup import Setup
+from gridquake.runner.turnover import Turnover
+from gridquake.runner.verdict import Result
+from gridquake.runtimes.protocol import Progress
+from gridquake.scenario.model import Scenario
+
+MOST_RERUNS = 2
+
+
+def run_to_a_verdict(
+    setup: Setup,
+    scenario: Scenario,
+    progress: Progress,
+    stop: threading.Event | None = None,
+    listen: Callable[[Judge], None] | None = None,
+    turnover: Turnover | None = None,
+) -> Result:
+    """The result says why each earlier try was set aside, and its folder keeps the files of those tries."""
+    result = run_scenario(setup, scenario, progress, stop, listen, turnover)
+    # A cluster that was kept is what the user wants to look into.
+    while _only_stalled(result) and len(result.earlier_tries) < MOST_RERUNS and not result.kept:
+        progress(f"running {scenario.label} again, because the test machine was too busy to judge it")
+        stalled, result = result, run_scenario(setup, scenario, progress, stop, listen, turnover)
+        if stalled.dir and result.dir:
+            folder = Path(stalled.dir).rename(Path(result.dir, "earlier-try"))
+            # Reports take every folder with a `history.jsonl` for a run.
+            (folder / HISTORY_FILE).rename(folder / f"stalled-{HISTORY_FILE}")
+        result.earlier_tries = [*stalled.earlier_tries, stalled.reason]
+    return result
+
+
+def _only_stalled(result: Result) -> bool:
+    doubtful = [finding for finding in result.invariants if finding.status == "doubtful"]
+    is_open = result.verdict != "error" and all(violation.accepted for violation in result.violations)
+    return is_open and bool(doubtful) and all(finding.is_stalled for finding in doubtful)

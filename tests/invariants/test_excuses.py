@@ -1,0 +1,205 @@
+"""Each excuse in the ledger is needed, is shown in the result, and ends."""
+
+import ast
+from pathlib import Path
+
+import pytest
+from stories import Story
+
+from gridquake.history import events as e
+from gridquake.invariants import rules
+from gridquake.invariants.excuses.ledger import LEDGER
+
+
+def killed(at=20, **how):
+    return Story(outage_time=5).running("j", **how).process(at, "j", "gone")
+
+
+def waiting(starts_at=15, **how):
+    return Story().with_slots(1).submit(1, "j", host="a1", **how).start(starts_at, "j")
+
+
+def failing(outcome="failed", job="j"):
+    story = Story()
+    for time in range(1, 5):
+        name = job or f"j{time}"
+        story.at(time, e.AttemptStarted(name, "a1")).at(time + 0.5, e.AttemptEnded(name, "a1", outcome))
+    return story
+
+
+def bad_host():
+    return failing("launch-failed", job=None)
+
+
+def agent_restarts(at=5):
+    return Story().submit(1, "j").restart(at, "a1")
+
+
+def silent(at=20):
+    return Story().submit(1, "j").at(at + 4, e.Probed("master", "master", "read", "timed-out"), earliest=at)
+
+
+def cancelled_late(ends_at=14):
+    story = Story().running("j").control(1, "cancel", "j").beat(ends_at, "j").process(ends_at, "j", "gone")
+    return story.at(ends_at, e.JobSeen("j", "cancelled"))
+
+
+def crowded():
+    return Story().with_slots(1).running("j").submit(1, "k").start(2, "k").beat(3, "j").beat(3, "k")
+
+
+def spanning():
+    story = Story().running("j", spans=2).at(0.2, e.Witnessed("j", "other", "a2", "start"))
+    return story.process(20, "j", "gone")
+
+
+# For each excuse: the invariant, and a story that would break it without that excuse.
+NEEDED = {
+    "cancel": ("no-needless-kill", killed().control(19, "cancel", "j", reply="unanswered")),
+    "hold": ("no-needless-kill", killed().control(19, "hold", "j")),
+    "suspend": ("no-oversubscription", crowded().control(0.5, "suspend", "j", reply="unanswered")),
+    "release": ("no-retry-loop", failing().control(2.7, "release", "j")),
+    "removal": ("no-needless-kill", killed().order(19, "remove")),
+    "shutdown": ("no-daemon-crash", agent_restarts().order(2, "shutdown")),
+    "shutdown-obeyed-late": ("no-daemon-crash", agent_restarts().order(2, "shutdown").order(3, "start")),
+    "slipped-past-a-drain": ("no-needless-kill", killed(1).order(0.15, "drain")),
+    "closed-host": ("queue-makes-progress", waiting().order(0.5, "drain").order(2, "undrain")),
+    "host-put-back": ("no-retry-loop", bad_host().order(2.7, "undrain")),
+    "reconfigure": ("no-retry-loop", bad_host().order(2.7, "reconfigure", "master")),
+    "ordered-restart": (
+        "no-daemon-crash",
+        agent_restarts().command(2, e.HostCommand, "reconfigure", "name", "master", restarts=True),
+    ),
+    "outage": ("honest-ack", cancelled_late().fault(0.5, 2, ["a1"])),
+    "fault-on-the-daemon": ("no-hung-listener", silent().fault(19, 30, ["master"])),
+    "ordered-kill": ("no-daemon-crash", agent_restarts().fault(4, 6, ["a1"], "kill")),
+    "starved-daemon": ("no-daemon-crash", agent_restarts().fault(1, 2, ["a1"], "fill-disk")),
+    "starved-host": ("queue-makes-progress", waiting(50).fault(0.1, 0.2, ["a1"], "fill-disk")),
+    "fault-on-the-host": ("no-needless-kill", killed().fault(19, 19.1, ["a1"], "freeze")),
+    "long-outage": ("no-needless-kill", killed().fault(10, 15, ["master"])),
+    "not-yet-durable": (
+        "no-lost-job",
+        Story(durable_time=1).submit(1, "j").fault(1.5, 2, ["master"], "kill").at(2, e.JobUnlisted("j")),
+    ),
+    "daemon-starting": ("no-hung-listener", silent().restart(19, "master", "master")),
+    "daemon-away": ("queue-makes-progress", waiting().restart(2, "a1")),
+    "master-restarted": ("no-retry-loop", bad_host().restart(2.7, "master", "master")),
+    "crash": ("no-needless-kill", killed().restart(19.9, "a1")),
+    "preemption": ("no-needless-kill", killed().at(21, e.AttemptEnded("j", "a1", "preempted"))),
+    "other-part-ended": ("no-needless-kill", spanning().at(19, e.Witnessed("j", "other", "a2", "exit", 1))),
+    "backfill": ("no-needless-kill", killed(traits=["fetched-work"])),
+    "failed-launch": ("queue-makes-progress", waiting().at(0.5, e.AttemptEnded("k", "a1", "launch-failed"))),
+    "broken-host": (
+        "queue-makes-progress",
+        waiting(50).command(0.5, e.Submission, ["k"], "bob", host="a1", traits=["launch-fails"]),
+    ),
+    "shell-command": ("no-needless-kill", killed().at(19, e.ShellCommand("a2"))),
+    "native-options": ("no-needless-kill", killed(has_options=True)),
+    "room-for-native-options": (
+        "queue-makes-progress",
+        Story().with_slots(2).running("k", has_options=True).submit(1, "j", host="a1"),
+    ),
+    "trait": ("queue-makes-progress", waiting(traits=["moves-files"])),
+    "other-users": ("drain-by-address", Story().order(1, "shutdown").with_header(shared=True)),
+}
+SOURCES = {source.__name__.replace("_", "-"): source for source in LEDGER}
+
+
+def accused(story):
+    return {violation.invariant for violation in story.result().violations}
+
+
+@pytest.mark.parametrize("name", sorted(SOURCES.keys() | NEEDED.keys()))
+def test_an_excuse_is_needed_and_is_shown(name, monkeypatch):
+    invariant, story = NEEDED[name]
+    result = story.result()
+    assert invariant not in accused(story)
+    assert (invariant, name) in [(it.invariant, it.excuse) for it in result.excused + result.not_judged]
+    monkeypatch.delitem(LEDGER, SOURCES[name])
+    assert invariant in accused(story)
+
+
+def test_no_rule_reads_a_fault_or_an_excuse():
+    for path in Path(rules.__file__).parent.glob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        names = {it.attr for it in nodes if isinstance(it, ast.Attribute)}
+        names |= {it.name for it in nodes if isinstance(it, ast.alias)}
+        assert not [
+            it for it in names if it.startswith("Fault") or it in ("faults", "disturbances", "deadline", "suspect")
+        ]
+        assert not [it for it in nodes if isinstance(it, ast.ImportFrom) and "excuses" in it.module]
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        killed().order(10, "drain"),
+        killed().order(10, "shutdown"),
+        killed().order(10, "drain", reply="refused"),
+        killed().order(1, "drain").order(2, "undrain"),
+        killed().order(19, "remove", reply="refused"),
+        killed().control(19, "cancel", "j", reply="refused"),
+        killed().at(21, e.ShellCommand("a1")),
+        killed().at(19, e.ShellCommand("a1", e.Touched())),
+        killed().at(19, e.ShellCommand("a1", e.Touched(["k"], ["a2"]))),
+        killed().submit(1, "k", has_options=True),
+        killed().fault(1, 19, ["standby"]),
+        killed().fault(1, 19, ["db"]),
+        Story(outage_time=5, host_timeout=10).running("j").process(40, "j", "gone").fault(1, 2, ["a1"], "freeze"),
+        Story(host_timeout=10).running("j").process(40, "j", "gone").control(1, "hold", "j").control(2, "release", "j"),
+    ],
+)
+def test_what_is_no_cause_for_a_kill(story):
+    assert "no-needless-kill" in accused(story)
+
+
+@pytest.mark.parametrize("touched", [e.Touched(["j"]), e.Touched([], ["a1"]), e.Touched([], ["master"])])
+def test_a_command_that_touches_the_job_leaves_its_kill_unjudged(touched):
+    result = killed().at(19, e.ShellCommand("a2", touched)).result()
+    assert [(it.invariant, it.subject) for it in result.not_judged] == [("no-needless-kill", "job j")]
+    assert [it.status for it in result.invariants if it.invariant == "no-needless-kill"] == ["untested"]
+
+
+@pytest.mark.parametrize(
+    ("story", "is_excused"),
+    [
+        (cancelled_late(39).fault(0.5, 38, ["standby"]), False),
+        (cancelled_late(39).fault(0.5, 38, ["db"]), False),
+        (cancelled_late(39).fault(0.5, 38, ["a2"]), False),
+        (cancelled_late(39).fault(0.5, 38, ["master"], peers=["db"]), False),
+        (cancelled_late(39).fault(0.5, 38, ["db"]).with_header(vital_roles=["database"]), True),
+        (cancelled_late(39).fault(0.3, 0.4, ["master"], "kill").fault(0.5, 38, ["standby"]), True),
+    ],
+)
+def test_a_fault_excuses_only_the_work_that_depends_on_what_it_struck(story, is_excused):
+    assert ("honest-ack" not in accused(story)) == is_excused
+
+
+def test_one_ordered_kill_excuses_one_exit():
+    assert "no-daemon-crash" in accused(agent_restarts().restart(5.5, "a1").fault(4, 50, ["a1"], "kill"))
+
+
+def test_each_strike_of_a_repeating_kill_excuses_one_exit():
+    story = agent_restarts().fault(4, 50, ["a1"], "kill").at(6, e.FaultRepeated(1)).restart(6.1, "a1")
+    assert "no-daemon-crash" not in accused(story)
+    assert "no-daemon-crash" in accused(story.restart(7, "a1"))
+
+
+@pytest.mark.parametrize(
+    ("exits_at", "comes_back", "is_a_crash"), [(10, False, False), (10, True, True), (50, False, True)]
+)
+def test_a_shutdown_that_a_kill_called_off_may_only_be_obeyed_soon(exits_at, comes_back, is_a_crash):
+    story = Story(host_timeout=10).order(1, "shutdown").fault(2, 3, ["a1"], "kill").restart(2.1, "a1")
+    story.restart(exits_at, "a1") if comes_back else story.at(exits_at, e.DaemonExited("agent", "a1"))
+    assert ("no-daemon-crash" in accused(story)) == is_a_crash
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        killed().command(19, e.JobCommand, "cancel", "user", "alice", ["j", "k"], reply="refused"),
+        killed().fault(18.9, 19.1, ["master"], "discard").control(19, "cancel", "j", reply="refused"),
+    ],
+)
+def test_a_refusal_may_hide_an_effect_if_it_names_several_jobs_or_crosses_a_bad_link(story):
+    assert "no-needless-kill" not in accused(story)

@@ -1,0 +1,48 @@
+"""A stall of the test machine puts a verdict off. It does not take the verdict away."""
+
+from pathlib import Path
+
+import pytest
+
+from gridquake.history.events import MachineStalled
+from gridquake.runner import reruns
+from gridquake.runner.journal import Journal
+
+
+@pytest.fixture
+def stalling(monkeypatch, tmp_path):
+    """Makes the machine seem to stall from 1 s to `until_s`, in so many runs."""
+
+    def stall(runs, until_s):
+        start, left = Journal.__init__, [runs]
+
+        def start_with_stalls(journal, *arguments):
+            start(journal, *arguments)
+            left[0] -= 1
+            for second in range(2, until_s + 1) if left[0] >= 0 else ():
+                journal._loop.call_later(second, journal.record, MachineStalled(), second - 1)
+
+        monkeypatch.setattr(Journal, "__init__", start_with_stalls)
+
+    return stall
+
+
+def test_the_run_watches_on_until_the_doubt_is_settled_and_then_stops(cli, stalling):
+    Path("s.yaml").write_text("steps: [submit: {as: j, traits: local}, wait: {job: j, is: running}, suspend: j]")
+    stalling(runs=1, until_s=30)
+    (result,) = cli("run", "s.yaml", "--defect=ack-without-suspend", "--json").results
+    assert (result["verdict"], result["earlier_tries"]) == ("violated", [])
+    assert 30 < result["violations"][0]["evidence"][-1]["latest"] < 35
+
+
+@pytest.mark.parametrize(
+    ("stalled_runs", "verdict", "tries"), [(1, "violated", 1), (9, "inconclusive", reruns.MOST_RERUNS)]
+)
+def test_what_only_a_stall_left_open_is_run_again_a_few_times(cli, stalling, stalled_runs, verdict, tries):
+    steps = "submit: {as: j, traits: local, lasts: 6s}, wait: {job: j, is: running}, suspend: j"
+    Path("s.yaml").write_text(f"steps: [{steps}]")
+    stalling(runs=stalled_runs, until_s=8)
+    (result,) = cli("run", "s.yaml", "--defect=ack-without-suspend", "--json").results
+    assert (result["verdict"], len(result["earlier_tries"])) == (verdict, tries)
+    assert len([*Path("gridquake-out").rglob("history.jsonl")]) == 1
+    assert len([*Path(result["dir"]).rglob("stalled-history.jsonl")]) == tries
