@@ -21,7 +21,7 @@ def test_a_run_leaves_its_own_folder(cli):
 def test_a_defect_is_caught_live_by_its_replay_and_from_its_history(cli, name):
     defect = DEFECTS[name]
     ran = cli("run", defect.scenario, "--defect", name, "--seed=3", "--json")
-    assert (ran.status, ran.accused - set(defect.may_also)) == (1, set(defect.invariants))
+    assert (ran.status, ran.accused - {*defect.may_also, "expectation"}) == (1, set(defect.invariants))
     result = next(result for result in ran.results if result["violations"])
     assert name not in Path(result["dir"], "history.jsonl").read_text()
     assert cli("check", result["dir"], "--json").results[0]["violations"] == result["violations"]

@@ -13,14 +13,15 @@ def test_selftest_holds_on_three_seeds(cli):
 
 
 def test_selftest_fails_when_an_invariant_is_blind(cli, monkeypatch):
-    monkeypatch.setattr(NoStaleClaim, "suspect", lambda *arguments: None)
+    monkeypatch.setattr(NoStaleClaim, "report", lambda *arguments: None)
     ran = cli("selftest", "--seeds=1")
     assert ran.status == 1
     assert "MISSED       keep-idle-claim" in ran.out
 
 
 def test_selftest_fails_when_an_invariant_accuses_the_clean_build(cli, monkeypatch):
-    monkeypatch.setattr(NoStaleClaim, "_deadline", lambda self, idle: idle.latest)
+    monkeypatch.setattr(NoStaleClaim, "is_late", lambda *arguments: True)
+    monkeypatch.setattr(NoStaleClaim, "limits", ())
     ran = cli("selftest", "--seeds=1")
     assert ran.status == 1
     assert "NOT PASSED   the clean build in stale-claim" in ran.out

@@ -102,7 +102,8 @@ def test_the_known_findings_are_read():
 def test_a_newer_one_is_refused_whatever_else_it_holds(cli, name, command):
     shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
     text = Path(name).read_text().replace("format: 1\n  roles", "format: 2\n  novel: 1\n  roles")
-    text = text.replace("format: 1", "novel: 1\nformat: 2").replace('_history":1', '_history":2')
+    text = text.replace("format: 1", "novel: 1\nformat: 2").replace('_history":1', '_history":3')
     Path(name).write_text(text.replace('_result": 1', '_result": 2'))
     ran = cli(*command.split())
-    assert (ran.status, f"{name}:" in ran.err, "2 needs a newer gridquake" in ran.err) == (2, True, True), ran.err
+    message = f"format {3 if 'history' in name else 2} needs a newer gridquake"
+    assert (ran.status, f"{name}:" in ran.err, message in ran.err) == (2, True, True), ran.err

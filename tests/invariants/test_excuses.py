@@ -56,6 +56,7 @@ def spanning():
 # For each excuse: the invariant, and a story that would break it without that excuse.
 NEEDED = {
     "cancel": ("no-needless-kill", killed().control(19, "cancel", "j", reply="unanswered")),
+    "acknowledged-cancel": ("view-matches-hosts", killed(2).control(1, "cancel", "j")),
     "hold": ("no-needless-kill", killed().control(19, "hold", "j")),
     "suspend": ("no-oversubscription", crowded().control(0.5, "suspend", "j", reply="unanswered")),
     "release": ("no-retry-loop", failing().control(2.7, "release", "j")),

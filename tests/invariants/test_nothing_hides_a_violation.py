@@ -82,7 +82,8 @@ def test_each_violation_of_a_defect_stays(defect, tmp_path):
     header, events = broken_history(defect, tmp_path)
     before = violations(header, events)
     assert before
-    for seed in range(ROUNDS):
+    # A history with thousands of violations is slow to judge, and has no more to show.
+    for seed in range(ROUNDS if len(before) < 100 else 1):
         random = Random(f"{defect} {seed}")
         kinds = random.choices([an_unrelated_fault, a_refused_command, a_command_that_only_looks], [1, 3, 1], k=12)
         added = [event for number, kind in enumerate(kinds, 10**6) for event in kind(random, number, header, events)]

@@ -36,6 +36,7 @@ JobKind = Literal[
     "unlisted",
     "id-given-again",
     "mismatch",
+    "false-success",
     "stuck",
     "passed-over",
     "early-start",

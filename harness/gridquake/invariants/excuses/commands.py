@@ -18,6 +18,13 @@ def cancel(world: World, breach: Breach) -> Excuses:
     return (_excuse(order, inf) for _, order in _on_jobs(world, breach, "cancel"))
 
 
+def acknowledged_cancel(world: World, breach: Breach) -> Excuses:
+    """A job with an acknowledged cancel must end within `effect_time`. That stricter promise replaces this one."""
+    for _, order in _on_jobs(world, breach, "cancel"):
+        if order.state == "acknowledged" and order.answer and not any(crashes_before_durable(world, order.answer)):
+            yield _excuse(order, inf)
+
+
 def hold(world: World, breach: Breach) -> Excuses:
     """A hold may end an attempt, even one that was still on its way. The release then asks for another attempt."""
     for job, order in _on_jobs(world, breach, "hold"):

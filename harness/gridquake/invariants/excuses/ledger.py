@@ -27,6 +27,7 @@ _WORK: tuple[Kind, ...] = (
     "overlap",
     "unlisted",
     "mismatch",
+    "false-success",
     "stuck",
     "passed-over",
     "slot-in-use",
@@ -38,6 +39,7 @@ _POLICY: tuple[Kind, ...] = (*_ENDINGS, "stuck", "passed-over", "slot-in-use")
 # Each excuse, with the kinds of breach that it covers. Of two that both apply, reports name the first.
 LEDGER: dict[Source, tuple[Kind, ...]] = {
     commands.cancel: (*_ENDINGS, "unexplained-requeue"),
+    commands.acknowledged_cancel: ("mismatch",),
     commands.hold: (*_ENDINGS, "forbidden-rerun"),
     commands.suspend: ("late-start-on-closed-host", "slot-in-use"),
     commands.release: ("job-retried",),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gridquake.history import events
-from gridquake.invariants.breach import Breach
+from gridquake.invariants.breach import Breach, Kind
 from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.model.jobs import Job
 from gridquake.invariants.rules.rule import Rule
@@ -89,7 +89,8 @@ class ViewMatchesHosts(Rule):
     def _breach(self, job: Job, until: float) -> Breach:
         since = self._mismatches[job.name][1].latest
         hosts = {it.host for it in job.processes.values() if job.spans == 1} or self.world.attempts.hosts_of(job)
-        breach = Breach("mismatch", f"job {job.name}", since, until, [job.name], hosts, limits=self.limits)
+        kind: Kind = "false-success" if job.state == "succeeded" and not job.has_exited_well else "mismatch"
+        breach = Breach(kind, f"job {job.name}", since, until, [job.name], hosts, limits=self.limits)
         breach.detail = f"{job.state}, {'with' if job.processes else 'without'} a process"
         if job.state in ("queued", "held") and not job.processes and job.last_start and job.last_exit:
             breach.parts, breach.parts_needed = [self.result_thrown_away(job.last_start, job.last_exit, since)], 1
