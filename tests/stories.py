@@ -91,8 +91,8 @@ class Story:
         self.header |= fields
         return self
 
-    def stall(self, start, end):
-        return self.at(end, e.MachineStalled(), earliest=start)
+    def stall(self, start, end, is_whole=True):
+        return self.at(end, e.MachineStalled(is_whole=is_whole), earliest=start)
 
     def result(self, until=60, blind=(), tests=(), ended=True, load=None):
         """Every source that is not blind vouches twice a second."""

@@ -32,7 +32,7 @@ def test_the_run_watches_on_until_the_doubt_is_settled_and_then_stops(cli, stall
     stalling(runs=1, until_s=30)
     (result,) = cli("run", "s.yaml", "--defect=ack-without-suspend", "--json").results
     assert (result["verdict"], result["earlier_tries"]) == ("violated", [])
-    assert 30 < result["violations"][0]["evidence"][-1]["latest"] < 35
+    assert 30 < result["violations"][0]["evidence"][-1]["latest"] < 36
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,12 @@ def test_what_only_a_stall_left_open_is_run_again_a_few_times(cli, stalling, sta
     assert (result["verdict"], len(result["earlier_tries"])) == (verdict, tries)
     assert len([*Path("gridquake-out").rglob("history.jsonl")]) == 1
     assert len([*Path(result["dir"]).rglob("stalled-history.jsonl")]) == tries
+
+
+@pytest.mark.parametrize(("lasts", "verdict"), [("6500ms", "passed"), ("20s", "violated")])
+def test_a_wait_with_a_deadline_gets_back_the_time_that_a_stall_took(cli, stalling, lasts, verdict):
+    Path("s.yaml").write_text(
+        f"steps: [submit: {{as: j, lasts: {lasts}}}, wait: {{job: j, is: succeeded, within: 2s}}]"
+    )
+    stalling(runs=1, until_s=5)
+    assert cli("run", "s.yaml", "--json").results[0]["verdict"] == verdict

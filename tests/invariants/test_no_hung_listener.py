@@ -43,11 +43,14 @@ def test_a_stall_that_is_reported_late_still_casts_doubt():
     assert probed(3).stall(20.5, 23.2).status(NAME) == "doubtful"
 
 
-def test_the_whole_silence_is_judged_on_a_busy_machine():
+@pytest.mark.parametrize(("is_whole", "status"), [(False, "violated"), (True, "doubtful")])
+def test_the_whole_silence_is_judged_unless_the_whole_machine_keeps_stalling(is_whole, status):
     story = probed(0)
     for time in range(21, 55, 4):
-        story.at(time + 4, Probed("master", "master", "read", "timed-out"), earliest=time).stall(time, time + 3)
-    assert story.status(NAME) == "violated"
+        story.at(time + 4, Probed("master", "master", "read", "timed-out"), earliest=time).stall(
+            time, time + 3, is_whole
+        )
+    assert story.status(NAME) == status
 
 
 def test_a_fault_on_a_standby_is_no_excuse():

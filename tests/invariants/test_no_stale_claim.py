@@ -32,9 +32,12 @@ def test_only_a_fault_that_concerns_the_host_is_an_excuse(host, status):
     assert idle(20).fault(2, 10, [host]).status(NAME) == status
 
 
-@pytest.mark.parametrize(("stall_s", "status"), [(1.5, "doubtful"), (0.5, "violated")])
-def test_a_stall_of_the_test_machine_excuses_only_its_own_length(stall_s, status):
-    assert idle(6).stall(3, 3 + stall_s).status(NAME) == status
+@pytest.mark.parametrize(
+    ("stall_s", "is_whole", "status"),
+    [(1.5, False, "doubtful"), (0.9, False, "violated"), (0.6, True, "doubtful"), (0.4, True, "violated")],
+)
+def test_a_stall_excuses_only_its_own_length_and_the_time_to_catch_up(stall_s, is_whole, status):
+    assert idle(6).stall(3, 3 + stall_s, is_whole).status(NAME) == status
 
 
 def test_a_scheduler_that_promises_nothing_is_not_tested():

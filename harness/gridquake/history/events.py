@@ -75,6 +75,8 @@ class MachineStalled(Event):
     """The whole interval must not count against the scheduler."""
 
     cause: str = "the test machine itself stalled"
+    # False if only a daemon had to wait for a core, and everything else ran.
+    is_whole: bool = True
 
     def __str__(self) -> str:
         return self.cause

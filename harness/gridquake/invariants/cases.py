@@ -40,7 +40,7 @@ class Case:
 
     def stall(self, coverage: Coverage) -> str:
         """Returns the words for a stall of the test machine that could explain the case, if there is one."""
-        stalled_s = coverage.stalled_s(self.stalls_since, self.evidence[-1].latest) if self.overrun_s < inf else 0
+        stalled_s = coverage.lost_s(self.stalls_since, self.evidence[-1].latest) if self.overrun_s < inf else 0
         is_enough = stalled_s > 0 and stalled_s >= self.overrun_s
         return f"for {stalled_s:.2f} s of that time, {coverage.stall_cause}" if is_enough else ""
 

@@ -33,7 +33,7 @@ class Hearing:
         weighing = self._known.weigh(breach)
         if abs(weighing.overrun_s) == inf or breach.limits is None:
             return breach.since + breach.proof_lag_s if weighing.overrun_s > 0 else -inf
-        stalled_s = self._world.coverage.stalled_s(self._stalls_since(weighing), breach.until)
+        stalled_s = self._world.coverage.lost_s(self._stalls_since(weighing), breach.until)
         return breach.until - weighing.overrun_s + stalled_s + breach.proof_lag_s
 
     def hear(

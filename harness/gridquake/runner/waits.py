@@ -28,6 +28,8 @@ from gridquake.scenario.catalogue import BEAT_S
 
 _Trail = TypeVar("_Trail", Arrivals, Departures)
 _MOST_ACCUSED = 100
+# How often a wait is made longer for the time that a busy machine has taken from it.
+_MOST_EXTENSIONS = 5
 
 
 class _Miss(NamedTuple):
@@ -79,7 +81,7 @@ class Waits:
         for index, (subject, message, _) in enumerate(misses):
             if subject.name in arrivals.in_doubt or (not step.host and self._has_run_already(subject.name, step.is_)):
                 misses[index] = _Miss(subject, f"{message}; it may have been so between two looks", False)
-        due_at = began + within_s + self._world.coverage.stalled_s(began, self._journal.recorder.now())
+        due_at = began + within_s + self._world.coverage.lost_s(began, self._journal.recorder.now())
         wanted, limit = " or ".join(step.is_), show_amount(within_s, "seconds")
         for subject, came in ((it, arrivals.came[it.name]) for it in subjects if it.name in arrivals.came):
             if came.earliest > due_at:
@@ -118,8 +120,9 @@ class Waits:
             is_untold = subject.waits_to_be_told and subject.name not in self.told
             if is_untold and subject.state() == "running" and "succeeded" in step.is_:
                 message += "; its payload runs until a `finish` step, so add one, or submit the payload `succeed`"
-            return _Miss(subject, message, True)
+            return _Miss(subject, message, is_lost(subject) or self._lacking_s(began, within_s) < 1e-3)
 
+        began = self._journal.recorder.now()
         within_s = self._journal.seconds(step.within) if step.within else self.patience_s
         while True:
             finished = self._jobs_finished
@@ -129,6 +132,9 @@ class Waits:
                 break
         if step.may_fail:
             return []
+        for _ in range(_MOST_EXTENSIONS):
+            if not is_in_time and (lacking_s := self._lacking_s(began, within_s)) >= 1e-3:
+                is_in_time = await self._until(decided, lacking_s)
         # What happened just inside the time may not have been seen yet.
         if not decided() and not await self._observers.catch_up(aspect):
             raise Abandoned(f"{subjects[0].title} could not be observed, so it is not known to be {wanted}")
@@ -171,6 +177,11 @@ class Waits:
                 raise Abandoned(f"the cluster did not settle in {show_amount(bound_s, 'seconds')}")
             await journal.sleep(self._observers.tick_s)
         await self._observers.catch_up()
+
+    def _lacking_s(self, began: float, within_s: float) -> float:
+        """Returns how much of its time the scheduler has not had yet, because the test machine was busy."""
+        now = self._journal.recorder.now()
+        return within_s - (now - began - self._world.coverage.lost_s(began, now))
 
     def _subjects(self, step: steps.Watch) -> tuple[list[Subject], Aspect]:
         aspect = "jobs" if step.job else self._observers.on_hosts if step.witness else "daemons"

@@ -1,10 +1,30 @@
 """When each aspect was watched, and when the test machine stood still."""
 
+from itertools import takewhile
 from math import inf
 
 from msgspec.structs import replace
 
 from gridquake.history.events import Aspect, MachineStalled, Watching
+
+# After a stall of the whole machine, everything that was held up competes for the cores. That lasts about as long as
+# the stall did, up to this time. Without it, the slivers between many stalls would add up to a missed deadline.
+_LONGEST_CATCHING_UP_S = 2.0
+
+
+class _Periods(list[tuple[float, float]]):
+    """Periods that do not overlap, in the order of time."""
+
+    def add(self, start: float, end: float) -> None:
+        # Several probes report the same stall.
+        while self and self[-1][1] >= start:
+            earlier = self.pop()
+            start, end = min(start, earlier[0]), max(end, earlier[1])
+        self.append((start, end))
+
+    def seconds_in(self, since: float, until: float) -> float:
+        recent = takewhile(lambda period: period[1] > since, reversed(self))
+        return sum(max(0.0, min(end, until) - max(start, since)) for start, end in recent)
 
 
 class Coverage:
@@ -14,7 +34,7 @@ class Coverage:
         # For each aspect that has been watched at all: how far its record reaches.
         self.reach: dict[Aspect, float] = {}
         self.stall_cause = ""
-        self._stalls: list[tuple[float, float]] = []
+        self._stalls, self._losses = _Periods(), _Periods()
 
     def watching(self, event: Watching) -> None:
         self._watches[event.sees, event.source, event.since] = until = event.earliest
@@ -25,11 +45,9 @@ class Coverage:
 
     def stalled(self, event: MachineStalled) -> None:
         self.stall_cause = event.cause
-        # Several probes report the same stall.
-        start = event.earliest
-        while self._stalls and self._stalls[-1][1] >= start:
-            start = min(start, self._stalls.pop()[0])
-        self._stalls.append((start, event.latest))
+        self._stalls.add(event.earliest, event.latest)
+        catching_up_s = min(event.latest - event.earliest, _LONGEST_CATCHING_UP_S) if event.is_whole else 0
+        self._losses.add(event.earliest, event.latest + catching_up_s)
 
     def aspects(self) -> list[Aspect]:
         return list(self.reach)
@@ -58,4 +76,8 @@ class Coverage:
         return replace(event, earliest=seen_until, source="harness")
 
     def stalled_s(self, since: float, until: float) -> float:
-        return sum(max(0.0, min(end, until) - max(start, since)) for start, end in self._stalls)
+        return self._stalls.seconds_in(since, until)
+
+    def lost_s(self, since: float, until: float) -> float:
+        """Returns how much of the period must not count against the scheduler: the stalls, and catching up on them."""
+        return self._losses.seconds_in(since, until)

@@ -88,6 +88,7 @@ class Watcher:
                 "type": "machine-stalled",
                 "earliest": earliest,
                 "cause": "a daemon was waiting for the test machine's cores",
+                "is_whole": False,
             }
 
     def _sample(self, now: float) -> Iterator[Event]:
