@@ -16,13 +16,13 @@ from pathlib import Path
 import msgspec
 import psutil
 
+from gridquake.planning.setup import choose
 from gridquake.report import files
 from gridquake.runner.run import run_scenario
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select
-from gridquake.runner.verdict import Result
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.model import label
+from gridquake.suites.selection import select
+from gridquake.verdicts.result import Result
 
 OUT = Path("gridquake-out/benchmarks")
 PARTS = 2

@@ -15,11 +15,11 @@ from yaml import safe_dump, safe_load
 
 from gridquake import Cluster
 from gridquake.history import events
+from gridquake.planning.plan import Plan
+from gridquake.planning.setup import choose
+from gridquake.runner.clusters.supply import ClusterSupply
 from gridquake.runner.experiment import Experiment
-from gridquake.runner.plan import Plan
 from gridquake.runner.run import Run
-from gridquake.runner.setup import choose
-from gridquake.runner.turnover import Turnover
 from gridquake.runtimes.protocol import Fault
 from gridquake.scenario.faults import find_fault
 from gridquake.scenario.model import Needs, Scenario
@@ -29,8 +29,8 @@ ROUNDS = 5
 RULE = "table ip timed {{ chain input {{ type filter hook input priority 0; ip saddr {} counter drop; }}; }}"
 
 
-def new_run(folder: Path, turnover: Turnover | None = None) -> Run:
-    return Run(choose("reference", "docker", out=folder), Scenario("timed", Needs()), print, turnover=turnover)
+def new_run(folder: Path, supply: ClusterSupply | None = None) -> Run:
+    return Run(choose("reference", "docker", out=folder), Scenario("timed", Needs()), print, supply=supply)
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -77,10 +77,10 @@ def compose_down_and_up(folder: Path, image: str) -> list[float]:
 def between_scenarios(folder: Path) -> None:
     """From one run's last event, through its logs and verdict, until the next cluster is watched and takes a step."""
     gaps_s, ended_at = [], 0.0
-    with Turnover(print) as turnover:
-        turnover.expect(Plan(choose("reference", "docker"), Needs()) for _ in range(ROUNDS + 1))
+    with ClusterSupply(print) as supply:
+        supply.expect(Plan(choose("reference", "docker"), Needs()) for _ in range(ROUNDS + 1))
         for _ in range(ROUNDS + 1):
-            run = new_run(folder, turnover)
+            run = new_run(folder, supply)
             run.call(lambda _: None)
             gaps_s.append(time.time() - ended_at)
             last: list[events.Ended] = []
@@ -105,15 +105,15 @@ def network_fault(folder: Path) -> None:
     async def inject(number: int, experiment: Experiment) -> float:
         fault = Fault(1000 + number, find_fault(Needs(), "name", "black-hole"), ["agent-1"], ["agent-2"], None)
         began = time.perf_counter()
-        await experiment.rig.runtime.inject(fault)
+        await experiment.cluster.runtime.inject(fault)
         took_s = time.perf_counter() - began
-        assert await experiment.rig.runtime.confirm(fault)
-        await experiment.rig.runtime.heal(fault)
+        assert await experiment.cluster.runtime.confirm(fault)
+        await experiment.cluster.runtime.heal(fault)
         return took_s
 
     run, took_s, baseline_s = new_run(folder), [], []
     try:
-        runtime = run.call(lambda experiment: experiment.rig.runtime)
+        runtime = run.call(lambda experiment: experiment.cluster.runtime)
         nft = partial(docker, "exec", runtime.containers["agent-1-sidecar"].id, "nft")
         for number in range(4 * ROUNDS):
             took_s.append(run.consult(partial(inject, number)))
@@ -129,13 +129,13 @@ def trigger_to_fault(folder: Path) -> None:
     run, seen, made_at = new_run(folder), [], []
 
     def spy(experiment: Experiment) -> None:
-        inject = experiment.rig.runtime.inject
+        inject = experiment.cluster.runtime.inject
 
         async def noting(fault: Fault) -> None:
             await inject(fault)
             made_at.append(experiment.parts.journal.recorder.now())
 
-        experiment.rig.runtime.inject = noting
+        experiment.cluster.runtime.inject = noting
         for kind in (events.Witnessed, events.JobSeen, events.Answer):
             listen(kind, seen.append, experiment)
 

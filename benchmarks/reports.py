@@ -18,7 +18,7 @@ from gridquake.history.jsonl import Header, encode_line
 from gridquake.report import files
 from gridquake.report.saved import find_results
 from gridquake.report.suite import write_suite
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 JOBS, HOSTS = 100_000, 2500
 AN_HOUR = "steps:\n  - submit: {as: job, payload: run-until-told}\n  - pause: 1h\n  - finish: job\n"

@@ -12,8 +12,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario.catalogue import scenario_files
+from gridquake.suites.sweeps import SWEEPS
 
 SCHEDULERS = {"htcondor": "HTCondor", "slurm": "Slurm", "gridengine": "Grid Engine"}
 NAMES = [*scenario_files(), *SWEEPS]

@@ -8,9 +8,9 @@ from histories import events_in
 
 from gridquake import Cluster
 from gridquake.cli.main import main
+from gridquake.planning.setup import choose
 from gridquake.pytest_plugin.outcomes import require
 from gridquake.runner.run import Run
-from gridquake.runner.setup import choose
 from gridquake.runtimes.registry import runtime_named
 from gridquake.scenario.model import Needs, Scenario
 

@@ -3,7 +3,7 @@
 from gridquake.history import events as e
 from gridquake.history.jsonl import Header
 from gridquake.history.promises import Promise
-from gridquake.runner.verdict import Referee
+from gridquake.verdicts.builder import VerdictBuilder
 
 ROLES = {"master": ["master"], "a1": ["agent"], "a2": ["agent"], "standby": ["backup"], "db": ["database"]}
 LIMITS = {
@@ -103,14 +103,14 @@ class Story:
             if source not in blind
         ]
         promises = {name: Promise(value, "the test") for name, value in self.limits.items()}
-        referee = Referee(
+        verdicts = VerdictBuilder(
             Header(name="story", tests=list(tests), roles=ROLES, promises=promises, load=load, **self.header)
         )
         for event in sorted([*self.events, *ticks], key=lambda event: event.latest):
-            referee.judge.observe(event)
+            verdicts.judge.observe(event)
         if ended:
-            referee.judge.observe(e.Ended("completed"))
-        return referee.result()
+            verdicts.judge.observe(e.Ended("completed"))
+        return verdicts.result()
 
     def status(self, invariant, **keywords):
         return next(finding.status for finding in self.result(**keywords).invariants if finding.invariant == invariant)

@@ -6,7 +6,7 @@ import pytest
 
 from gridquake.history.events import MachineStalled
 from gridquake.runner import reruns
-from gridquake.runner.journal import Journal
+from gridquake.runner.observing.journal import Journal
 
 
 @pytest.fixture

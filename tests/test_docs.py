@@ -17,12 +17,12 @@ from gridquake.history.events import Aspect
 from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
-from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.site import load_site
 from gridquake.schedulers.folder import load_folder
+from gridquake.suites.sweeps import SWEEPS
 
 DOCS = Path(__file__).parent.parent / "docs"
 

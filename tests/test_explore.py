@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from gridquake.explore.generator import Generator
 from gridquake.explore.menu import menu_for
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import choose
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import choose
 from gridquake.scenario.model import load_scenarios
 
 

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select
+from gridquake.planning.setup import choose
 from gridquake.schedulers.folder import built_in_folders, load_folder
+from gridquake.suites.selection import select
 
 
 @pytest.fixture

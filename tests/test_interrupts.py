@@ -10,7 +10,7 @@ import pytest
 from live_runs import GRIDQUAKE
 
 from gridquake.runner import interrupts
-from gridquake.runner.driver import Driver
+from gridquake.runner.clusters.driver import Driver
 from gridquake.runner.interrupts import interruptible, uninterrupted
 from gridquake.runtimes.sim.runtime import SimRuntime
 

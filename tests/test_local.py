@@ -10,7 +10,7 @@ import psutil
 import pytest
 from live_runs import is_alive, until
 
-from gridquake.runner import faults
+from gridquake.runner.steps import faults
 from gridquake.runtimes.local.runtime import LocalRuntime
 
 needs_toxiproxy = pytest.mark.skipif(not (shutil.which("toxiproxy-server") or os.getenv("CI")), reason="no Toxiproxy")

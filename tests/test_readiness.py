@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gridquake.runner import readiness
+from gridquake.runner.clusters import readiness
 from gridquake.runtimes import descriptors
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the local runtime needs Linux")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gridquake.runner.setup import choose
-from gridquake.runner.sweeps import SWEEPS, sweep_scenarios
+from gridquake.planning.setup import choose
+from gridquake.suites.sweeps import SWEEPS, sweep_scenarios
 
 
 def cases(name, scheduler, seed=0, whole=False):

@@ -11,7 +11,7 @@ from gridquake.history import events as e
 from gridquake.history.jsonl import read_history
 from gridquake.invariants.rules.no_daemon_crash import NoDaemonCrash
 from gridquake.runner.errors import Abandoned
-from gridquake.runner.verdict import Referee
+from gridquake.verdicts.builder import VerdictBuilder
 
 
 def healthy():
@@ -50,11 +50,11 @@ def test_taking_sources_out_of_a_clean_history_accuses_nobody(cli):
         events = list(events)
         sources = sorted({event.source for event in events})
         for removed in [*combinations(sources, 1), *combinations(sources, 2)]:
-            referee = Referee(header)
+            verdicts = VerdictBuilder(header)
             for event in events:
                 if event.source not in removed:
-                    referee.judge.observe(event)
-            assert not referee.result().violations, (folder, removed)
+                    verdicts.judge.observe(event)
+            assert not verdicts.result().violations, (folder, removed)
 
 
 def test_a_failing_invariant_is_an_error_and_never_a_pass(trial, monkeypatch):

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from gridquake.runner.watchdog import Watchdog
+from gridquake.runner.observing.watchdog import Watchdog
 from gridquake.runtimes.sim.loop import VirtualLoop
 
 

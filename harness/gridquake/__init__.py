@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gridquake.runner.cluster import Cluster, Fault, Host, Job, Witness
+    from gridquake.api.cluster import Cluster, Fault, Host, Job, Witness
 
 __version__ = "0.1.0"
 __all__ = ["Cluster", "Fault", "Host", "Job", "Witness"]
@@ -13,6 +13,6 @@ def __getattr__(name: str) -> object:
     # Every pytest run on the machine imports this package, and most never use it.
     if name not in __all__:
         raise AttributeError(f"module 'gridquake' has no attribute {name!r}")
-    from gridquake.runner import cluster
+    from gridquake.api import cluster
 
     return getattr(cluster, name)

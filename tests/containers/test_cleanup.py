@@ -59,7 +59,7 @@ def test_clean_removes_a_killed_run_and_spares_a_live_one_and_a_stranger(cli, en
 def test_a_container_that_is_listed_after_its_removal_keeps_nothing_else_back(trial, monkeypatch):
     running, api = trial("docker", hosts=1), connect().api
     running.cluster.submit("succeed").wait("succeeded")
-    project = running.run.call(lambda experiment: experiment.rig.runtime.project.name)
+    project = running.run.call(lambda experiment: experiment.cluster.runtime.project.name)
     listed = api.containers(all=True, filters={"name": project})
     assert [api.inspect_container(it)["Config"].get("StopTimeout") for it in listed] == [None] * 6
     truly = api.containers
@@ -75,7 +75,7 @@ def test_a_network_that_the_engine_has_miscounted_fails_no_run(trial, monkeypatc
 
     running = trial("docker", hosts=1)
     running.cluster.submit("succeed").wait("succeeded")
-    project = running.run.call(lambda experiment: experiment.rig.runtime.project.name)
+    project = running.run.call(lambda experiment: experiment.cluster.runtime.project.name)
     with monkeypatch.context() as patch:
         patch.setattr(connect().api, "remove_network", refuse)
         patch.setattr(leftovers, "_RECOUNT_S", 0.3)

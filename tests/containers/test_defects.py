@@ -1,8 +1,8 @@
 import pytest
 
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select
+from gridquake.planning.setup import choose
 from gridquake.schedulers.reference import DEFECTS
+from gridquake.suites.selection import select
 
 pytestmark = pytest.mark.needs_quiet
 

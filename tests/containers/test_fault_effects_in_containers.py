@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gridquake.runner import faults
+from gridquake.runner.steps import faults
 
 pytestmark = pytest.mark.usefixtures("engine")
 UNCHECKED = "primitive: script\ninject: 'true'\ncheck: 'true'\nundo: 'true'"

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 
 from gridquake.history.events import DaemonExited, FaultChecked, MachineStalled
-from gridquake.runner import faults
 from gridquake.runner.errors import Abandoned
+from gridquake.runner.steps import faults
 from gridquake.runtimes.docker.runtime import DockerRuntime
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.steps import Heal, Inject

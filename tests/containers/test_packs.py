@@ -30,7 +30,7 @@ def test_a_cut_that_does_nothing_is_inconclusive(packed, engine, monkeypatch):
 
     monkeypatch.setattr(DockerRuntime, "inject", do_nothing)
     monkeypatch.setattr(DockerRuntime, "heal", do_nothing)
-    monkeypatch.setattr("gridquake.runner.faults.CONFIRM_S", 0.1)
+    monkeypatch.setattr("gridquake.runner.steps.faults.CONFIRM_S", 0.1)
     assert "not seen to take effect" in packed("unreachable-hosts").results[0]["reason"]
 
 

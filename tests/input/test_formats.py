@@ -10,10 +10,9 @@ import pytest
 
 from gridquake.history.events import AnyEvent, FaultRepeated
 from gridquake.history.jsonl import read_history
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import choose
 from gridquake.report import files
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select_file
 from gridquake.scenario.faults import find_fault
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.model import ScenarioFile
@@ -22,6 +21,7 @@ from gridquake.scenario.steps import STEPS, Inject, flattened
 from gridquake.scenario.yaml_file import fields_of
 from gridquake.schedulers.file import SchedulerFile
 from gridquake.schedulers.folder import load_folder
+from gridquake.suites.selection import select_file
 
 SAMPLES = Path(__file__).parent.parent / "formats"
 

@@ -9,13 +9,13 @@ from damage import damaged
 from hypothesis import given, settings
 
 from gridquake.history.errors import InputError
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select_file
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import choose
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.model import load_scenarios
 from gridquake.scenario.site import load_site
 from gridquake.schedulers.folder import load_folder
+from gridquake.suites.selection import select_file
 
 SAMPLES = Path(__file__).parent.parent / "formats"
 SCENARIO, SWEEP, FAULT, SITE, KNOWN = "scenario.yaml", "sweep.yaml", "fault.yaml", "site.yaml", "known-findings.yaml"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gridquake.report.terminal import describe
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 SCENARIO = "steps: [{submit: {as: a, payload: succeed}}, {wait: {job: a, is: succeeded}}]"
 MATRIX = "matrix: {how: [succeed, fail]}\n" + SCENARIO.replace("payload: succeed", "payload: $how")

@@ -4,11 +4,11 @@ import pytest
 from msgspec import json
 from stories import ROLES, Story
 
+from gridquake.check import checking as postmortem
 from gridquake.history import events as e
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header, read_history
 from gridquake.invariants.model import jobs
-from gridquake.runner import postmortem
 
 
 def many_jobs():

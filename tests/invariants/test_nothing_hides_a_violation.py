@@ -11,11 +11,11 @@ import pytest
 from gridquake.history import events as e
 from gridquake.history.jsonl import read_history
 from gridquake.history.primitives import NATURES
+from gridquake.planning.setup import choose
 from gridquake.runner.run import run_scenario
-from gridquake.runner.setup import choose
-from gridquake.runner.suite import select
-from gridquake.runner.verdict import Referee
 from gridquake.schedulers.reference import DEFECTS
+from gridquake.suites.selection import select
+from gridquake.verdicts.builder import VerdictBuilder
 
 BYSTANDERS = {"a-database": ["database"]}
 ROUNDS = 8
@@ -31,9 +31,9 @@ def broken_history(defect, out):
 
 
 def violations(header, events):
-    referee = Referee(header)
-    referee.judge.observe_all(sorted(events, key=lambda event: event.latest))
-    return {(it.invariant, it.subject) for it in referee.result().violations}
+    verdicts = VerdictBuilder(header)
+    verdicts.judge.observe_all(sorted(events, key=lambda event: event.latest))
+    return {(it.invariant, it.subject) for it in verdicts.result().violations}
 
 
 def at(time, *events):

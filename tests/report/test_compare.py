@@ -9,7 +9,7 @@ from gridquake.figures.model import Figures, Spread, Stage
 from gridquake.history import events as e
 from gridquake.report import files
 from gridquake.report.suite import write_suite
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 
 def ignoring(*jobs, at=11):

@@ -16,7 +16,7 @@ from gridquake.history import events as e
 from gridquake.history.errors import InputError
 from gridquake.report import files, run_page
 from gridquake.report.suite import write_suite
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 HOSTILE = "``` `\n# <img src=x> [a](b) ]]> \x00\x1b\ufffe password=hunter2"
 

@@ -7,10 +7,10 @@ from stories import ROLES, Story
 
 from gridquake.history import events as e
 from gridquake.history.jsonl import LoadAims
-from gridquake.invariants.judge import Excused, Violation
+from gridquake.invariants.results import Excused, Violation
 from gridquake.report import files, page_data
 from gridquake.report.suite import write_suite
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 HOSTILE = """</script><img src=x onerror="document.title='run'"><!--&amp;"""
 # 1.8e9 in Unix time.

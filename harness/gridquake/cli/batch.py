@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridquake.history.errors import InputError
+from gridquake.planning.plan import Plan
 from gridquake.report import files
 from gridquake.report.ending import keep, keeping_the_interrupted
 from gridquake.report.saved import set_aside_the_cut_short
 from gridquake.report.standing import badness
-from gridquake.runner.plan import Plan
-from gridquake.runner.pool import Pool, usual_at_once
+from gridquake.runner.clusters.supply import ClusterSupply
 from gridquake.runner.reruns import run_to_a_verdict
-from gridquake.runner.suite import Work
-from gridquake.runner.turnover import Turnover
-from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
+from gridquake.suites.pool import Pool, usual_at_once
+from gridquake.suites.selection import Work
+from gridquake.verdicts.result import Result
 
 
 class _Turn(NamedTuple):
@@ -46,11 +46,11 @@ def run_batch(
         _Turn(work, "" if plan.lacking else f"{n:d} of {runs}") for (work, plan), n in zip(to_do, numbers, strict=True)
     ]
     with (
-        Turnover(progress) as turnover,
+        ClusterSupply(progress) as supply,
         Pool(setup, min(at_once or usual_at_once(setup, runs), runs), progress) as pool,
     ):
-        turnover.expect(plan for _, plan in to_do)
-        fresh = pool.map(partial(_run, turnover if setup.runtime_type.is_slow_to_make else None), turns)
+        supply.expect(plan for _, plan in to_do)
+        fresh = pool.map(partial(_run, supply if setup.runtime_type.is_slow_to_make else None), turns)
         yield from (result or next(fresh) for result in earlier)
 
 
@@ -63,11 +63,11 @@ def _saved(out: Path) -> Iterator[Result]:
                 yield result
 
 
-def _run(turnover: Turnover | None, turn: _Turn, progress: Progress, stop: threading.Event | None) -> Result:
+def _run(supply: ClusterSupply | None, turn: _Turn, progress: Progress, stop: threading.Event | None) -> Result:
     work = turn.work
     if work.setup.runtime_type.is_real and turn.place:
         progress(f"running {work.scenario.label} ({turn.place})")
     with keeping_the_interrupted():
-        result = run_to_a_verdict(work.setup, work.scenario, progress, stop, turnover=turnover)
+        result = run_to_a_verdict(work.setup, work.scenario, progress, stop, supply=supply)
     work.stamp(result)
     return keep(result)

@@ -10,27 +10,27 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from gridquake.check.site_promises import site_promises
 from gridquake.cli.batch import run_batch
 from gridquake.cli.console import progress, show
 from gridquake.history.errors import InputError
 from gridquake.logs.options import read_options
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import Setup, choose
 from gridquake.report import files, terminal
 from gridquake.report.dry_run import describe_plans
 from gridquake.report.ending import keep, keeping_the_interrupted
 from gridquake.report.suite import Suite
 from gridquake.report.text import printable
-from gridquake.runner.known import no_longer_occurring
-from gridquake.runner.pool import Pool, usual_at_once
-from gridquake.runner.run import check_scenario
-from gridquake.runner.selftest import selftest as try_the_reference
-from gridquake.runner.setup import Setup, choose
-from gridquake.runner.shards import share_of
-from gridquake.runner.site_promises import site_promises
-from gridquake.runner.suite import misspelt, refuse_namesakes, select
-from gridquake.runner.verdict import Result
 from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.findings import KnownFinding, load_known
+from gridquake.suites.pool import Pool, usual_at_once
+from gridquake.suites.selection import misspelt, refuse_namesakes, select
+from gridquake.suites.selftest import selftest as try_the_reference
+from gridquake.suites.shards import share_of
+from gridquake.verdicts.known import no_longer_occurring
+from gridquake.verdicts.result import Result
 
 _OF_THE_CLUSTER = "seed", "defect", "variant", "rough_network", "hosts"
 _CHOICES = *_OF_THE_CLUSTER, "out", "keep_failed", "keep_cores"
@@ -66,7 +66,7 @@ def run(options: Namespace) -> int:
         raise InputError(f"there are only {len(planned)} runs, so the shard {options.shard} has none")
     our_plans = {plan for _, plan in ours}
     if plan := next((plan for _, plan in ours if not plan.lacking), None):
-        setup.runtime_type.check_topology(plan.topology)
+        plan.check_topology()
     elsewhere = {work.scenario.name for work, plan in planned if not (plan in our_plans or plan.lacking)}
 
     def must_run(name: str) -> bool:
@@ -108,7 +108,7 @@ def load(options: Namespace) -> int:
 
 def check(options: Namespace) -> int:
     # The readers' patterns take a tenth of a second to compile.
-    from gridquake.runner.postmortem import check_files
+    from gridquake.check.checking import check_files
 
     known = load_known(options.known) if options.known else []
     promises = site_promises(options.config, options.promise)

@@ -6,17 +6,17 @@ from typing import Any
 
 from gridquake.history.errors import InputError
 from gridquake.invariants import INVARIANTS
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import Setup, choose
 from gridquake.report.files import as_json
 from gridquake.report.text import printable
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import Setup, choose
-from gridquake.runner.suite import select
-from gridquake.runner.sweeps import SWEEPS
 from gridquake.scenario import catalogue
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.model import load_scenarios
 from gridquake.schedulers.folder import load_folder, named_folders
 from gridquake.schedulers.reference import DEFECTS
+from gridquake.suites.selection import select
+from gridquake.suites.sweeps import SWEEPS
 
 Entry = dict[str, Any]
 

@@ -13,9 +13,9 @@ from gridquake.report.compare.wording import describe_comparison
 from gridquake.report.saved import find_results, is_run
 from gridquake.report.suite import check_overviews, write_overviews
 from gridquake.report.text import printable
-from gridquake.runner.run import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
-from gridquake.runner.shards import missing_from
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import INDEX_FILE, JUNIT_FILE, PAGE_FILE, SUMMARY_FILE
+from gridquake.suites.shards import missing_from
+from gridquake.verdicts.result import Result
 
 _EXIT_STATUSES = {"no-regression": 0, "regression": 1, "not-settled": 3}
 _PROGRESS_EVERY = 200
@@ -32,7 +32,7 @@ def report(options: Namespace) -> int:
         files.draw(result, top / INDEX_FILE)
     results += () if is_run(top) else [*_missing_shards(results)]
     write_overviews(top, results)
-    names = [*[files.PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]
+    names = [*[PAGE_FILE] * is_run(top), INDEX_FILE, JUNIT_FILE, SUMMARY_FILE]
     written, builds = [str(top / name) for name in names], builds_of(results)
     if options.json:
         print(files.as_json({"results": results, "builds": [build.title for build in builds], "files": written}))

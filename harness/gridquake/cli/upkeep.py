@@ -5,10 +5,10 @@ from argparse import Namespace
 from contextlib import closing
 
 from gridquake.cli.console import progress, show
+from gridquake.doctor.folder_checks import examine
+from gridquake.planning.setup import choose
 from gridquake.report import files, terminal
 from gridquake.report.text import printable
-from gridquake.runner.doctor import examine
-from gridquake.runner.setup import choose
 from gridquake.runtimes import scratch
 from gridquake.runtimes.docker.kept import shell_command
 from gridquake.runtimes.docker.leftovers import remove_leftovers

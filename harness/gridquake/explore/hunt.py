@@ -18,12 +18,12 @@ from gridquake.explore.menu import menu_for
 from gridquake.explore.pursuit import Find, Lead, pursue
 from gridquake.explore.trial import Outcome, Trial, likeness, run_trial
 from gridquake.invariants import INVARIANTS
-from gridquake.invariants.judge import Finding
-from gridquake.runner.pool import Pool
+from gridquake.invariants.results import Finding
+from gridquake.planning.setup import Setup
 from gridquake.runner.run import stamped
-from gridquake.runner.setup import Setup
-from gridquake.runner.verdict import Result, Verdict
 from gridquake.runtimes.protocol import HarnessError, Progress
+from gridquake.suites.pool import Pool
+from gridquake.verdicts.result import Result, Verdict
 
 # How far virtual runs are generated ahead. It does not depend on the number of cores, so neither does what is found.
 _AHEAD = 48

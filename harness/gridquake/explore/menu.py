@@ -6,8 +6,8 @@ from typing import Any, get_args
 from gridquake.explore.draft import Draft, Move
 from gridquake.history.errors import InputError
 from gridquake.history.events import HostSelector, HostVerb, JobSelector, JobVerb
-from gridquake.runner.run import check_scenario
-from gridquake.runner.setup import Setup
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import Setup
 from gridquake.scenario.catalogue import payloads
 from gridquake.scenario.faults import built_in_faults
 

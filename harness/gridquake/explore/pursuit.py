@@ -8,10 +8,10 @@ from typing import NamedTuple
 from gridquake.explore.draft import Draft, Move
 from gridquake.explore.shrinker import aimed_otherwise, shrink
 from gridquake.explore.trial import Trial, run_trial
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.runner.run import run_scenario
-from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
+from gridquake.verdicts.result import Result
 
 _RATE_RUNS = 6
 

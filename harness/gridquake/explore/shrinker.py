@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import permutations
 
 from gridquake.explore.draft import Draft, Move
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 
 # What was changed, and the moves that are left.
 Edit = tuple[Hashable, list[Move]]

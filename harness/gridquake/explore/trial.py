@@ -9,11 +9,11 @@ from typing import NamedTuple
 from gridquake.explore.draft import Draft, Move
 from gridquake.explore.situations import Situations
 from gridquake.history.errors import InputError
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
+from gridquake.planning.setup import Setup
 from gridquake.runner.reruns import run_to_a_verdict
-from gridquake.runner.setup import Setup
-from gridquake.runner.verdict import Verdict
 from gridquake.runtimes.protocol import Progress
+from gridquake.verdicts.result import Verdict
 
 
 class Trial(NamedTuple):

@@ -14,7 +14,7 @@ from gridquake.figures.model import Figures, Stage
 from gridquake.figures.thresholds import RECOVERY, Threshold, show_time
 from gridquake.history.events import LoadStage
 from gridquake.history.jsonl import LoadAims, Replay
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.invariants.world import World
 
 BEFORE, DURING, RECOVERING, AFTER = "before", FAULT_STAGE, "recovering", "after"

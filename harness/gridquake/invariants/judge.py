@@ -15,8 +15,6 @@ from gridquake.invariants.rules import INVARIANTS
 from gridquake.invariants.rules.rule import Rule
 from gridquake.invariants.world import World
 
-__all__ = ["Excused", "Finding", "Judge", "Violation"]
-
 
 class _Doubted(NamedTuple):
     case: Case

@@ -12,9 +12,9 @@ from gridquake.load.gateway import Gateway
 from gridquake.load.options import Load, host_order
 from gridquake.load.strain import Strain
 from gridquake.load.turns import Turn
+from gridquake.planning.plan import Plan
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.experiment import Parts
-from gridquake.runner.plan import Plan
 from gridquake.runtimes.protocol import HarnessError, Progress
 from gridquake.scenario import steps
 
@@ -39,8 +39,8 @@ class Conductor:
         self._gateway = gateway
         self._locust = locust
         self._progress = progress
-        assert parts.journal.referee.assessor
-        self._assessor = parts.journal.referee.assessor
+        assert parts.journal.verdicts.assessor
+        self._assessor = parts.journal.verdicts.assessor
 
     async def conduct(self) -> None:
         load = self._load
@@ -84,7 +84,7 @@ class Conductor:
             self._progress(f"{rate:g}/s: {'; '.join(flaws) or 'held'}")
             held, failed = (held, rate) if flaws else (rate, failed)
             narrowings += failed < inf
-            if narrowings > _NARROWINGS or self._journal.referee.count_unaccepted():
+            if narrowings > _NARROWINGS or self._journal.verdicts.count_unaccepted():
                 return
             if (site := self._plan.setup.site) and self._now() + self._load.time_s > site.wall_time.seconds / 2:
                 self._progress("another stage would take the ramp past half of the site's wall_time")

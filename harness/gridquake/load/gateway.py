@@ -19,10 +19,10 @@ from gridquake.load.messages import Outcome
 from gridquake.load.options import Load, host_order
 from gridquake.load.outstanding import Outstanding
 from gridquake.load.turns import Turn, Turns
-from gridquake.runner.commands import DUE_AT
+from gridquake.planning.plan import Plan
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.experiment import Parts
-from gridquake.runner.plan import Plan
+from gridquake.runner.steps.commands import DUE_AT
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario import steps
 from gridquake.scenario.amounts import Count, Duration

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from gridquake.load.options import KINDS, Load, host_order
-from gridquake.runner.plan import Plan
-from gridquake.runner.run import check_scenario
+from gridquake.planning.plan import Plan, check_scenario
 from gridquake.scenario import steps
 from gridquake.scenario.amounts import Count
 

@@ -9,7 +9,7 @@ from gridquake.history.errors import InputError, unknown
 from gridquake.history.events import HostVerb
 from gridquake.history.jsonl import LoadAims, Replay
 from gridquake.logs.traces import Traced
-from gridquake.runner.plan import Plan
+from gridquake.planning.plan import Plan
 from gridquake.scenario import steps
 from gridquake.scenario.amounts import Duration
 from gridquake.scenario.faults import find_fault, parts_of

@@ -13,12 +13,12 @@ from gridquake.load.generator import our_locust, their_locust
 from gridquake.load.messages import new_socket_path
 from gridquake.load.mix import share_out
 from gridquake.load.options import Load
+from gridquake.planning.setup import Setup
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.experiment import Experiment
 from gridquake.runner.run import Run
-from gridquake.runner.setup import Setup
-from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Progress
+from gridquake.verdicts.result import Result
 
 
 def plan_load(setup: Setup, load: Load, progress: Progress) -> Callable[[], Result]:

@@ -21,7 +21,7 @@ from gridquake.pytest_plugin.state import (
 from gridquake.scenario.file_names import is_yaml
 
 if TYPE_CHECKING:
-    from gridquake.runner.cluster import Cluster
+    from gridquake.api.cluster import Cluster
 
 _SETTINGS = {
     "scheduler": "the scheduler under test: a built-in name or a folder",
@@ -114,7 +114,7 @@ def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
 
 def _is_among_scenarios(path: Path, config: pytest.Config) -> bool:
     """Whether `gridquake run` would take it, if given a folder named `scenarios` in the project."""
-    from gridquake.runner.suite import is_found_from
+    from gridquake.suites.selection import is_found_from
 
     folders = (it for it in path.parents if it.name == "scenarios" and it not in config.rootpath.parents)
     return any(is_found_from(folder, path) for folder in folders)

@@ -5,11 +5,11 @@ from contextlib import suppress
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.planning.plan import Plan
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.session import turnover_for
+from gridquake.pytest_plugin.session import supply_for
 from gridquake.pytest_plugin.state import NEXT_ITEM
-from gridquake.runner.plan import Plan
-from gridquake.runner.turnover import Turnover
+from gridquake.runner.clusters.supply import ClusterSupply
 from gridquake.scenario.model import Needs
 from gridquake.scenario.yaml_file import decode, node_of
 
@@ -24,8 +24,8 @@ def needs_of(item: pytest.Item) -> Needs:
     return decode(node_of({key: value for mark in marks[::-1] for key, value in mark.kwargs.items()}), Needs)
 
 
-def turnover_at(item: pytest.Item) -> Turnover:
-    return turnover_for(item.config, _plan_of(item), _plan_of(item.config.stash.get(NEXT_ITEM, None)))
+def supply_at(item: pytest.Item) -> ClusterSupply:
+    return supply_for(item.config, _plan_of(item), _plan_of(item.config.stash.get(NEXT_ITEM, None)))
 
 
 def _plan_of(item: pytest.Item | None) -> Plan | None:

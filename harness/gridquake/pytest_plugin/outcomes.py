@@ -11,8 +11,8 @@ from gridquake.pytest_plugin.state import RESULT
 from gridquake.report import terminal
 from gridquake.report.ending import keep
 from gridquake.report.text import clean
-from gridquake.runner.verdict import Result
 from gridquake.runtimes.protocol import Runtime, Unavailable
+from gridquake.verdicts.result import Result
 
 
 def require(runtime: type[Runtime]) -> None:

@@ -9,19 +9,19 @@ from unittest import SkipTest
 
 import pytest
 
+from gridquake.api.cluster import Cluster
 from gridquake.history.errors import InputError
 from gridquake.pytest_plugin import outcomes, settings
-from gridquake.pytest_plugin.lookahead import needs_of, turnover_at
+from gridquake.pytest_plugin.lookahead import needs_of, supply_at
 from gridquake.pytest_plugin.session import progress
 from gridquake.pytest_plugin.state import RUN_IN_PROGRESS, SUBTEST_FAILED
 from gridquake.report import terminal
 from gridquake.report.ending import keeping_the_interrupted
-from gridquake.runner.cluster import Cluster
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.run import Run
-from gridquake.runner.suite import digest
-from gridquake.runner.verdict import Result
 from gridquake.scenario.model import Scenario
+from gridquake.suites.selection import digest
+from gridquake.verdicts.result import Result
 
 _EXCUSES = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
 
@@ -29,7 +29,7 @@ _EXCUSES = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
 def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]:
     try:
         setup, scenario = settings.setup_for(item.config, runtime), Scenario(item.nodeid, needs_of(item))
-        run = Run(setup, scenario, progress(item.config), turnover=turnover_at(item))
+        run = Run(setup, scenario, progress(item.config), supply=supply_at(item))
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     if run.plan.lacking:

@@ -9,15 +9,16 @@ from typing import Any
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.planning.plan import check_scenario
+from gridquake.planning.setup import Setup
 from gridquake.pytest_plugin import outcomes, settings
-from gridquake.pytest_plugin.lookahead import PLAN, turnover_at
+from gridquake.pytest_plugin.lookahead import PLAN, supply_at
 from gridquake.pytest_plugin.session import progress
 from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.reruns import run_to_a_verdict
-from gridquake.runner.run import check_scenario, unsupported
-from gridquake.runner.setup import Setup
-from gridquake.runner.suite import Work, refuse_namesakes, select, select_file
+from gridquake.runner.run import unsupported
 from gridquake.scenario.catalogue import scenario_files
+from gridquake.suites.selection import Work, refuse_namesakes, select, select_file
 
 _FILES = pytest.StashKey[dict[str, Path | None]]()
 
@@ -81,7 +82,7 @@ class ScenarioItem(pytest.Item):
         work = self._work
         try:
             with keeping_the_interrupted(partial(outcomes.record, self)):
-                result = run_to_a_verdict(work.setup, work.scenario, progress(self.config), turnover=turnover_at(self))
+                result = run_to_a_verdict(work.setup, work.scenario, progress(self.config), supply=supply_at(self))
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         work.stamp(result)

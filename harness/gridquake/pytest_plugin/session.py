@@ -6,24 +6,24 @@ from contextlib import ExitStack
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.planning.plan import Plan
 from gridquake.pytest_plugin import settings
-from gridquake.pytest_plugin.state import HELD, TURNOVER
+from gridquake.pytest_plugin.state import HELD, SUPPLY
+from gridquake.runner.clusters.supply import ClusterSupply
 from gridquake.runner.interrupts import interruptible
-from gridquake.runner.plan import Plan
-from gridquake.runner.shards import share_of
-from gridquake.runner.turnover import Turnover
+from gridquake.suites.shards import share_of
 
 
-def turnover_for(config: pytest.Config, *coming: Plan | None) -> Turnover:
+def supply_for(config: pytest.Config, *coming: Plan | None) -> ClusterSupply:
     """Takes the plans of this test and the next."""
-    if TURNOVER not in config.stash:
+    if SUPPLY not in config.stash:
         config.stash[HELD] = held = ExitStack()
         # Left alone, SIGTERM would end pytest with no teardown.
         held.enter_context(interruptible())
-        config.stash[TURNOVER] = held.enter_context(Turnover(progress(config)))
-        held.callback(config.stash.__delitem__, TURNOVER)
-    config.stash[TURNOVER].expect(filter(None, coming))
-    return config.stash[TURNOVER]
+        config.stash[SUPPLY] = held.enter_context(ClusterSupply(progress(config)))
+        held.callback(config.stash.__delitem__, SUPPLY)
+    config.stash[SUPPLY].expect(filter(None, coming))
+    return config.stash[SUPPLY]
 
 
 def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:

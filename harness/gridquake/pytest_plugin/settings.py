@@ -8,8 +8,8 @@ from typing import Any
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.planning.setup import Setup, choose
 from gridquake.pytest_plugin.state import settings_file
-from gridquake.runner.setup import Setup, choose
 from gridquake.scenario.yaml_file import parse_text
 from gridquake.settings.reading import read_settings, scheduler_from
 

@@ -9,12 +9,12 @@ import pytest
 from gridquake.settings.finding import find_settings
 
 if TYPE_CHECKING:
+    from gridquake.runner.clusters.supply import ClusterSupply
     from gridquake.runner.run import Run
-    from gridquake.runner.turnover import Turnover
 
 # In the config's stash.
 NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
-TURNOVER: "pytest.StashKey[Turnover]" = pytest.StashKey()
+SUPPLY: "pytest.StashKey[ClusterSupply]" = pytest.StashKey()
 # What must be closed when the session ends.
 HELD = pytest.StashKey[ExitStack]()
 

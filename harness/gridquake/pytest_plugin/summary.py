@@ -7,6 +7,7 @@ from functools import cached_property
 import pytest
 
 from gridquake.history.errors import InputError
+from gridquake.planning.setup import Setup
 from gridquake.pytest_plugin import settings
 from gridquake.pytest_plugin.outcomes import unstash
 from gridquake.pytest_plugin.state import CHAOS_ATTRIBUTE, RESULT, RESULT_ATTRIBUTE, is_subtest
@@ -14,11 +15,10 @@ from gridquake.report import terminal
 from gridquake.report.standing import is_amiss
 from gridquake.report.suite import Suite
 from gridquake.report.text import clean
-from gridquake.runner.known import no_longer_occurring
 from gridquake.runner.run import stamped
-from gridquake.runner.setup import Setup
-from gridquake.runner.suite import misspelt
-from gridquake.runner.verdict import Result
+from gridquake.suites.selection import misspelt
+from gridquake.verdicts.known import no_longer_occurring
+from gridquake.verdicts.result import Result
 
 _LONGEST_ACCOUNT = 1000
 _SELECTING = "keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from gridquake.history.promises import LIMITS, Promise, show_amount
 from gridquake.report.terminal import tally
 from gridquake.report.text import some_of
-from gridquake.runner.verdict import Result
 from gridquake.scenario.model import label
+from gridquake.verdicts.result import Result
 
 # What kind of fact it is, and what it is about.
 Fact = tuple[str, object]

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from gridquake.history.events import UNDONE_BY
-from gridquake.runner.fault_plan import FaultPlan
-from gridquake.runner.plan import Plan
+from gridquake.planning.fault_plan import FaultPlan
+from gridquake.planning.plan import Plan
 from gridquake.runtimes.attach.runtime import site_values
 from gridquake.runtimes.attach.ways import way_to
 from gridquake.scenario import steps

@@ -7,7 +7,7 @@ from gridquake.history.errors import InputError
 from gridquake.report import files
 from gridquake.runner.interrupts import uninterrupted
 from gridquake.runner.run import CutShort
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 
 def keep(result: Result) -> Result:

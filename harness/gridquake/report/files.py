@@ -11,10 +11,10 @@ import msgspec
 from gridquake.history.errors import InputError, looking_at
 from gridquake.history.secrets import masked_settings, without_secrets
 from gridquake.report.text import clean
-from gridquake.runner.verdict import FORMAT_VERSION, Result
+from gridquake.runner.run_folder import PAGE_FILE, RESULT_FILE
 from gridquake.scenario.file_names import as_utf8
+from gridquake.verdicts.result import FORMAT_VERSION, Result
 
-RESULT_FILE, PAGE_FILE = "result.json", "report.html"
 _SIGNATURE = "<!-- This file was written by gridquake, which may replace it. -->\n"
 # An older release wrote no signature. Its pages, JUnit files and summaries are known by how they begin.
 _UNSIGNED = re.compile(

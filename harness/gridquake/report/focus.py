@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from gridquake.history.events import Event, unnamed_host
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report.timeline import Bar
 
 T = TypeVar("T")

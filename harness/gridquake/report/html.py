@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from gridquake.report.text import clean, counted
-from gridquake.runner.verdict import MOST_LISTED
+from gridquake.verdicts.builder import MOST_LISTED
 
 _PAGES = Path(__file__).with_name("pages")
 # So that no state is told by colour alone.

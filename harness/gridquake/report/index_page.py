@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from gridquake.invariants import INVARIANTS
 from gridquake.report.builds import Build
-from gridquake.report.files import PAGE_FILE
 from gridquake.report.html import SIGNS, link_to, render, show_date
 from gridquake.report.standing import badness, in_brief, is_amiss, is_settled, standing, worst
 from gridquake.report.terminal import tally
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import PAGE_FILE
+from gridquake.verdicts.result import Result
 
 # Where runs of one scenario disagree, the first of these that any has.
 _ANSWERS = ("violated", "doubtful", "accepted", "held", "untested")

@@ -3,7 +3,7 @@
 import re
 
 from gridquake.history.events import Event
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report.focus import jobs_in, jobs_of
 
 # An id such as `4.0` or `4_1` is known by its shape. A number of seconds is taken with its unit, and so is no id.

@@ -7,7 +7,7 @@ from gridquake.report.builds import Build
 from gridquake.report.standing import in_brief, standing
 from gridquake.report.terminal import describe
 from gridquake.report.text import clean
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 # As in pytest, where an accepted finding is an expected failure.
 _TAGS = {

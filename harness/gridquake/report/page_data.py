@@ -9,14 +9,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header, is_header, read_history
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report.focus import Focus, hosts_of, jobs_of
 from gridquake.report.job_ids import JobIds
 from gridquake.report.log_lines import nearest_lines, zone_of
 from gridquake.report.text import clean, some_of
 from gridquake.report.timeline import Fault, Timeline
-from gridquake.runner.run import HISTORY_FILE
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import HISTORY_FILE
+from gridquake.verdicts.result import Result
 
 _MOST_BARS, _MOST_COMMANDS, _MOST_BANDS = 12_000, 2_000, 300
 _PERIOD = attrgetter("since", "until")

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report import load_table
 from gridquake.report.builds import Build, label_of, show_limit, title_of
-from gridquake.report.files import PAGE_FILE, RESULT_FILE
 from gridquake.report.html import embedded, link_to, render, show_date
 from gridquake.report.page_data import page_data
 from gridquake.report.standing import standing
 from gridquake.report.terminal import notes
-from gridquake.runner.run import HISTORY_FILE, INDEX_FILE
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import HISTORY_FILE, INDEX_FILE, PAGE_FILE, RESULT_FILE
+from gridquake.verdicts.result import Result
 
 _MOST_OF_A_KIND, _MOST_FILES = 6, 300
 _DRAWING_SCRIPTS = "drawing.js", "search.js", "lanes.js", "timeline.js", "logs.js", "plots.js", "start.js"

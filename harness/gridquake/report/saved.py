@@ -6,10 +6,12 @@ from pathlib import Path
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header, read_history
 from gridquake.report import files
-from gridquake.runner.run import HISTORY_FILE, INTERRUPTED
-from gridquake.runner.suite import digest
-from gridquake.runner.verdict import Referee, Result
+from gridquake.runner.run import INTERRUPTED
+from gridquake.runner.run_folder import HISTORY_FILE, RESULT_FILE
 from gridquake.scenario.model import label
+from gridquake.suites.selection import digest
+from gridquake.verdicts.builder import VerdictBuilder
+from gridquake.verdicts.result import Result
 
 FOLDERLESS = "other-results"
 # In the folder of a run that was cut short, and that `--resume` has made again.
@@ -51,7 +53,7 @@ def _place_of(out: Path, result: Result) -> Path:
 
 def is_run(folder: Path) -> bool:
     """Other tools write a `result.json` too."""
-    result = folder / files.RESULT_FILE
+    result = folder / RESULT_FILE
     return (folder / HISTORY_FILE).is_file() or (result.is_file() and b'"gridquake_result"' in result.read_bytes())
 
 
@@ -59,7 +61,7 @@ def find_results(top: Path) -> list[Result]:
     """Oldest first. A run that has been copied counts once."""
     if not top.is_dir():
         raise InputError(f"{top}: {'not a folder' if top.exists() else 'no such folder'}")
-    folders = {path.parent for name in (files.RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
+    folders = {path.parent for name in (RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
     runs = {folder: _result_in(folder) for folder in sorted(filter(is_run, folders))}
     results = [it for at, it in runs.items() if at == top or not (_was_cut_short(it) and (at / _RESUMED).exists())]
     for path in sorted(top.rglob(f"{FOLDERLESS}/*.json")):
@@ -80,7 +82,7 @@ def _identity(result: Result) -> str:
 
 
 def _result_in(folder: Path) -> Result:
-    if (folder / files.RESULT_FILE).is_file():
+    if (folder / RESULT_FILE).is_file():
         return files.load(folder)
     try:
         result = _judged_again(folder / HISTORY_FILE)
@@ -101,6 +103,6 @@ def _judged_again(path: Path) -> Result:
     if not is_header(next(file.numbered_lines(), (0, ""))[1]):
         raise InputError(f"{path}: the history has no header")
     header, events = read_history(file.name, file.texts())
-    referee = Referee(header)
-    referee.judge.observe_all(events)
-    return referee.result()
+    verdicts = VerdictBuilder(header)
+    verdicts.judge.observe_all(events)
+    return verdicts.result()

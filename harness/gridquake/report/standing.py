@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 _WORST_FIRST = ("violated", "error", "inconclusive", "accepted", "passed", "unsupported")
 

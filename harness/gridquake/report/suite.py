@@ -13,9 +13,9 @@ from gridquake.report.junit import junit_xml
 from gridquake.report.markdown import summary
 from gridquake.report.saved import forget, is_remembered, remember
 from gridquake.runner.interrupts import uninterrupted
-from gridquake.runner.run import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runtimes.protocol import Progress
+from gridquake.verdicts.result import Result
 
 
 @dataclass

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from gridquake.doctor.machine_checks import Check
 from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.invariants import INVARIANTS
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report import load_table
 from gridquake.report.standing import standing
 from gridquake.report.text import printable
-from gridquake.runner.machine import Check
-from gridquake.runner.selftest import Trial
-from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
 from gridquake.schedulers.folder import built_in_folders
 from gridquake.schedulers.reference import scenarios_for
+from gridquake.suites.selftest import Trial
+from gridquake.verdicts.result import Result
 
 _VIOLATIONS_SHOWN = 3
 _FILES_SHOWN = 10

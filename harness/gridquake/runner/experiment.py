@@ -11,16 +11,16 @@ from typing import BinaryIO, NamedTuple, assert_never
 from gridquake.history.events import Ended, Reply, ShellCommand
 from gridquake.history.jsonl import Header
 from gridquake.history.secrets import mask
-from gridquake.runner.commands import Commands
+from gridquake.planning.plan import Plan
+from gridquake.runner.clusters.live_cluster import LiveCluster
 from gridquake.runner.errors import Abandoned
-from gridquake.runner.evidence import Evidence
-from gridquake.runner.faults import Faults
-from gridquake.runner.journal import Journal
-from gridquake.runner.lanes import Lanes
-from gridquake.runner.observers import Observers
-from gridquake.runner.plan import Plan
-from gridquake.runner.rig import Rig
-from gridquake.runner.waits import Waits
+from gridquake.runner.observing.evidence import Evidence
+from gridquake.runner.observing.journal import Journal
+from gridquake.runner.observing.observers import Observers
+from gridquake.runner.steps.commands import Commands
+from gridquake.runner.steps.faults import Faults
+from gridquake.runner.steps.lanes import Lanes
+from gridquake.runner.steps.waits import Waits
 from gridquake.runtimes.protocol import Call, HarnessError, Output
 from gridquake.scenario import steps
 from gridquake.schedulers.protocol import Scheduler
@@ -39,12 +39,14 @@ class Parts(NamedTuple):
 
 
 class Experiment:
-    def __init__(self, plan: Plan, rig: Rig, header: Header, history: BinaryIO | None, folder: Path | None) -> None:
+    def __init__(
+        self, plan: Plan, cluster: LiveCluster, header: Header, history: BinaryIO | None, folder: Path | None
+    ) -> None:
         self._folder = folder
         self._plan = plan
         self._header = header
         self._history = history
-        self.rig = rig
+        self.cluster = cluster
         self._scheduler: Scheduler | None = None
         self._observers: Observers | None = None
         self._evidence: Evidence | None = None
@@ -57,9 +59,9 @@ class Experiment:
         return Parts(self._scheduler, self._observers, self._evidence, self._faults, self.journal, self._commands)
 
     async def start(self) -> None:
-        ready = await self.rig.ready()
+        ready = await self.cluster.ready()
         plan, file = self._plan, self._plan.setup.folder.file
-        self._runtime = runtime = self.rig.runtime
+        self._runtime = runtime = self.cluster.runtime
         self._scheduler = scheduler = ready.scheduler
         self._header.promises = ready.promises
         self._header.images = runtime.images
@@ -170,14 +172,14 @@ class Experiment:
                 await self._lanes.finish(patiently=not abandoned)
             finally:
                 await self._faults.heal(steps.Heal())
-            if not (abandoned and self.journal.referee.count_unaccepted()):
+            if not (abandoned and self.journal.verdicts.count_unaccepted()):
                 # The last step may have hung a daemon.
                 await self._observers.probe_all()
                 await self._waits.settle()
         # Stalls are reported a moment late, and one may excuse what was seen last.
         await self._observers.catch_up()
         await self.parts.evidence.finish()
-        for version in await self.rig.read_versions() if self._runtime.deployment.older else ():
+        for version in await self.cluster.read_versions() if self._runtime.deployment.older else ():
             self.journal.record(version)
         if not abandoned:
             self._faults.require_effects()

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gridquake.invariants.judge import Judge
-from gridquake.runner.run import HISTORY_FILE, run_scenario
-from gridquake.runner.setup import Setup
-from gridquake.runner.turnover import Turnover
-from gridquake.runner.verdict import Result
+from gridquake.planning.setup import Setup
+from gridquake.runner.clusters.supply import ClusterSupply
+from gridquake.runner.run import run_scenario
+from gridquake.runner.run_folder import HISTORY_FILE
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.model import Scenario
+from gridquake.verdicts.result import Result
 
 MOST_RERUNS = 2
 
@@ -21,14 +22,14 @@ def run_to_a_verdict(
     progress: Progress,
     stop: threading.Event | None = None,
     listen: Callable[[Judge], None] | None = None,
-    turnover: Turnover | None = None,
+    supply: ClusterSupply | None = None,
 ) -> Result:
     """The result says why each earlier try was set aside, and its folder keeps the files of those tries."""
-    result = run_scenario(setup, scenario, progress, stop, listen, turnover)
+    result = run_scenario(setup, scenario, progress, stop, listen, supply)
     # A cluster that was kept is what the user wants to look into.
     while _only_stalled(result) and len(result.earlier_tries) < MOST_RERUNS and not result.kept:
         progress(f"running {scenario.label} again, because the test machine was too busy to judge it")
-        stalled, result = result, run_scenario(setup, scenario, progress, stop, listen, turnover)
+        stalled, result = result, run_scenario(setup, scenario, progress, stop, listen, supply)
         if stalled.dir and result.dir:
             folder = Path(stalled.dir).rename(Path(result.dir, "earlier-try"))
             # Reports take every folder with a `history.jsonl` for a run.

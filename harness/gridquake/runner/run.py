@@ -1,13 +1,11 @@
 """One run, from its folder to its result, for scenario files and Python tests alike."""
 
 import asyncio
-import re
 import threading
 import time
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NoReturn, TypeVar
 
@@ -17,28 +15,26 @@ from gridquake import __version__
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
-from gridquake.history.secrets import learn_secrets, mask, masked_settings
+from gridquake.history.secrets import mask, masked_settings
 from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
-from gridquake.runner.errors import Abandoned, NoSuchHost, Unsupported
+from gridquake.planning.plan import Plan, check_scenario, plan_for
+from gridquake.planning.setup import Setup
+from gridquake.runner.clusters.live_cluster import LiveCluster
+from gridquake.runner.clusters.supply import ClusterSupply
+from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.experiment import Experiment, describe
 from gridquake.runner.interrupts import uninterrupted
-from gridquake.runner.plan import Plan
 from gridquake.runner.publishing import MaskedHistory, publish
-from gridquake.runner.rig import Rig
-from gridquake.runner.setup import Setup
-from gridquake.runner.turnover import Turnover
-from gridquake.runner.verdict import Result
+from gridquake.runner.run_folder import HISTORY_FILE, new_run_folder
 from gridquake.runtimes import scratch
 from gridquake.runtimes.protocol import HarnessError, Output, Progress
 from gridquake.scenario.findings import EXPECTATION
 from gridquake.scenario.model import Scenario
 from gridquake.scenario.steps import Step, flattened
+from gridquake.verdicts.result import Result
 
 T = TypeVar("T")
-HISTORY_FILE = "history.jsonl"
-# Beside the runs' folders.
-INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
 INTERRUPTED = "the run was interrupted"
 _NEEDS_ONE_THREAD = (
     "virtual time moves only inside the test's own calls, so `cluster` cannot be called from {} in sim; "
@@ -63,14 +59,13 @@ class Run:
         scenario: Scenario,
         progress: Progress,
         stop: threading.Event | None = None,
-        turnover: Turnover | None = None,
+        supply: ClusterSupply | None = None,
     ) -> None:
-        self._turnover = turnover
-        self.plan = _plan_for(setup, scenario)
+        self._supply = supply
+        self.plan = plan_for(setup, scenario)
         for step in flattened(scenario.steps):
             self.plan.prepare_for(step)
-        if not self.plan.lacking:
-            setup.runtime_type.check_topology(self.plan.topology)
+        self.plan.check_topology()
         self._scenario = scenario
         self._began = time.monotonic()
         self._progress = progress
@@ -154,7 +149,7 @@ class Run:
 
     def _stop(self) -> Result:
         assert self._live
-        experiment, rig, troubles = self._live, self._live.rig, []
+        experiment, cluster, troubles = self._live, self._live.cluster, []
 
         @contextmanager
         def going_on_regardless() -> Iterator[None]:
@@ -165,9 +160,9 @@ class Run:
 
         result = Result(name=self._scenario.name, case=self._scenario.case, verdict="error")
         with going_on_regardless(), self._history or nullcontext():
-            rig.driver.call(experiment.end(self._ended or Ended("completed")))
+            cluster.driver.call(experiment.end(self._ended or Ended("completed")))
             assert experiment.journal
-            result = experiment.journal.referee.result()
+            result = experiment.journal.verdicts.result()
             if experiment.journal.failure:
                 raise experiment.journal.failure
         if self._was_called_from_elsewhere and all(it.invariant == EXPECTATION for it in result.violations):
@@ -176,14 +171,14 @@ class Run:
         with going_on_regardless():
             has_failed = not (result.verdict == "passed" or result.accepted or self.plan.lacking)
             if self.plan.setup.keep_failed and has_failed and result.reason != INTERRUPTED:
-                result.kept = rig.driver.call(rig.runtime.keep())
+                result.kept = cluster.driver.call(cluster.runtime.keep())
         with going_on_regardless():
-            rig.driver.call(rig.stop(self._private))
+            cluster.driver.call(cluster.stop(self._private))
         with going_on_regardless(), self._held:
             if self._private and self.folder:
                 publish(self._private, self.folder, keep_cores=self.plan.setup.keep_cores)
         with going_on_regardless():
-            self._turnover.give_back(rig) if self._turnover else rig.remove()
+            self._supply.give_back(cluster) if self._supply else cluster.remove()
         if troubles:
             # What went wrong first is likely the cause of the rest.
             first = [self._ended.reason] if self._ended and self._ended.how == "error" else []
@@ -230,17 +225,17 @@ class Run:
         with uninterrupted():
             if plan.setup.out:
                 self._private = self._held.enter_context(scratch.live_folder(scratch.new_name()))
-                self.folder = _new_folder(plan.setup.out, mask(scenario.label))
+                self.folder = new_run_folder(plan.setup.out, mask(scenario.label))
                 self._history = MaskedHistory(self.folder / HISTORY_FILE)
-            rig = self._turnover.take(plan) if self._turnover else Rig(plan, self._progress)
-            self._live = experiment = Experiment(plan, rig, header, self._history, self._private)
+            cluster = self._supply.take(plan) if self._supply else LiveCluster(plan, self._progress)
+            self._live = experiment = Experiment(plan, cluster, header, self._history, self._private)
         with suppress(Abandoned):
             self._guarded(experiment, experiment.start())
         return experiment
 
     def _guarded(self, experiment: Experiment, work: Coroutine[Any, Any, T], place: str | None = None) -> T:
         try:
-            return experiment.rig.driver.call(work, self._told_to_stop)
+            return experiment.cluster.driver.call(work, self._told_to_stop)
         except Abandoned as reason:
             # Only the file's name: a history must not depend on where the file is kept.
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
@@ -256,37 +251,17 @@ class Run:
         raise Abandoned(self._ended.reason)
 
 
-def _plan_for(setup: Setup, scenario: Scenario) -> Plan:
-    # A run may be in another process than the one that chose its setup.
-    setup.learn_secrets()
-    learn_secrets(scenario.needs.config)
-    return Plan(setup, scenario.needs)
-
-
-def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
-    """Finds every mistake that can be found without a cluster."""
-    plan = _plan_for(setup, scenario)
-    try:
-        for step in scenario.steps:
-            plan.add(step)
-    except NoSuchHost as error:
-        if not scenario.built_in:
-            raise
-        plan.lacking.append(f"it needs a host {error.name}, and this cluster has none")
-    return plan
-
-
 def run_scenario(
     setup: Setup,
     scenario: Scenario,
     progress: Progress = lambda message: None,
     stop: threading.Event | None = None,
     listen: Callable[[Judge], None] | None = None,
-    turnover: Turnover | None = None,
+    supply: ClusterSupply | None = None,
 ) -> Result:
     if (plan := check_scenario(setup, scenario)).lacking:
         return unsupported(plan, scenario)
-    run = Run(setup, scenario, progress, stop, turnover)
+    run = Run(setup, scenario, progress, stop, supply)
     try:
         with suppress(Abandoned):
             if listen:
@@ -310,17 +285,3 @@ def stamped(result: Result, setup: Setup) -> Result:
     result.made_with, result.shard = masked_settings(setup.folder.ingredients()), setup.shard
     result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
     return result
-
-
-def _new_folder(out: Path, label: str) -> Path:
-    # A Python test's name begins with its file's path.
-    stem = "-".join([*re.findall(r"\w+", label.split("::", 1)[-1][:100], re.ASCII), time.strftime("%Y%m%d-%H%M%S")])
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for number in count(1):
-            with suppress(FileExistsError):
-                (folder := out / (stem if number == 1 else f"{stem}-{number}")).mkdir()
-                break
-    except OSError as error:
-        raise InputError(f"{out}: cannot keep results here: {error.strerror}") from None
-    return folder

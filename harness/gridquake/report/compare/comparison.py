@@ -12,7 +12,7 @@ from gridquake.report.compare.trials import is_same_test, trials_in
 from gridquake.report.saved import find_results
 from gridquake.report.standing import is_settled
 from gridquake.report.terminal import versions
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 Trials = dict[str, list[Result]]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gridquake.figures.assessment import THRESHOLD
-from gridquake.invariants.judge import Violation
+from gridquake.invariants.results import Violation
 from gridquake.report.compare.chance import is_more_often, runs_to_settle
 from gridquake.report.compare.model import Count, FindingChange, FindingStatus
 from gridquake.report.compare.trials import is_repeatable, is_same_test
 from gridquake.report.standing import is_settled
-from gridquake.runner.verdict import Result
 from gridquake.scenario.findings import EXPECTATION
+from gridquake.verdicts.result import Result
 
 Kind = tuple[str, str, str]
 # The digits of `p95` are no figure.

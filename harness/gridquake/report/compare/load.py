@@ -10,7 +10,7 @@ from gridquake.figures.course import chief_figures
 from gridquake.figures.model import Figures
 from gridquake.figures.thresholds import RECOVERY, is_a_rate
 from gridquake.report.compare.model import LoadChange, LoadStatus
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 HIGHEST_RATE = "highest rate"
 # With fewer, nothing is known of how runs differ from each other.

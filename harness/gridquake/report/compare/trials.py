@@ -7,7 +7,7 @@ from pathlib import Path
 from gridquake.history.errors import InputError
 from gridquake.report.builds import builds_of, label_of
 from gridquake.report.standing import is_settled
-from gridquake.runner.verdict import Result
+from gridquake.verdicts.result import Result
 
 # The other choices, such as a defect, are part of the build.
 _CONDITIONS = ("hosts", "rough_network")

@@ -1,0 +1,1 @@
+"""What a test that is written in Python calls."""

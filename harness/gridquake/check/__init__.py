@@ -1,0 +1,1 @@
+"""Judges what is already on disk: saved histories, and schedulers' own logs."""

@@ -1,0 +1,200 @@
+"""Judges what is already on disk: saved histories, and schedulers' own logs."""
+
+import gc
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC
+from itertools import islice
+from pathlib import Path
+
+from gridquake.check.run_logs import explained, kills_beside
+from gridquake.history.errors import InputError, looking_at
+from gridquake.history.events import Ended, Event, Oddity
+from gridquake.history.jsonl import Header, read_history
+from gridquake.history.promises import Promise
+from gridquake.history.secrets import mask
+from gridquake.invariants.model.jobs import Forgotten
+from gridquake.logs.files import LogFile
+from gridquake.logs.options import Options
+from gridquake.logs.streams import merged, recognise_quiet_parts
+from gridquake.runner.run_folder import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
+from gridquake.runtimes.descriptors import raise_own_limit
+from gridquake.runtimes.protocol import Progress
+from gridquake.scenario.findings import KnownFinding
+from gridquake.schedulers.reference import scenarios_for
+from gridquake.verdicts.builder import MOST_LISTED, VerdictBuilder
+from gridquake.verdicts.result import Reading, Result
+
+_EVENTS_AT_ONCE = 1000
+_PROGRESS_EVERY_S = 2
+_LONGEST_QUOTE = 300
+
+
+def check_files(
+    paths: list[Path], options: Options, promises: dict[str, Promise], known: Sequence[KnownFinding], progress: Progress
+) -> Iterator[Result]:
+    """Each history gets a result. So do each scheduler's logs, all together."""
+    with ExitStack() as stack:
+        found = {}
+        for path in dict.fromkeys(paths):
+            with looking_at(path):
+                found[path] = _find(path, stack)
+        files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
+        recognise_quiet_parts(files)
+        # Of runs that were killed before they had begun, or were damaged since.
+        lost = [it for path in found if path.is_dir() for it in found[path] if _is_lost_history(it)]
+        for path, its in found.items():
+            if not any(file in lost for file in its):
+                _check_known(path, its)
+        for file in lost:
+            yield Result(name=file.name, verdict="error", reason=file.damage or "the history has no header")
+        if not lost and not any(file.readers or file.is_history for file in files):
+            raise InputError(f"{files[0].name}: the file is empty")
+        for file in files:
+            if file.is_history:
+                if promises or options != Options():
+                    raise InputError(f"{file.name}: a history is judged whole, by the promises that it holds")
+                yield _check_history(file, known)
+        passed_over = [Reading(file.name) for file in files if not (file.readers or file.is_history)]
+        for scheduler in dict.fromkeys(reader.scheduler for file in files for reader in file.readers):
+            own = [replace(file, readers=[r for r in file.readers if r.scheduler == scheduler]) for file in files]
+            own = [file for file in own if file.readers]
+            name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
+            verdicts = VerdictBuilder(Header(name=name, promises=promises, from_logs=True), known)
+            for file in files:
+                if file.damage:
+                    verdicts.judge.observe(Oddity("a file could not be read:", file.damage))
+            if (kills := kills_beside(own)) is None:
+                events = merged(own, options)
+            else:
+                # Containers keep UTC, whatever this machine does.
+                events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
+            _judge_logs(verdicts, events, own, progress)
+            result = verdicts.result()
+            if options != Options(options.zone) and not (verdicts.judge.world.coverage.aspects() or result.oddities):
+                result.reason = "no line that bears on an invariant falls between --since and --until"
+            yield _describe(result, scheduler, own, passed_over)
+
+
+def _find(path: Path, stack: ExitStack) -> list[LogFile]:
+    name = "stdin" if str(path) == "-" else str(path)
+    if path.is_dir():
+        files = [LogFile(file, str(file)) for file in sorted(_files_below(path, set()))]
+    elif str(path) == "-" or (path.exists() and not path.is_file()):
+        # A pipe can be read only once, and a log is read first to see what it is.
+        copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
+        shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy)
+        copy.flush()
+        files = [LogFile(Path(copy.name), name)]
+    else:
+        files = [LogFile(path, name)]
+    for file in files:
+        try:
+            file.survey()
+        except InputError as error:
+            if not path.is_dir():
+                raise
+            file.damage = str(error)
+    return files
+
+
+def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """A run stands for its history, which says more than the daemons' logs beside it and the reports above it."""
+    if (folder / HISTORY_FILE).is_file():
+        yield folder / HISTORY_FILE
+    elif folder.resolve() not in seen:
+        seen.add(folder.resolve())
+        for path in sorted(folder.glob("*")):
+            if path.is_dir():
+                yield from _files_below(path, seen)
+            elif path.is_file() and path.name not in (INDEX_FILE, JUNIT_FILE, SUMMARY_FILE):
+                yield path
+
+
+def _is_lost_history(file: LogFile) -> bool:
+    return file.path.name == HISTORY_FILE and not file.is_history
+
+
+def _check_known(path: Path, files: list[LogFile]) -> None:
+    # A log that has just been rotated is empty.
+    if not any(file.readers or file.is_history or (file.is_empty and not path.is_dir()) for file in files):
+        what = "holds no gridquake history, and no log" if path.is_dir() else "neither a gridquake history nor a log"
+        raise InputError(f"{path if path.is_dir() else files[0].name}: {what} that gridquake can read")
+
+
+def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
+    try:
+        result = _judge_history(file, known, forgetfully=True)
+    except Forgotten:
+        result = None
+    result = result or _judge_history(file, known, forgetfully=False)
+    result.file, result.dir = file.name, str(Path(file.name).parent)
+    return result
+
+
+def _judge_history(file: LogFile, known: Sequence[KnownFinding], *, forgetfully: bool) -> Result:
+    header, events = read_history(file.name, file.texts())
+    verdicts = VerdictBuilder(header, known)
+    for _ in _judge_in_parts(verdicts, events):
+        if forgetfully:
+            verdicts.judge.forget_old_jobs()
+    return verdicts.result()
+
+
+def _judge_in_parts(verdicts: VerdictBuilder, events: Iterator[Event]) -> Iterator[None]:
+    # Events form no cycles, so there is no point in looking for some among all that is remembered.
+    gc.disable()
+    try:
+        while some := list(islice(events, _EVENTS_AT_ONCE)):
+            verdicts.judge.observe_all(some)
+            yield
+    finally:
+        gc.enable()
+
+
+def _judge_logs(verdicts: VerdictBuilder, events: Iterable[Event], files: list[LogFile], progress: Progress) -> None:
+    # All the logs are open at once.
+    raise_own_limit()
+    size = sum(file.path.stat().st_size for file in files)
+    shown_at = time.monotonic()
+    for _ in _judge_in_parts(verdicts, iter(events)):
+        verdicts.judge.forget_old_jobs()
+        if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
+            shown_at = time.monotonic()
+            progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
+    # A log ends wherever it was copied, and that is no fault in it.
+    verdicts.judge.observe(Ended("completed"))
+
+
+def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:
+    from gridquake.logs.formats import SHOWN_BY
+
+    result.scheduler, result.file = scheduler, files[0].name if len(files) == 1 else None
+    for file in files:
+        formats = " and ".join(reader.format for reader in file.readers)
+        # In a syslog, two readers may both understand a line.
+        result.reading.append(Reading(file.name, formats, file.lines, min(file.understood, file.lines)))
+    result.reading += passed_over
+    for finding in result.invariants:
+        if finding.status == "untested" and not finding.reason.startswith("the scheduler promises"):
+            log = SHOWN_BY[scheduler].get(finding.invariant)
+            finding.reason = f"nothing here bears on it; look in {log}" if log else "only a test cluster shows this"
+    counts: Counter[str] = Counter()
+    listed = []
+    # Those that fail the command come first, so that a cut never hides them.
+    for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
+        counts[violation.invariant] += 1
+        if counts[violation.invariant] <= MOST_LISTED:
+            violation.scenarios = scenarios_for(violation.invariant)
+            listed.append(violation)
+    result.violations = listed
+    result.more_violations = {name: count - MOST_LISTED for name, count in counts.items() if count > MOST_LISTED}
+    for event in (*result.oddities, *(event for violation in listed for event in violation.evidence)):
+        event.quote = mask(event.quote).strip()[:_LONGEST_QUOTE]
+    return result

@@ -1,0 +1,41 @@
+"""Logs that lie in a run's own folder. They cannot know who killed a daemon, but the history beside them does."""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+from pathlib import Path
+
+from gridquake.history import events
+from gridquake.history.jsonl import read_history
+from gridquake.logs.files import LogFile
+from gridquake.runner.run_folder import HISTORY_FILE
+
+# A log's stamps are whole seconds, and a daemon logs its start a moment after its process is seen.
+_SLACK_S = 3
+
+
+def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
+    """When each kill that the harness ordered began and was healed. None if these are not one run's logs."""
+    folders = {file.path.parent for file in files}
+    history = Path(*folders, HISTORY_FILE) if len(folders) == 1 else None
+    if not (history and history.is_file()):
+        return None
+    header, recorded = read_history(str(history), LogFile(history, str(history)).texts())
+    kills: dict[int, tuple[float, float]] = {}
+    zero = header.started_at or 0
+    for event in recorded:
+        if isinstance(event, events.FaultOrdered) and event.nature.kills:
+            kills[event.fault] = zero + event.earliest - _SLACK_S, inf
+        elif isinstance(event, events.FaultHealed) and event.fault in kills:
+            kills[event.fault] = kills[event.fault][0], zero + event.latest + _SLACK_S
+    return list(kills.values())
+
+
+def explained(logged: Iterable[events.Event], kills: list[tuple[float, float]]) -> Iterator[events.Event]:
+    for event in logged:
+        if isinstance(event, events.Oddity) and event.restarted:
+            # No host of a test cluster goes down by itself, so the daemon before this one died.
+            place = {name: getattr(event, name) for name in events.Event.__struct_fields__}
+            event = events.DaemonExited(*event.restarted, **place)
+        if isinstance(event, events.DaemonExited):
+            event.ordered |= any(began <= event.earliest <= healed for began, healed in kills)
+        yield event

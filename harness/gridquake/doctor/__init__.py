@@ -1,0 +1,1 @@
+"""Checks this machine, and tries each thing that a scheduler's folder declares."""

@@ -1,0 +1,1 @@
+"""Starts clusters, waits until they are ready, and removes them."""

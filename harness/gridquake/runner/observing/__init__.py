@@ -1,0 +1,1 @@
+"""Watches a cluster while the steps run, and writes its history."""

@@ -1,0 +1,253 @@
+"""The steps that break the cluster and heal it. A fault counts only once it is seen to take effect."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from itertools import count
+from math import inf
+
+from gridquake.history.events import (
+    Answer,
+    DaemonStarted,
+    Event,
+    FaultChecked,
+    FaultHealed,
+    FaultOrdered,
+    FaultRepeated,
+    ShellCommand,
+)
+from gridquake.history.primitives import ACT_AT_ONCE, UNMET
+from gridquake.planning.fault_plan import FaultPlan
+from gridquake.planning.plan import Plan
+from gridquake.runner.errors import Abandoned
+from gridquake.runner.observing.journal import Journal
+from gridquake.runner.observing.observers import Observers
+from gridquake.runtimes.protocol import CannotMake, Fault, Runtime
+from gridquake.scenario import steps
+
+_SUPERVISOR_S = 3
+# How long an effect may take to show, and how often it is looked for.
+CONFIRM_S, _CONFIRM_EVERY_S = 8, 0.1
+# A fault that is healed sooner than this was healed by the very next step.
+_INSTANT_S = 0.1
+
+
+@dataclass(eq=False)
+class _Active:
+    label: str
+    fault: Fault
+    ordered: FaultOrdered
+    # The daemons that it may bring down, as they were when it last struck.
+    victims: list[DaemonStarted] = field(default_factory=list)
+    in_force: bool = False
+    confirmed_at: float | None = None
+    # Whether the test gave it a length, or ran a command under it.
+    is_used: bool = False
+    # Another lane may heal it while it is still being made, or is being healed already.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    ending: asyncio.Event = field(default_factory=asyncio.Event)
+    repeating: asyncio.Task[None] | None = None
+
+    def clashes_with(self, other: "_Active") -> bool:
+        """Whether healing one would heal the other too."""
+        one, two = self.fault, other.fault
+        stacks = one.how.nature.is_between_hosts or one.how.nature.is_momentary or one.primitive == "script"
+        alike = one.primitive == two.primitive or (one.how.nature.needs_spool and two.how.nature.needs_spool)
+        same_daemons = None in (one.daemon, two.daemon) or one.daemon == two.daemon
+        return alike and same_daemons and not stacks and not set(self.ordered.hosts).isdisjoint(other.ordered.hosts)
+
+
+class Faults:
+    def __init__(self, plan: Plan, journal: Journal, observers: Observers, runtime: Runtime) -> None:
+        self._plan = plan
+        self._journal = journal
+        self._world = journal.world
+        self._observers = observers
+        self._runtime = runtime
+        self._numbers = count(1)
+        self._active: list[_Active] = []
+        self._labels: set[str] = set()
+        self._self_healing: set[asyncio.Task[None]] = set()
+        # The reasons why faults did nothing: the test healed them too soon, or no daemon met them.
+        self._too_short: list[str] = []
+        self._unmet: list[str] = []
+        journal.judge.subscribe(dict.fromkeys((Answer, ShellCommand), self._note_command))
+
+    async def inject(self, step: steps.Inject) -> None:
+        planned = FaultPlan(self._plan, step, self._host_of(step))
+        if objections := list(planned.objections()):
+            self._plan.lacking += objections
+            raise Abandoned(objections[0])
+        parts, lasts = [], step.for_ or planned.named.lasts
+        for how in planned.parts:
+            fault = planned.fault(how, next(self._numbers))
+            peers = fault.peers if step.peers and how.nature.is_between_hosts else []
+            ordered = FaultOrdered(fault.id, step.name, fault.primitive, planned.felt_on(how), peers, fault.daemon)
+            parts.append(active := _Active(step.as_ or step.name, fault, ordered))
+            active.is_used = bool(lasts and self._journal.seconds(lasts))
+            await self._begin(active)
+        if lasts:
+            await self._journal.let_pass(lasts)
+            await self._heal(parts)
+
+    async def heal(self, step: steps.Heal) -> None:
+        if step.fault != "all" and step.fault not in self._labels:
+            raise Abandoned(f"the fault {step.fault} is to be healed, and has not been made yet")
+        await self._heal([active for active in self._active if step.fault in ("all", active.label)])
+
+    def order_own(self, name: str, hosts: list[str]) -> int:
+        """For a fault that a test makes, checks and undoes itself."""
+        self._journal.record(ordered := FaultOrdered(next(self._numbers), name, "script", hosts))
+        return ordered.fault
+
+    def require_effects(self) -> None:
+        """Raises Abandoned if a fault did nothing. Call it last, so that the other steps are still run and judged."""
+        if self._too_short:
+            raise Abandoned(self._too_short[0])
+        if self._unmet:
+            self._plan.lacking += self._unmet
+            raise Abandoned("; ".join(dict.fromkeys(self._unmet)))
+
+    def _note_command(self, event: Event) -> None:
+        for active in self._active:
+            active.is_used = True
+
+    async def _note_if_wasted(self, active: _Active) -> None:
+        if active.confirmed_at is None or active.fault.primitive in ACT_AT_ONCE:
+            return
+        name, hosts = active.ordered.name, active.fault.hosts
+        if not active.is_used and round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
+            self._too_short.append(
+                f"the fault {name} was healed as soon as it was made, so it tested nothing; "
+                "give it a length with `for`, or let a step take some time before it is healed or the test ends"
+            )
+        elif active.fault.primitive in UNMET and not await self._runtime.was_met(active.fault):
+            where = " or ".join(hosts) if len(hosts) < 4 else f"its {len(hosts)} hosts"
+            self._unmet.append(f"the fault {name} did nothing: no daemon on {where} {UNMET[active.fault.primitive]}")
+
+    async def _begin(self, active: _Active) -> None:
+        for other in filter(active.clashes_with, self._active):
+            raise Abandoned(f"{active.ordered.name} cannot be made where {other.ordered.name} is still in force")
+        self._active.append(active)
+        self._labels.add(active.label)
+        self._journal.record(active.ordered)
+        async with active.turn:
+            await self._strike(active)
+            self._journal.record(FaultChecked(active.fault.id, True))
+            active.confirmed_at = self._journal.recorder.now()
+            if active.fault.how.every:
+                # That it comes back is part of its effect.
+                await self._come_again(active)
+                active.repeating = asyncio.create_task(self._repeat(active))
+            elif active.fault.how.nature.is_momentary:
+                self._self_healing.add(task := asyncio.create_task(self._heal_once_back(active)))
+                task.add_done_callback(self._self_healing.discard)
+
+    async def _heal_once_back(self, active: _Active) -> None:
+        """Left open, a kill would excuse all that came after it."""
+        try:
+            await self._journal.until(lambda: active.ending.is_set() or not self._still_down([active]), inf)
+            await self._heal([active])
+        except Abandoned:
+            # It is still in force, for the test's own `heal` to meet.
+            pass
+        except Exception as error:
+            self._journal.fail(error)
+
+    async def _strike(self, active: _Active) -> None:
+        fault, up = active.fault, self._world.daemons_up
+        lethal = fault.how.nature.is_lethal
+        active.victims = [it for it in up.values() if lethal and active.ordered.strikes(it.host, it.daemon)]
+        try:
+            await self._runtime.inject(fault)
+        except CannotMake as error:
+            self._plan.lacking.append(str(error))
+        else:
+            active.in_force = True
+        if not (active.in_force and await self._is_confirmed(active)):
+            self._journal.record(FaultChecked(fault.id, False))
+            unseen = f"the fault {active.ordered.name} was not seen to take effect"
+            raise Abandoned(unseen if active.in_force else self._plan.lacking[-1])
+
+    async def _is_confirmed(self, active: _Active) -> bool:
+        fault, journal, up = active.fault, self._journal, self._world.daemons_up
+        if fault.how.nature.kills:
+            missed = fault.how.nature.is_momentary and {it.host for it in active.victims} != set(fault.hosts)
+            # A daemon may take its time over SIGTERM.
+            within_s = max(CONFIRM_S, journal.limit("effect_time"))
+            if missed or not await journal.until(
+                lambda: not any(up.get((it.host, it.daemon)) is it for it in active.victims), within_s
+            ):
+                return False
+        give_up_at = journal.recorder.now() + CONFIRM_S
+        while not await self._runtime.confirm(fault):
+            if journal.recorder.now() > give_up_at:
+                return False
+            await asyncio.sleep(_CONFIRM_EVERY_S)
+        return True
+
+    async def _repeat(self, active: _Active) -> None:
+        while not active.ending.is_set():
+            await self._come_again(active)
+
+    async def _come_again(self, active: _Active) -> None:
+        assert active.fault.how.every
+        every_s, ending = self._journal.seconds(active.fault.how.every), active.ending.is_set
+        if not active.fault.how.nature.is_momentary:
+            await self._journal.until(ending, every_s)
+        await self._lift([active])
+        if not await self._journal.until(ending, every_s):
+            self._journal.record(FaultRepeated(active.fault.id))
+            await self._strike(active)
+
+    async def _heal(self, healing: list[_Active]) -> None:
+        async with AsyncExitStack() as turns:
+            for active in healing:
+                await turns.enter_async_context(active.turn)
+                active.ending.set()
+            healing = [active for active in healing if active in self._active]
+            for active in healing:
+                await self._note_if_wasted(active)
+            repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
+            await self._lift(healing[::-1])
+            if any(active.victims for active in healing):
+                # A new process is not yet a listening one, and the next step may be a command.
+                await self._observers.catch_up()
+            for active in healing:
+                self._active.remove(active)
+                self._journal.record(FaultHealed(active.fault.id))
+        for failure in filter(None, repeats):
+            raise failure
+
+    async def _lift(self, lifting: list[_Active]) -> None:
+        for active in lifting:
+            if active.in_force:
+                active.in_force = False
+                await self._runtime.heal(active.fault)
+
+        def still_down() -> list[DaemonStarted]:
+            off = {
+                host
+                for it in self._active
+                if it.in_force and it.fault.primitive == "power-off"
+                for host in it.fault.hosts
+            }
+            return [daemon for daemon in self._still_down(lifting) if daemon.host not in off]
+
+        if not await self._journal.until(lambda: not still_down(), _SUPERVISOR_S):
+            # A daemon with no supervisor has taken its host down with it.
+            for host in dict.fromkeys(it.host for it in still_down()):
+                await self._runtime.revive(host)
+        if not await self._journal.until(lambda: not still_down(), self._journal.limit("recovery_time")):
+            raise Abandoned(f"the {still_down()[0].daemon} daemon on {still_down()[0].host} did not come back")
+
+    def _still_down(self, faults: list[_Active]) -> list[DaemonStarted]:
+        return [it for active in faults for it in active.victims if (it.host, it.daemon) not in self._world.daemons_up]
+
+    def _host_of(self, step: steps.Inject) -> str | None:
+        if not step.host_of:
+            return None
+        job = self._world.job(self._plan.members(step, "host_of", [step.host_of])[0].name)
+        if not job.processes:
+            raise Abandoned(f"job {job.name} is on no host; wait for it to be running first")
+        return next(reversed(job.processes.values())).host

@@ -1,0 +1,1 @@
+"""Many runs: choosing them, generating them, sharing them out and running them side by side."""

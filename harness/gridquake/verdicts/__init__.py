@@ -1,0 +1,1 @@
+"""Turns the judge's answers into the verdict of a run."""
