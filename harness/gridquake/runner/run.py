@@ -221,7 +221,7 @@ class Run:
         plan, scenario = self.plan, self._scenario
         roles = {name: host.roles for name, host in plan.topology.hosts.items()}
         header = Header(name=scenario.name, case=scenario.case, tests=plan.tests, roles=roles, shared=plan.shared)
-        header.load = scenario.load
+        header.load, header.vital_roles = scenario.load, plan.setup.folder.file.vital_roles
         with uninterrupted():
             if plan.setup.out:
                 self._private = self._held.enter_context(scratch.live_folder(scratch.new_name()))

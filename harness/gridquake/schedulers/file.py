@@ -123,6 +123,8 @@ class SchedulerFile(Versioned):
     # For each role, the shell command that starts such a host as plain processes.
     local: dict[str, str] = field(default_factory=dict)
     upgrade_order: list[str] = field(default_factory=lambda: ["master", "agent", "submit"])
+    # The roles, besides `master` and `queue`, without which the scheduler cannot work. A database is an example.
+    vital_roles: list[str] = field(default_factory=list)
     # Shell commands that collect evidence, with `DAEMON`, `PID` and `OUT`.
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)
     # Those that `submit` honours.

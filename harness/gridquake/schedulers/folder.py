@@ -101,7 +101,7 @@ def _check_roles(file: SchedulerFile, topology: Topology) -> None:
     for command in file.commands.values():
         if command.on not in (None, TARGET, *topology.roles()):
             command.fail("on", unknown("role", str(command.on), [*topology.roles(), TARGET]))
-    for key, roles in (("local", file.local), ("upgrade_order", file.upgrade_order)):
+    for key, roles in (("local", file.local), ("upgrade_order", file.upgrade_order), ("vital_roles", file.vital_roles)):
         for role in roles if key in file.places else ():
             if not topology.with_role(role):
                 file.fail(key, unknown("role", role, topology.roles()), role)
