@@ -6,11 +6,13 @@ from gridquake.history.promises import Promise
 UNSTATED_PROMISES = {"suspended_reruns": Promise(None, "the history is older than this promise")}
 # The built-in faults of that time that killed a daemon only once.
 _STRUCK_ONCE = {"kill-daemon", "terminate-daemon", "restart-daemon", "power-off", "reboot", "upgrade"}
+_CHANGED = {FaultOrdered, MachineStalled, ExpectationBroken}
 _DAEMON_WAITED = "a daemon was waiting for the test machine's cores"
 
 
 def upgraded(events: list[Event]) -> list[Event]:
-    for event in events:
+    # Most blocks hold none of these, and this test is several times as fast as the loop.
+    for event in () if _CHANGED.isdisjoint(map(type, events)) else events:
         if type(event) is FaultOrdered:
             event.may_repeat_unseen = event.name not in _STRUCK_ONCE
         elif type(event) is MachineStalled:

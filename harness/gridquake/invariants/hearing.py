@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from math import inf
+from typing import get_args
 
+from gridquake.history import events
 from gridquake.history.events import Aspect, Event
 from gridquake.history.promises import show_amount
 from gridquake.invariants.breach import Breach
 from gridquake.invariants.cases import Case
+from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.excuses.excuse import aftermath_s
 from gridquake.invariants.excuses.ledger import Ledger, Weighing
 from gridquake.invariants.results import Excused
@@ -15,6 +18,8 @@ from gridquake.invariants.world import World
 # Of the excused breaches, and of each invariant's breaches that were not judged.
 _MOST_LISTED = 100
 _MOST_NAMED = 20
+# These events end no excuse.
+_NO_NEWS = (events.Watching, events.Witnessed, events.Probed, events.ResourcesSeen, events.MachineStalled)
 
 
 class Hearing:
@@ -24,6 +29,13 @@ class Hearing:
         self._with_unknowns = Ledger(world, with_unknowns=True)
         self.excused: dict[tuple[str, str, str], Excused] = {}
         self.not_judged: dict[str, dict[str, Excused]] = {}
+        # A rule reports a breach again at every tick. Without news, an excused breach stays excused until this time.
+        self._excused_until: dict[tuple[str, str, float], float] = {}
+
+    def subscriptions(self) -> Subscriptions:
+        news = [kind for kind in get_args(events.AnyEvent) if kind not in _NO_NEWS]
+        forget = While(self._excused_until, lambda _: self._excused_until.clear())
+        return dict.fromkeys([*news, "start", "exit"], forget)
 
     def stands(self, breach: Breach) -> bool:
         return self._known.weigh(breach).overrun_s > 0
@@ -45,7 +57,12 @@ class Hearing:
         needs: tuple[Aspect, ...],
         weight: float | None,
     ) -> Case | None:
+        same = breach.kind, breach.subject, breach.since
+        if breach.until <= self._excused_until.get(same, -inf):
+            return None
         if (weighing := self._known.weigh(breach)).overrun_s <= 0:
+            if breach.limits:
+                self._excused_until[same] = breach.until - weighing.overrun_s
             key = invariant, breach.subject, weighing.name
             if weighing.excuse and (key in self.excused or len(self.excused) < _MOST_LISTED):
                 self.excused[key] = _note(invariant, breach, message, weighing)

@@ -40,7 +40,7 @@ class Judge(Dispatcher):
         self._rules = [it for it in self._invariants.values() if isinstance(it, Rule)]
         # A live run looks for cases at every turn.
         self._cases = [invariant.cases for invariant in self._invariants.values()]
-        for subscriptions in world.subscriptions():
+        for subscriptions in (*world.subscriptions(), hearing.subscriptions()):
             self.subscribe(subscriptions)
         for invariant in self._invariants.values():
             if not (world.from_logs and isinstance(invariant, Rule) and not invariant.judges_logs):

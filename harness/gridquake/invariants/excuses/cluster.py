@@ -23,7 +23,7 @@ REASONS_TO_EXIT = (
 def daemon_starting(world: World, breach: Breach) -> Excuses:
     """A daemon that has just started has `recovery_time` to open its port."""
     (host,) = breach.hosts
-    if absence := world.daemons.last_absence.get((host, breach.daemon or "")):
+    if absence := world.daemons.last_absence(host, breach.daemon or ""):
         yield _away(host, absence, world.limits["recovery_time"])
 
 
@@ -97,9 +97,9 @@ def broken_host(world: World, breach: Breach) -> Excuses:
 def _absences(world: World, breach: Breach) -> Iterator[tuple[str, Absence]]:
     """Yields the recent absences of the daemons that the breach's work depends on."""
     horizon = breach.since - aftermath_s(world)
-    for host, absences in world.daemons.absences.items():
+    for host in world.daemons.hosts_with_absences():
         if host in breach.hosts or world.services.is_vital(host):
-            yield from ((host, absence) for absence in absences if absence.until >= horizon)
+            yield from ((host, absence) for absence in world.daemons.absences(host, horizon))
 
 
 def _away(host: str, absence: Absence, after_s: float) -> Excuse:

@@ -89,8 +89,7 @@ def closed_host(world: World, breach: Breach) -> Excuses:
         back_at = undo.ended_at if undo and is_back else inf
         if order.verb == "shutdown":
             # A `start` need not call off a shutdown that is under way.
-            restarts = (it.until for it in world.daemons.absences.get(host, ()) if it.until >= order.sent_at)
-            back_at = max(back_at, next(restarts, inf))
+            back_at = max(back_at, min((it.until for it in world.daemons.absences(host, order.sent_at)), default=inf))
         yield _excuse(order, back_at + world.limits["recovery_time"])
 
 
@@ -123,10 +122,9 @@ def shutdown_obeyed_late(world: World, breach: Breach) -> Excuses:
 def _shutdowns(world: World, breach: Breach) -> Iterator[tuple[Orders, Order, Absence]]:
     """Yields each shutdown that the daemon had not obeyed before this exit, with the absence that the exit began."""
     (host,) = breach.hosts
-    *earlier, absence = (
-        it for it in world.daemons.absences[host] if it.daemon == breach.daemon and it.since <= breach.since
-    )
     for orders, order in _on_hosts(world, breach, "shutdown"):
+        absences = world.daemons.absences(host, min(order.sent_at, breach.since))
+        absence, *earlier = (it for it in absences if it.daemon == breach.daemon and it.since <= breach.since)
         exits = (it.exit for it in earlier if it.exit and it.exit.earliest > order.sent_at)
         if all(_was_struck(world, host, it.earliest, it.latest) for it in exits):
             yield orders, order, absence

@@ -39,8 +39,6 @@ def fault_on_the_daemon(world: World, breach: Breach) -> Excuses:
 def ordered_kill(world: World, breach: Breach) -> Excuses:
     """Each time that a fault kills a daemon, the daemon may exit once."""
     (host,), faults = breach.hosts, world.disturbances
-    absences = world.daemons.absences[host]
-    exits = [it.exit.latest for it in absences if it.exit and it.daemon == breach.daemon and it.since <= breach.since]
 
     def killers(since: float) -> list[Disturbance]:
         recent = dict.fromkeys([*faults.lasting_until(since), *faults.unconfirmed])
@@ -49,7 +47,9 @@ def ordered_kill(world: World, breach: Breach) -> Excuses:
     for its in killers(breach.since):
         struck_at = max((at for at in its.strikes if at <= breach.until), default=inf)
         strikes = sum(other is its or other.began_at <= breach.until for other in killers(struck_at))
-        if its.fault.may_repeat_unseen or sum(at >= struck_at for at in exits) <= strikes:
+        absences = (it for it in world.daemons.absences(host, struck_at) if it.daemon == breach.daemon)
+        exits = sum(it.exit is not None and struck_at <= it.exit.latest and it.since <= breach.since for it in absences)
+        if its.fault.may_repeat_unseen or exits <= strikes:
             yield _excuse(its, struck_at, inf)
 
 

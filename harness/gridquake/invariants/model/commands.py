@@ -11,6 +11,8 @@ from gridquake.invariants.model.orders import Order, OrderEvent, Orders, OrderSt
 from gridquake.invariants.model.services import Services
 
 Command = events.Submission | OrderEvent
+# A host's older orders are forgotten once they are over, so that a long history stays quick to judge.
+_KEPT_ORDERS = 12
 
 
 class Commands:
@@ -102,6 +104,9 @@ class Commands:
                 self.on_host[host] = tuple(it for it in self.on_host[host] if it is not order)
                 self.cluster_wide = [it for it in self.cluster_wide if it is not order]
         self._review_closing(host)
+        if host and len(orders := self.on_host[host]) > _KEPT_ORDERS:
+            lasting = (it for it in orders[:-_KEPT_ORDERS] if not _is_over(it, orders))
+            self.on_host[host] = (*lasting, *orders[-_KEPT_ORDERS:])
 
     def _state_after(self, order: Order, reached: list[Job], answer: events.Answer) -> OrderState:
         """A refused command has done nothing, with two exceptions.
@@ -134,3 +139,9 @@ class Commands:
                 job.idle_release = order
             job.orders += (order,)
             reached.append(job)
+
+
+def _is_over(order: Order, orders: Orders) -> bool:
+    assert isinstance(order.command, events.HostCommand)
+    undo = events.UNDONE_BY.get(order.command.verb)
+    return bool(order.undone_by(orders, undo) if undo else order.answer)

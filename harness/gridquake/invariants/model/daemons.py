@@ -1,7 +1,9 @@
 """Which daemons are up, and when each daemon was down."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from math import inf
 
 from gridquake.history import events
@@ -33,9 +35,20 @@ class Daemons:
         self._services = services
         self.up: dict[tuple[str, str], events.DaemonStarted] = {}
         self._up_on: dict[str, set[str]] = defaultdict(set)
-        # For each host that has had any, oldest first.
-        self.absences: dict[str, deque[Absence]] = {}
-        self.last_absence: dict[tuple[str, str], Absence] = {}
+        # For each host and daemon that has had any, oldest first.
+        self._absences: dict[str, dict[str, deque[Absence]]] = {}
+
+    def hosts_with_absences(self) -> Iterable[str]:
+        return self._absences
+
+    def absences(self, host: str, lasting_until: float) -> Iterator[Absence]:
+        """Yields the absences on the host that had not ended before that time. Each daemon's newest comes first."""
+        for its in self._absences.get(host, {}).values():
+            yield from takewhile(lambda absence: absence.until >= lasting_until, reversed(its))
+
+    def last_absence(self, host: str, daemon: str) -> Absence | None:
+        its = self._absences.get(host, {}).get(daemon)
+        return its[-1] if its else None
 
     def is_up(self, host: str) -> bool:
         """Tells whether any daemon runs on the host."""
@@ -44,7 +57,7 @@ class Daemons:
     def started(self, event: events.DaemonStarted) -> None:
         self.up[event.host, event.daemon] = event
         self._up_on[event.host].add(event.daemon)
-        last = self.last_absence.get((event.host, event.daemon))
+        last = self.last_absence(event.host, event.daemon)
         if last and not last.start:
             last.start = event
         # The daemons that were up when the history began were never away.
@@ -58,5 +71,4 @@ class Daemons:
         self._services.note_trouble((event.host,), event.earliest)
 
     def _add(self, host: str, absence: Absence) -> None:
-        self.absences.setdefault(host, deque(maxlen=_MOST_REMEMBERED)).append(absence)
-        self.last_absence[host, absence.daemon] = absence
+        self._absences.setdefault(host, {}).setdefault(absence.daemon, deque(maxlen=_MOST_REMEMBERED)).append(absence)

@@ -1,7 +1,9 @@
 """A command on jobs or on a host, and what is known of its fate."""
 
+from bisect import bisect
 from dataclasses import dataclass
 from math import inf
+from operator import attrgetter
 from typing import Literal
 
 from gridquake.history import events
@@ -66,8 +68,8 @@ class Order:
 
     def undone_by(self, orders: "Orders", verb: str) -> "Order | None":
         """Returns the first acknowledged order with that verb that certainly came after this order."""
-        later = (it for it in orders if it.sent > self.answered and it.verb == verb and it.state == "acknowledged")
-        return next(later, None)
+        later = map(orders.__getitem__, range(bisect(orders, self.answered, key=attrgetter("sent")), len(orders)))
+        return next((it for it in later if it.verb == verb and it.state == "acknowledged"), None)
 
 
 # The orders on one job or host, oldest first. An order that was refused has done nothing, and is not among them.

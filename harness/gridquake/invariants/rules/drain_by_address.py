@@ -82,7 +82,7 @@ class DrainByAddress(Rule):
                     self._report(order, breach, f"killed job {kill.job.name}", [kill.gone], ("witnesses",))
 
     def _daemon_started(self, event: events.DaemonStarted) -> None:
-        absence = self.world.daemons.last_absence.get((event.host, event.daemon))
+        absence = self.world.daemons.last_absence(event.host, event.daemon)
         for order in self._binding(event.host):
             if order.verb == "shutdown" and absence and absence.exit and absence.exit.latest >= order.sent_at:
                 breach = _breach("restart-after-shutdown", event.host, absence.since, absence.until)
@@ -110,7 +110,7 @@ class DrainByAddress(Rule):
                     self._report(order, breach, what, [event], ("jobs", "witnesses", "daemons"))
 
     def _has_left(self, order: Order, host: str) -> bool:
-        absences = self.world.daemons.absences.get(host, ()) if order.verb == "shutdown" else ()
+        absences = self.world.daemons.absences(host, order.sent_at) if order.verb == "shutdown" else ()
         return any(it.exit and it.exit.latest >= order.sent_at and not it.start for it in absences)
 
     def _should_leave(self, order: Order, host: str) -> bool:

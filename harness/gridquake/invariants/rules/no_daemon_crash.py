@@ -36,7 +36,7 @@ class NoDaemonCrash(Rule):
     def _started(self, event: events.DaemonStarted) -> None:
         """The return of a daemon may show that its exit was no shutdown, so the exit is reported again."""
         self.triggered += self.world.from_logs
-        absence = self.world.daemons.last_absence.get((event.host, event.daemon))
+        absence = self.world.daemons.last_absence(event.host, event.daemon)
         if absence and absence.exit and absence.start is event and _subject(absence.exit) not in self.cases:
             self._report(absence.exit)
 

@@ -31,7 +31,7 @@ class NoHungListener(Rule):
         # A daemon that is dead is not also hung.
         is_up = (event.host, event.daemon) in world.daemons_up
         if event.result == "answered" or not is_up:
-            self.triggered += is_up and world.has_been_acted_on
+            self.triggered += is_up and (self.triggered > 0 or world.has_been_acted_on)
             if self._silent_since:
                 self._silent_since.pop((event.host, event.daemon, event.request), None)
         else:

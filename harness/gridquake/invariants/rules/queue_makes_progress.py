@@ -27,6 +27,7 @@ class QueueMakesProgress(Rule):
     def begin(self) -> None:
         self._waiting: dict[str, events.JobSeen] = {}
         self._last_change: deque[events.Event] = deque(maxlen=1)
+        self._judged_until = 0.0
         # The jobs that have room, with their free hosts. This is worked out again after each change or command.
         self._with_room: tuple[object, list[tuple[Job, list[str]]]] = None, []
         # For each job that was passed over: the start of the later job.
@@ -84,7 +85,9 @@ class QueueMakesProgress(Rule):
         changed_at = self._last_change[0].latest
         if not (self._passed_over or self.is_late(changed_at, event.latest, "start_time")):
             return
-        until = self.world.coverage.watched_until(*_NEEDS)
+        if (until := self.world.coverage.watched_until(*_NEEDS)) == self._judged_until:
+            return
+        self._judged_until = until
         stuck = self._stuck(until) if self.is_late(changed_at, until, "start_time") else ()
         for breach, since, chance in (*stuck, *self._still_passed_over(until)):
             waited, state = show_amount(until - since.latest, "seconds"), self.world.job(breach.jobs[0]).state
