@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +33,9 @@ class Setup:
     # By default, each is the scheduler folder's own.
     site_file: Path | None = None
     known_file: Path | None = None
+    # The contents of these two files. `choose` reads each file once, because the file may be a pipe.
+    site: Site | None = field(default=None, repr=False, compare=False)
+    known: list[KnownFinding] = field(default_factory=list, repr=False, compare=False)
     under_load: bool = False
     keep_failed: bool = False
     # Whether a run's folder also gets the files that cannot be masked.
@@ -73,24 +75,6 @@ class Setup:
     def adapter(self) -> type[Scheduler]:
         return adapter_named(self.folder.file.adapter)
 
-    @cached_property
-    def site(self) -> Site | None:
-        if self.runtime != "attach":
-            return None
-        if not (self.site_file or (self.folder.path / SITE_FILE).exists()):
-            raise InputError(
-                f"the attach runtime needs a site: name its file, or put {SITE_FILE} in the scheduler's folder"
-            )
-        site = load_site(self.site_file or self.folder.path / SITE_FILE)
-        for daemon in site.restart.keys() - self.folder.file.daemons.keys():
-            site.fail("restart", unknown("daemon", daemon, self.folder.file.daemons))
-        return site
-
-    @cached_property
-    def known(self) -> list[KnownFinding]:
-        path = self.known_file or self.folder.path / KNOWN_FILE
-        return load_known(path) if self.known_file or path.exists() else []
-
     def learn_secrets(self) -> None:
         """Makes sure that the values of the folder's secret settings and variables are masked from now on."""
         for _, _, settings in self.folder.file.all_settings():
@@ -106,14 +90,33 @@ class Setup:
         return shlex.join([*command, *options, *([f"{prefix}rough-network"] if self.rough_network else [])])
 
 
-def choose(scheduler: str, runtime: str | None, **choices: Any) -> Setup:
+def choose(scheduler: str, runtime: str | None, known: list[KnownFinding] | None = None, **choices: Any) -> Setup:
+    """Reads the files that the choices name. Give `known` if the accepted findings have been read already."""
     folder = load_folder(scheduler)
     usual = "local" if choices.get("under_load") else "sim"
     runtime = runtime or (usual if adapter_named(folder.file.adapter).boot and not folder.changes_image else "docker")
     runtime_type, hosts = runtime_named(runtime), choices.get("hosts") or 0
     if runtime_type.max_hosts < hosts <= _most_hosts(folder, runtime_type):
         folder = folder.packed(hosts)
-    return Setup(scheduler, folder, runtime, **choices)
+    site = _read_site(folder, choices.get("site_file")) if runtime == "attach" else None
+    known = _read_known(folder, choices.get("known_file")) if known is None else known
+    return Setup(scheduler, folder, runtime, site=site, known=known, **choices)
+
+
+def _read_site(folder: Folder, given: Path | None) -> Site:
+    if not (given or (folder.path / SITE_FILE).exists()):
+        raise InputError(
+            f"the attach runtime needs a site: name its file, or put {SITE_FILE} in the scheduler's folder"
+        )
+    site = load_site(given or folder.path / SITE_FILE)
+    for daemon in site.restart.keys() - folder.file.daemons.keys():
+        site.fail("restart", unknown("daemon", daemon, folder.file.daemons))
+    return site
+
+
+def _read_known(folder: Folder, given: Path | None) -> list[KnownFinding]:
+    path = given or folder.path / KNOWN_FILE
+    return load_known(path) if given or path.exists() else []
 
 
 def _most_hosts(folder: Folder, runtime: type[Runtime]) -> int:

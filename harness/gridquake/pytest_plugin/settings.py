@@ -10,10 +10,12 @@ import pytest
 from gridquake.history.errors import InputError
 from gridquake.planning.setup import Setup, choose
 from gridquake.pytest_plugin.state import settings_file
+from gridquake.scenario.findings import KnownFinding, load_known
 from gridquake.scenario.yaml_file import parse_text
 from gridquake.settings.reading import read_settings, scheduler_from
 
 _PROJECT = pytest.StashKey[dict[str, Any]]()
+_KNOWN = pytest.StashKey[list[KnownFinding]]()
 _PATH_OPTIONS = {f"--gridquake-{name}" for name in ("scheduler", "out", "site", "known")}
 _PYTESTS_FILES = "pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"
 
@@ -40,6 +42,9 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
             "name the scheduler under test, with --gridquake-scheduler or as `scheduler` in [tool.gridquake]; "
             "`reference` is gridquake's own"
         )
+    # The file is read once for all tests, because the file may be a pipe.
+    if (known_file := _path(config, "known")) and _KNOWN not in config.stash:
+        config.stash[_KNOWN] = load_known(known_file)
     return choose(
         scheduler_from(_base(config, "scheduler"), scheduler),
         runtime,
@@ -48,7 +53,8 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
         seed=_number(config, "seed") or 0,
         out=out(config),
         site_file=_path(config, "site") if runtime == "attach" else None,
-        known_file=_path(config, "known"),
+        known_file=known_file,
+        known=config.stash.get(_KNOWN, None),
         keep_failed=bool(setting(config, "keep_failed")) and (runtime == "docker" or len(runtimes(config)) == 1),
         keep_cores=bool(setting(config, "keep_cores")),
         shard=setting(config, "shard"),
