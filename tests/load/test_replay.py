@@ -19,7 +19,12 @@ def test_a_replay_whose_jobs_mostly_never_start_is_inconclusive_and_gives_its_sp
     assert "replayed at 20 times its own speed" in cli("check", result["dir"]).out
 
 
-def test_a_trace_that_is_cut_says_so_at_the_start_and_in_the_result(cli):
-    ran = cli(*write_trace((at, 0) for at in (0, 1, 500, 900)), "--time=1s", "--speed=10")
-    said = "only the first 2 of the trace's 4 jobs are replayed: at 10 times its own speed"
-    assert (said in ran.err, said in ran.out) == (True, True), ran
+def test_a_trace_that_does_not_fit_the_time_is_refused_with_options_that_fit(cli):
+    command = write_trace((at, 0) for at in (0, 1, 500, 900))
+    ran = cli(*command, "--time=1s", "--speed=10")
+    assert (ran.status, Path("gridquake-out").exists()) == (2, False)
+    assert "only 2 of the trace's 4 jobs fit" in ran.err
+    assert "give --time=91s or --speed=948" in ran.err
+    # With the advice, the trace is accepted, and only the runtime is refused.
+    for fitting in (["--time=91s", "--speed=10"], ["--time=1s", "--speed=948"]):
+        assert "measured in real time" in cli(*command, *fitting, "--runtime=sim").err

@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from math import inf
+from math import ceil, inf
 
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Replay
@@ -46,16 +46,21 @@ def load_of(options: Namespace) -> Load:
 
 
 def _fitted(trace: list[Traced], speed: float | None, time_s: float | None) -> tuple[list[Traced], Replay]:
-    """The jobs to replay, at their new times. With no speed given, all of them fit the time."""
+    """Returns the jobs to replay, at their new times. With no speed given, the speed is chosen to fit the time."""
     if speed == 0:
         raise InputError("--speed: give a number above 0")
     # The last job's turn must not fall at the very end.
     last_turn_s = 0.95 * (time_s or _USUAL_TIME_S)
-    until_s = max(last_turn_s, time_s - 1) if speed and time_s else inf
-    speed = speed or max(1.0, trace[-1].submitted_at / last_turn_s)
+    span_s, room_s = trace[-1].submitted_at, max(last_turn_s, (time_s or inf) - 1)
+    if speed and span_s / speed > room_s:
+        fitting = sum(job.submitted_at / speed <= room_s for job in trace)
+        raise InputError(
+            f"only {fitting:,} of the trace's {len(trace):,} jobs fit into --time at this --speed; "
+            f"give --time={ceil(span_s / speed) + 1}s or --speed={ceil(span_s / room_s)}, or leave one of the two out"
+        )
+    speed = speed or max(1.0, span_s / last_turn_s)
     jobs = [job._replace(submitted_at=job.submitted_at / speed, ran_s=job.ran_s / speed) for job in trace]
-    jobs = [job for job in jobs if job.submitted_at <= until_s]
-    return jobs, Replay(speed, len(jobs), len(trace) - len(jobs))
+    return jobs, Replay(speed, len(jobs))
 
 
 def _mix(text: str | None) -> dict[str, int]:

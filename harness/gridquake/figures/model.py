@@ -105,8 +105,4 @@ class Figures(Struct, kw_only=True):
 
 
 def describe_replay(replay: Replay) -> str:
-    pace = f"at {round(replay.speed, 3):,.10g} times its own speed"
-    if not replay.left_out:
-        return f"the trace is replayed {pace}"
-    part = f"{replay.jobs:,} of the trace's {replay.jobs + replay.left_out:,} jobs"
-    return f"only the first {part} are replayed: {pace}, the others do not fit --time"
+    return f"the trace is replayed at {round(replay.speed, 3):,.10g} times its own speed"
