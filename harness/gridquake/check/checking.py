@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from gridquake.check.run_logs import explained, kills_beside
+from gridquake.folder_walk import files_below
 from gridquake.history.errors import InputError, looking_at
 from gridquake.history.events import Ended, Event, Oddity
 from gridquake.history.jsonl import Header, read_history
@@ -85,7 +86,7 @@ def check_files(
 def _find(path: Path, stack: ExitStack) -> list[LogFile]:
     name = "stdin" if str(path) == "-" else str(path)
     if path.is_dir():
-        files = [LogFile(file, str(file)) for file in sorted(_files_below(path, set()))]
+        files = [LogFile(file, str(file)) for file in sorted(files_below(path, _entries_to_check))]
     elif str(path) == "-" or (path.exists() and not path.is_file()):
         # A pipe can be read only once, and a log is read first to see what it is.
         copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
@@ -104,17 +105,12 @@ def _find(path: Path, stack: ExitStack) -> list[LogFile]:
     return files
 
 
-def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """A run stands for its history, which says more than the daemons' logs beside it and the reports above it."""
+def _entries_to_check(folder: Path) -> list[Path]:
+    """Only the history is taken from a run's folder, because the history says more than the logs and the reports."""
     if (folder / HISTORY_FILE).is_file():
-        yield folder / HISTORY_FILE
-    elif folder.resolve() not in seen:
-        seen.add(folder.resolve())
-        for path in sorted(folder.glob("*")):
-            if path.is_dir():
-                yield from _files_below(path, seen)
-            elif path.is_file() and path.name not in (INDEX_FILE, JUNIT_FILE, SUMMARY_FILE):
-                yield path
+        return [folder / HISTORY_FILE]
+    reports = INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
+    return [path for path in folder.glob("*") if path.is_dir() or (path.is_file() and path.name not in reports)]
 
 
 def _is_lost_history(file: LogFile) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridquake import __version__
+from gridquake.folder_walk import files_below
 from gridquake.history.errors import InputError, closest, looking_at, unknown
 from gridquake.invariants import FILES_VARIABLE
 from gridquake.planning.setup import Setup
@@ -159,7 +160,7 @@ def built_in_scenarios(name: str) -> list[Scenario]:
 def _files(given: str) -> list[Path]:
     path = Path(given)
     if path.is_dir():
-        if files := _files_below(path, set()):
+        if files := files_below(path, _entries_to_search):
             return files
         raise InputError(f"{path}: no .yaml files in this folder")
     if path.exists() or path.suffix or len(path.parts) > 1:
@@ -169,9 +170,5 @@ def _files(given: str) -> list[Path]:
     raise InputError(unknown("scenario", given, [*scenario_files(), *SWEEPS]))
 
 
-def _files_below(folder: Path, seen: set[Path]) -> list[Path]:
-    seen.add(folder.resolve())
-    entries = sorted(folder.iterdir())
-    inner = (it for it in entries if it.is_dir() and it.resolve() not in seen and _is_searched(it))
-    deeper = (file for it in inner for file in _files_below(it, seen))
-    return [*(it for it in entries if is_yaml(it) and not it.is_dir()), *deeper]
+def _entries_to_search(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if (_is_searched(path) if path.is_dir() else is_yaml(path))]
