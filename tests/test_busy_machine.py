@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from junitparser import JUnitXml
 
 from gridquake.history.events import MachineStalled
 from gridquake.runner import reruns
@@ -55,3 +56,30 @@ def test_a_wait_with_a_deadline_gets_back_the_time_that_a_stall_took(cli, stalli
     )
     stalling(runs=1, until_s=5)
     assert cli("run", "s.yaml", "--json").results[0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("way_in", ["run", "pytest"])
+@pytest.mark.parametrize(("stalled_runs", "verdict"), [(1, "violated"), (9, "inconclusive")])
+def test_the_reports_count_a_run_and_its_earlier_tries_as_one(
+    cli, pytester, capsys, stalling, way_in, stalled_runs, verdict
+):
+    steps = "submit: {as: j, traits: local, lasts: 6s}, wait: {job: j, is: running}, suspend: j"
+    file, out = pytester.makefile(".yaml", **{"scenarios/s": f"steps: [{steps}]"}), pytester.path / "out"
+    options = "scheduler=reference", "defect=ack-without-suspend", f"out={out}"
+    stalling(runs=stalled_runs, until_s=8)
+    if way_in == "run":
+        cli("run", file, *(f"--{it}" for it in options))
+    else:
+        ran = pytester.runpytest(file, *(f"--gridquake-{it}" for it in options))
+        ran.assert_outcomes(failed=1)
+        ran.stdout.fnmatch_lines(["*an earlier try was inconclusive*"])
+        capsys.readouterr()
+
+    def overviews():
+        cases = [case.result[0].type for suite in JUnitXml.fromfile(str(out / "junit.xml")) for case in suite]
+        return cases, (out / "summary.md").read_text().splitlines()[0]
+
+    assert overviews() == ([verdict], f"# gridquake: 1 {verdict}")
+    assert [result["verdict"] for result in cli("report", out, "--json").results] == [verdict]
+    assert overviews() == ([verdict], f"# gridquake: 1 {verdict}")
+    assert [result["verdict"] for result in cli("check", out, "--json").results] == [verdict]
