@@ -20,7 +20,7 @@ from gridquake.explore.trial import Outcome, Trial, likeness, run_trial
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.results import Finding
 from gridquake.planning.setup import Setup
-from gridquake.runner.run import stamped
+from gridquake.runner.stamps import stamped
 from gridquake.runtimes.protocol import HarnessError, Progress
 from gridquake.suites.pool import Pool
 from gridquake.verdicts.result import Result, Verdict

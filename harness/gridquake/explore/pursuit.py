@@ -9,6 +9,7 @@ from gridquake.explore.draft import Draft, Move
 from gridquake.explore.shrinker import aimed_otherwise, shrink
 from gridquake.explore.trial import Trial, run_trial
 from gridquake.invariants.results import Violation
+from gridquake.runner.publishing import write_masked
 from gridquake.runner.run import run_scenario
 from gridquake.runtimes.protocol import Progress
 from gridquake.verdicts.result import Result
@@ -58,6 +59,6 @@ def pursue(lead: Lead, progress: Progress, stop: threading.Event | None) -> Find
     result.scenario_file, result.reproduced = str(path), (shown, _RATE_RUNS)
     result.replay = last.replay(["gridquake", "run", str(path)])
     remark = f"Found with seed {setup.seed}, and shown again in {shown} of {_RATE_RUNS} runs."
-    path.write_text(draft.text(violation.promise, [remark]), encoding="utf-8")
+    write_masked(path, draft.text(violation.promise, [remark]))
     acts = (its.get("name", verb) for verb, its in moves if verb not in ("wait", "pause", "settle", "heal"))
     return Find(result, (invariant, *acts))

@@ -11,6 +11,7 @@ from gridquake.explore.situations import Situations
 from gridquake.history.errors import InputError
 from gridquake.invariants.results import Violation
 from gridquake.planning.setup import Setup
+from gridquake.runner.publishing import write_masked
 from gridquake.runner.reruns import run_to_a_verdict
 from gridquake.runtimes.protocol import Progress
 from gridquake.verdicts.result import Verdict
@@ -44,7 +45,7 @@ def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) ->
     if result.dir and result.verdict in ("passed", "unsupported"):
         shutil.rmtree(result.dir)
     elif result.dir:
-        Path(result.dir, "explore.yaml").write_text(Draft(trial.moves).text("A generated run.", []), encoding="utf-8")
+        write_masked(Path(result.dir, "explore.yaml"), Draft(trial.moves).text("A generated run.", []))
     tested = [finding.invariant for finding in result.invariants if finding.triggered]
     return Outcome(result.verdict, result.reason, result.violations, situations.seen, tested)
 

@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import site
 import socket
 import sys
-from asyncio.subprocess import PIPE, STDOUT
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import tempfile
+from asyncio.subprocess import PIPE, STDOUT, Process
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from gridquake.load.messages import GATEWAY_VARIABLE, MIX_VARIABLE
+from gridquake.runner.publishing import RunFiles
 from gridquake.runtimes.protocol import HarnessError
 
 _LOCUSTFILE = Path(__file__).with_name("locustfile.py")
@@ -20,7 +24,7 @@ _STOP_TIMEOUT_S = 10
 
 @asynccontextmanager
 async def our_locust(
-    gateway: Path, mix: dict[str, int], workers: int, log: Path
+    gateway: Path, mix: dict[str, int], workers: int, files: RunFiles
 ) -> AsyncIterator[asyncio.Future[None]]:
     """Gives what fails if it ends too soon. It ends when its stdin is closed, and so also when we die."""
     users = sum(mix.values())
@@ -35,14 +39,32 @@ async def our_locust(
     environment |= {"HOME": str(gateway.parent), "PYTHONUSERBASE": site.getuserbase()}
     environment |= {GATEWAY_VARIABLE: str(gateway), MIX_VARIABLE: ",".join(f"{k}={n}" for k, n in mix.items())}
     argv = [sys.executable, "-m", "locust", f"--locustfile={_LOCUSTFILE}", *options]
-    with log.open("wb") as output:
+    with _log_of_locust(files) as log:
         process = await asyncio.create_subprocess_exec(
-            *argv, stdin=PIPE, stdout=output, stderr=STDOUT, cwd=gateway.parent, env=environment, start_new_session=True
+            *argv, stdin=PIPE, stdout=log, stderr=STDOUT, cwd=gateway.parent, env=environment, start_new_session=True
         )
+        async with _supervised(process, log) as ended:
+            yield ended
 
+
+@contextmanager
+def _log_of_locust(files: RunFiles) -> Iterator[IO[bytes]]:
+    """Gives a file with no name, so that a killed run leaves no unmasked log. The log is published at the end."""
+    with tempfile.TemporaryFile("a+b") as log:
+        try:
+            yield log
+        finally:
+            log.seek(0)
+            with (files.private_folder() / "locust.log").open("wb") as copy:
+                shutil.copyfileobj(log, copy)
+
+
+@asynccontextmanager
+async def _supervised(process: Process, log: IO[bytes]) -> AsyncIterator[asyncio.Future[None]]:
     async def fail_when_it_ends() -> None:
         status = await process.wait()
-        said = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
+        log.seek(0)
+        said = log.read().decode(errors="replace").strip().splitlines()[-1:]
         raise HarnessError(f"locust exited with status {status}: {''.join(said)}")
 
     try:

@@ -54,11 +54,10 @@ def _check(setup: Setup, load: Load) -> None:
 
 async def _conduct(run: Run, load: Load, mix: dict[str, int], progress: Progress, experiment: Experiment) -> None:
     gateway = Gateway(load, run.plan, experiment.parts)
+    assert run.files
     with _place_for_socket(load) as socket:
-        assert run.folder
-        log = run.folder / "locust.log"
         async with (
-            their_locust() if load.socket else our_locust(socket, mix, load.workers, log) as locust,
+            their_locust() if load.socket else our_locust(socket, mix, load.workers, run.files) as locust,
             gateway.serving(socket),
         ):
             await Conductor(load, run.plan, experiment.parts, gateway, locust, progress).conduct()

@@ -16,7 +16,7 @@ from gridquake.pytest_plugin.lookahead import PLAN, supply_at
 from gridquake.pytest_plugin.session import progress
 from gridquake.report.ending import keeping_the_interrupted
 from gridquake.runner.reruns import run_to_a_verdict
-from gridquake.runner.run import unsupported
+from gridquake.runner.stamps import unsupported
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.suites.selection import Work, refuse_namesakes, select, select_file
 

@@ -15,7 +15,7 @@ from gridquake.report import terminal
 from gridquake.report.standing import is_amiss
 from gridquake.report.suite import Suite
 from gridquake.report.text import clean
-from gridquake.runner.run import stamped
+from gridquake.runner.stamps import stamped
 from gridquake.suites.selection import misspelt
 from gridquake.verdicts.known import no_longer_occurring
 from gridquake.verdicts.result import Result

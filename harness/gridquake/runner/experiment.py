@@ -5,8 +5,7 @@ import errno
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
-from typing import BinaryIO, NamedTuple, assert_never
+from typing import NamedTuple, assert_never
 
 from gridquake.history.events import Ended, Reply, ShellCommand
 from gridquake.history.jsonl import Header
@@ -17,6 +16,7 @@ from gridquake.runner.errors import Abandoned
 from gridquake.runner.observing.evidence import Evidence
 from gridquake.runner.observing.journal import Journal
 from gridquake.runner.observing.observers import Observers
+from gridquake.runner.publishing import RunFiles
 from gridquake.runner.steps.commands import Commands
 from gridquake.runner.steps.faults import Faults
 from gridquake.runner.steps.lanes import Lanes
@@ -39,13 +39,11 @@ class Parts(NamedTuple):
 
 
 class Experiment:
-    def __init__(
-        self, plan: Plan, cluster: LiveCluster, header: Header, history: BinaryIO | None, folder: Path | None
-    ) -> None:
-        self._folder = folder
+    def __init__(self, plan: Plan, cluster: LiveCluster, header: Header, files: RunFiles | None) -> None:
+        self._files = files
         self._plan = plan
         self._header = header
-        self._history = history
+        self._history = files.history if files else None
         self.cluster = cluster
         self._scheduler: Scheduler | None = None
         self._observers: Observers | None = None
@@ -67,7 +65,7 @@ class Experiment:
         self._header.images = runtime.images
         self._header.started_at = time.time() if runtime.is_real else round(asyncio.get_running_loop().time(), 6)
         self.journal = journal = Journal(self._header, self._history, plan)
-        self._evidence = Evidence(file.evidence, journal, runtime, self._folder)
+        self._evidence = Evidence(file.evidence, journal, runtime, self._files)
         self._observers = observers = Observers(journal, scheduler, runtime, self._evidence)
         self._commands = Commands(plan, journal, observers, scheduler)
         self._faults = Faults(plan, journal, observers, runtime)
@@ -182,7 +180,7 @@ class Experiment:
         for version in await self.cluster.read_versions() if self._runtime.deployment.older else ():
             self.journal.record(version)
         if not abandoned:
-            self._faults.require_effects()
+            self._faults.wasted.require_effects()
 
     async def end(self, ended: Ended) -> None:
         """Closes the history."""

@@ -1,6 +1,6 @@
-"""The way into a run's folder, which CI may publish. Everything that takes it has its secrets masked.
+"""Masks the secrets in a run's files on their way into the run's folder, which CI may publish.
 
-Runtimes and hooks put the hosts' files into a private folder. `publish` copies them from there when the run ends.
+Runtimes and hooks put the hosts' files into a private folder. The files are copied from there when the run ends.
 """
 
 import io
@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +16,8 @@ import msgspec
 from xopen import xopen
 
 from gridquake.history.secrets import mask, may_hold_secrets, without_secrets
+from gridquake.runner.run_folder import HISTORY_FILE, new_run_folder
+from gridquake.runtimes import scratch
 
 LEFT_OUT_FILE = "left-out.txt"
 _LEFT_OUT = """These files were left out, because they are not text and so their secrets cannot be masked.
@@ -27,6 +30,31 @@ _BINARY_START = re.compile(rb"\x7fELF|PK\x03\x04|.{257}ustar[\0 ]", re.DOTALL)
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 # A tenth of compressed or random bytes are control bytes. Half of the bytes of UTF-16 are NULs that stand alone.
 _MOST_CONTROL_SHARE, _MOST_LONE_NUL_SHARE = 0.03, 0.3
+
+
+class RunFiles:
+    """A new run's folder, with the ways to put files into the folder."""
+
+    def __init__(self, out: Path, label: str) -> None:
+        self.folder = new_run_folder(out, mask(label))
+        self.history = MaskedHistory(self.folder / HISTORY_FILE)
+        self._private: Path | None = None
+        self._held = ExitStack()
+
+    def private_folder(self) -> Path:
+        """Returns the folder in which unmasked files wait. Ask only when there is a file: SIGKILL leaves the folder."""
+        self._private = self._private or self._held.enter_context(scratch.live_folder(scratch.new_name()))
+        return self._private
+
+    def publish(self, *, keep_cores: bool) -> None:
+        """Copies the waiting files into the run's folder, and removes the private folder."""
+        with self._held:
+            if self._private:
+                publish(self._private, self.folder, keep_cores=keep_cores)
+
+
+def write_masked(path: Path, text: str) -> None:
+    path.write_text(mask(text), encoding="utf-8", errors="backslashreplace")
 
 
 class MaskedHistory(io.BufferedWriter):
@@ -64,7 +92,7 @@ def publish(private: Path, folder: Path, *, keep_cores: bool) -> None:
             copy.unlink()
             left_out.append(f"{copy.relative_to(folder)} ({source.stat().st_size:,} bytes)\n")
     if left_out:
-        (folder / LEFT_OUT_FILE).write_text(_LEFT_OUT + "".join(left_out), encoding="utf-8", errors="backslashreplace")
+        write_masked(folder / LEFT_OUT_FILE, _LEFT_OUT + "".join(left_out))
 
 
 def _masked_record(line: bytes) -> bytes:

@@ -5,29 +5,26 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from msgspec.structs import replace
 
-from gridquake import __version__
 from gridquake.history.errors import InputError
 from gridquake.history.events import Ended, Event, Reply
 from gridquake.history.jsonl import Header
-from gridquake.history.secrets import mask, masked_settings
 from gridquake.invariants.judge import Judge
 from gridquake.invariants.world import World
-from gridquake.planning.plan import Plan, check_scenario, plan_for
+from gridquake.planning.plan import check_scenario, plan_for
 from gridquake.planning.setup import Setup
 from gridquake.runner.clusters.live_cluster import LiveCluster
 from gridquake.runner.clusters.supply import ClusterSupply
 from gridquake.runner.errors import Abandoned, Unsupported
 from gridquake.runner.experiment import Experiment, describe
 from gridquake.runner.interrupts import uninterrupted
-from gridquake.runner.publishing import MaskedHistory, publish
-from gridquake.runner.run_folder import HISTORY_FILE, new_run_folder
-from gridquake.runtimes import scratch
+from gridquake.runner.publishing import RunFiles, write_masked
+from gridquake.runner.stamps import stamped, unsupported
 from gridquake.runtimes.protocol import HarnessError, Output, Progress
 from gridquake.scenario.findings import EXPECTATION
 from gridquake.scenario.model import Scenario
@@ -70,11 +67,8 @@ class Run:
         self._began = time.monotonic()
         self._progress = progress
         self._told_to_stop = stop
-        self.folder: Path | None = None
-        # Where the hosts' logs and the hooks' evidence wait until they are masked and published.
-        self._private: Path | None = None
-        self._held = ExitStack()
-        self._history: BinaryIO | None = None
+        # None until the cluster starts, and in a run that saves no files.
+        self.files: RunFiles | None = None
         self._live: Experiment | None = None
         self._thread = threading.current_thread()
         self._starting = threading.Lock()
@@ -159,7 +153,7 @@ class Run:
                 troubles.append(describe(error))
 
         result = Result(name=self._scenario.name, case=self._scenario.case, verdict="error")
-        with going_on_regardless(), self._history or nullcontext():
+        with going_on_regardless(), self.files.history if self.files else nullcontext():
             cluster.driver.call(experiment.end(self._ended or Ended("completed")))
             assert experiment.journal
             result = experiment.journal.verdicts.result()
@@ -173,10 +167,10 @@ class Run:
             if self.plan.setup.keep_failed and has_failed and result.reason != INTERRUPTED:
                 result.kept = cluster.driver.call(cluster.runtime.keep())
         with going_on_regardless():
-            cluster.driver.call(cluster.stop(self._private))
-        with going_on_regardless(), self._held:
-            if self._private and self.folder:
-                publish(self._private, self.folder, keep_cores=self.plan.setup.keep_cores)
+            cluster.driver.call(cluster.stop(self.files.private_folder() if self.files else None))
+        if self.files:
+            with going_on_regardless():
+                self.files.publish(keep_cores=self.plan.setup.keep_cores)
         with going_on_regardless():
             self._supply.give_back(cluster) if self._supply else cluster.remove()
         if troubles:
@@ -185,7 +179,7 @@ class Run:
             result.fail_for("\n".join([*first, *troubles]))
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
-        result.dir = str(self.folder) if self.folder else None
+        result.dir = str(self.files.folder) if self.files else None
         result.took_s = round(time.monotonic() - self._began, 3)
         return stamped(result, self.plan.setup)
 
@@ -224,11 +218,9 @@ class Run:
         header.load, header.vital_roles = scenario.load, plan.setup.folder.file.vital_roles
         with uninterrupted():
             if plan.setup.out:
-                self._private = self._held.enter_context(scratch.live_folder(scratch.new_name()))
-                self.folder = new_run_folder(plan.setup.out, mask(scenario.label))
-                self._history = MaskedHistory(self.folder / HISTORY_FILE)
+                self.files = RunFiles(plan.setup.out, scenario.label)
             cluster = self._supply.take(plan) if self._supply else LiveCluster(plan, self._progress)
-            self._live = experiment = Experiment(plan, cluster, header, self._history, self._private)
+            self._live = experiment = Experiment(plan, cluster, header, self.files)
         with suppress(Abandoned):
             self._guarded(experiment, experiment.start())
         return experiment
@@ -241,9 +233,9 @@ class Run:
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
         except Exception as error:
             self.end("error", describe(error))
-            if self.folder and not isinstance(error, HarnessError):
+            if self.files and not isinstance(error, HarnessError):
                 with suppress(OSError):
-                    (self.folder / "traceback.txt").write_text(mask(traceback.format_exc()), encoding="utf-8")
+                    write_masked(self.files.folder / "traceback.txt", traceback.format_exc())
         except BaseException:
             self.end("error", INTERRUPTED)
             raise
@@ -271,17 +263,3 @@ def run_scenario(
         return run.conclude()
     except BaseException as error:
         run.give_up(error)
-
-
-def unsupported(plan: Plan, scenario: Scenario) -> Result:
-    reason = "; ".join(dict.fromkeys(plan.lacking))
-    return stamped(Result(name=scenario.name, case=scenario.case, verdict="unsupported", reason=reason), plan.setup)
-
-
-def stamped(result: Result, setup: Setup) -> Result:
-    result.scheduler, result.runtime, result.seed = setup.scheduler, setup.runtime, setup.seed
-    choices = {name: getattr(setup, name) for name in ("defect", "variant", "hosts", "rough_network")}
-    result.choices = {name: str(value) for name, value in choices.items() if value}
-    result.made_with, result.shard = masked_settings(setup.folder.ingredients()), setup.shard
-    result.gridquake_version, result.ended_at = __version__, round(time.time(), 3)
-    return result

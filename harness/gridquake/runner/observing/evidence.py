@@ -1,13 +1,13 @@
 """Runs the folder's hooks while a daemon hangs, or just after it has crashed, and keeps what they find."""
 
 import asyncio
-from pathlib import Path
 from typing import Literal
 
 from gridquake.history.events import DaemonExited, DaemonStarted, Probed
 from gridquake.invariants.rules.no_daemon_crash import NoDaemonCrash
 from gridquake.invariants.rules.no_hung_listener import NoHungListener
 from gridquake.runner.observing.journal import Journal
+from gridquake.runner.publishing import RunFiles
 from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Output, Runtime
 from gridquake.scenario.catalogue import WITNESS_FOLDER
 
@@ -17,12 +17,12 @@ _HOOK_TIMEOUT_S = 60
 
 
 class Evidence:
-    def __init__(self, hooks: dict[Trouble, str], journal: Journal, runtime: Runtime, folder: Path | None) -> None:
+    def __init__(self, hooks: dict[Trouble, str], journal: Journal, runtime: Runtime, files: RunFiles | None) -> None:
         # Hooks are written for throwaway hosts: they stop daemons, and move files.
-        self.hooks = hooks if folder and runtime.is_real and runtime.is_confined else {}
+        self.hooks = hooks if files and runtime.is_real and runtime.is_confined else {}
         self._journal = journal
         self._runtime = runtime
-        self._folder = folder
+        self._files = files
         self._pids: dict[tuple[str, str], int] = {}
         self._collections: dict[str, asyncio.Task[None]] = {}
         journal.judge.subscribe({DaemonStarted: self._started, DaemonExited: self._exited, Probed: self._probed})
@@ -47,8 +47,8 @@ class Evidence:
             return await self._runtime.execute(Call(host, script, values, ADMIN, [self.hooks[trouble]]))
 
     async def _collect(self, trouble: Trouble, daemon: str, host: str, name: str) -> None:
-        assert self._folder
-        out, folder = f"{WITNESS_FOLDER}/evidence/{name}", self._folder / "evidence" / name
+        assert self._files
+        out, folder = f"{WITNESS_FOLDER}/evidence/{name}", self._files.private_folder() / "evidence" / name
         folder.mkdir(parents=True)
         try:
             output = await self.run_hook(trouble, daemon, host, out)

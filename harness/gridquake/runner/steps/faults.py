@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
@@ -16,45 +15,19 @@ from gridquake.history.events import (
     FaultRepeated,
     ShellCommand,
 )
-from gridquake.history.primitives import ACT_AT_ONCE, UNMET
 from gridquake.planning.fault_plan import FaultPlan
 from gridquake.planning.plan import Plan
 from gridquake.runner.errors import Abandoned
 from gridquake.runner.observing.journal import Journal
 from gridquake.runner.observing.observers import Observers
-from gridquake.runtimes.protocol import CannotMake, Fault, Runtime
+from gridquake.runner.steps.active_fault import ActiveFault
+from gridquake.runner.steps.wasted_faults import WastedFaults
+from gridquake.runtimes.protocol import CannotMake, Runtime
 from gridquake.scenario import steps
 
 _SUPERVISOR_S = 3
 # How long an effect may take to show, and how often it is looked for.
 CONFIRM_S, _CONFIRM_EVERY_S = 8, 0.1
-# A fault that is healed sooner than this was healed by the very next step.
-_INSTANT_S = 0.1
-
-
-@dataclass(eq=False)
-class _Active:
-    label: str
-    fault: Fault
-    ordered: FaultOrdered
-    # The daemons that it may bring down, as they were when it last struck.
-    victims: list[DaemonStarted] = field(default_factory=list)
-    in_force: bool = False
-    confirmed_at: float | None = None
-    # Whether the test gave it a length, or ran a command under it.
-    is_used: bool = False
-    # Another lane may heal it while it is still being made, or is being healed already.
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    ending: asyncio.Event = field(default_factory=asyncio.Event)
-    repeating: asyncio.Task[None] | None = None
-
-    def clashes_with(self, other: "_Active") -> bool:
-        """Whether healing one would heal the other too."""
-        one, two = self.fault, other.fault
-        stacks = one.how.nature.is_between_hosts or one.how.nature.is_momentary or one.primitive == "script"
-        alike = one.primitive == two.primitive or (one.how.nature.needs_spool and two.how.nature.needs_spool)
-        same_daemons = None in (one.daemon, two.daemon) or one.daemon == two.daemon
-        return alike and same_daemons and not stacks and not set(self.ordered.hosts).isdisjoint(other.ordered.hosts)
 
 
 class Faults:
@@ -65,12 +38,10 @@ class Faults:
         self._observers = observers
         self._runtime = runtime
         self._numbers = count(1)
-        self._active: list[_Active] = []
+        self._active: list[ActiveFault] = []
         self._labels: set[str] = set()
         self._self_healing: set[asyncio.Task[None]] = set()
-        # The reasons why faults did nothing: the test healed them too soon, or no daemon met them.
-        self._too_short: list[str] = []
-        self._unmet: list[str] = []
+        self.wasted = WastedFaults(plan, journal, runtime)
         journal.judge.subscribe(dict.fromkeys((Answer, ShellCommand), self._note_command))
 
     async def inject(self, step: steps.Inject) -> None:
@@ -83,7 +54,7 @@ class Faults:
             fault = planned.fault(how, next(self._numbers))
             peers = fault.peers if step.peers and how.nature.is_between_hosts else []
             ordered = FaultOrdered(fault.id, step.name, fault.primitive, planned.felt_on(how), peers, fault.daemon)
-            parts.append(active := _Active(step.as_ or step.name, fault, ordered))
+            parts.append(active := ActiveFault(step.as_ or step.name, fault, ordered))
             active.is_used = bool(lasts and self._journal.seconds(lasts))
             await self._begin(active)
         if lasts:
@@ -100,32 +71,11 @@ class Faults:
         self._journal.record(ordered := FaultOrdered(next(self._numbers), name, "script", hosts))
         return ordered.fault
 
-    def require_effects(self) -> None:
-        """Raises Abandoned if a fault did nothing. Call it last, so that the other steps are still run and judged."""
-        if self._too_short:
-            raise Abandoned(self._too_short[0])
-        if self._unmet:
-            self._plan.lacking += self._unmet
-            raise Abandoned("; ".join(dict.fromkeys(self._unmet)))
-
     def _note_command(self, event: Event) -> None:
         for active in self._active:
             active.is_used = True
 
-    async def _note_if_wasted(self, active: _Active) -> None:
-        if active.confirmed_at is None or active.fault.primitive in ACT_AT_ONCE:
-            return
-        name, hosts = active.ordered.name, active.fault.hosts
-        if not active.is_used and round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
-            self._too_short.append(
-                f"the fault {name} was healed as soon as it was made, so it tested nothing; "
-                "give it a length with `for`, or let a step take some time before it is healed or the test ends"
-            )
-        elif active.fault.primitive in UNMET and not await self._runtime.was_met(active.fault):
-            where = " or ".join(hosts) if len(hosts) < 4 else f"its {len(hosts)} hosts"
-            self._unmet.append(f"the fault {name} did nothing: no daemon on {where} {UNMET[active.fault.primitive]}")
-
-    async def _begin(self, active: _Active) -> None:
+    async def _begin(self, active: ActiveFault) -> None:
         for other in filter(active.clashes_with, self._active):
             raise Abandoned(f"{active.ordered.name} cannot be made where {other.ordered.name} is still in force")
         self._active.append(active)
@@ -143,7 +93,7 @@ class Faults:
                 self._self_healing.add(task := asyncio.create_task(self._heal_once_back(active)))
                 task.add_done_callback(self._self_healing.discard)
 
-    async def _heal_once_back(self, active: _Active) -> None:
+    async def _heal_once_back(self, active: ActiveFault) -> None:
         """Left open, a kill would excuse all that came after it."""
         try:
             await self._journal.until(lambda: active.ending.is_set() or not self._still_down([active]), inf)
@@ -154,7 +104,7 @@ class Faults:
         except Exception as error:
             self._journal.fail(error)
 
-    async def _strike(self, active: _Active) -> None:
+    async def _strike(self, active: ActiveFault) -> None:
         fault, up = active.fault, self._world.daemons_up
         lethal = fault.how.nature.is_lethal
         active.victims = [it for it in up.values() if lethal and active.ordered.strikes(it.host, it.daemon)]
@@ -169,7 +119,7 @@ class Faults:
             unseen = f"the fault {active.ordered.name} was not seen to take effect"
             raise Abandoned(unseen if active.in_force else self._plan.lacking[-1])
 
-    async def _is_confirmed(self, active: _Active) -> bool:
+    async def _is_confirmed(self, active: ActiveFault) -> bool:
         fault, journal, up = active.fault, self._journal, self._world.daemons_up
         if fault.how.nature.kills:
             missed = fault.how.nature.is_momentary and {it.host for it in active.victims} != set(fault.hosts)
@@ -186,11 +136,11 @@ class Faults:
             await asyncio.sleep(_CONFIRM_EVERY_S)
         return True
 
-    async def _repeat(self, active: _Active) -> None:
+    async def _repeat(self, active: ActiveFault) -> None:
         while not active.ending.is_set():
             await self._come_again(active)
 
-    async def _come_again(self, active: _Active) -> None:
+    async def _come_again(self, active: ActiveFault) -> None:
         assert active.fault.how.every
         every_s, ending = self._journal.seconds(active.fault.how.every), active.ending.is_set
         if not active.fault.how.nature.is_momentary:
@@ -200,14 +150,14 @@ class Faults:
             self._journal.record(FaultRepeated(active.fault.id))
             await self._strike(active)
 
-    async def _heal(self, healing: list[_Active]) -> None:
+    async def _heal(self, healing: list[ActiveFault]) -> None:
         async with AsyncExitStack() as turns:
             for active in healing:
                 await turns.enter_async_context(active.turn)
                 active.ending.set()
             healing = [active for active in healing if active in self._active]
             for active in healing:
-                await self._note_if_wasted(active)
+                await self.wasted.note_if_wasted(active)
             repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
             await self._lift(healing[::-1])
             if any(active.victims for active in healing):
@@ -219,7 +169,7 @@ class Faults:
         for failure in filter(None, repeats):
             raise failure
 
-    async def _lift(self, lifting: list[_Active]) -> None:
+    async def _lift(self, lifting: list[ActiveFault]) -> None:
         for active in lifting:
             if active.in_force:
                 active.in_force = False
@@ -241,7 +191,7 @@ class Faults:
         if not await self._journal.until(lambda: not still_down(), self._journal.limit("recovery_time")):
             raise Abandoned(f"the {still_down()[0].daemon} daemon on {still_down()[0].host} did not come back")
 
-    def _still_down(self, faults: list[_Active]) -> list[DaemonStarted]:
+    def _still_down(self, faults: list[ActiveFault]) -> list[DaemonStarted]:
         return [it for active in faults for it in active.victims if (it.host, it.daemon) not in self._world.daemons_up]
 
     def _host_of(self, step: steps.Inject) -> str | None:
