@@ -125,6 +125,7 @@ promises:
   notice_time: {value: 60s, basis: "a restarted execd looks at the jobs that it inherited once a minute, whatever its settings"}
   host_timeout: {value: 10s, basis: max_unheard}
   outage_time: {value: 10s, basis: "max_unheard: before that, a host is not even marked as unknown"}
+  suspended_reruns: {value: none, basis: "qmod(1): only a running job is suspended, and a job that is rescheduled waits like any other"}
 
 stock_findings:
   - scenario: retry-loop

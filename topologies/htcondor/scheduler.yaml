@@ -88,6 +88,17 @@ commands:
   claims:
     on: master
     run: condor_status -constraint 'State == "Claimed"' -af Name Activity EnteredCurrentActivity
+  # In 23.9 a job's ad does not say why the job was evicted. Only the log of the job's startd does.
+  preemptions: |
+    hosts=$(condor_q -allusers -constraint "JobBatchName == \"${TAG:-gridquake}\" && LastVacateTime > 0" \
+      -af 'splitSlotName(LastRemoteHost ?: RemoteHost)[1]') || exit
+    for host in $(echo "$hosts" | sort -u); do timeout 3 condor_fetchlog "$host" STARTD 2>/dev/null; done | awk '
+      !match($0, /slot[0-9_]+/) { next }
+      { slot = substr($0, RSTART, RLENGTH) }
+      /Remote job ID is/ { job[slot] = $NF; wanted[slot] = 0 }
+      /State change: (preempting claim based on|PREEMPT is TRUE)/ { wanted[slot] = 1 }
+      /State change: starter exited|Retiring -> Busy/ { wanted[slot] = 0 }
+      /Claimed.(Busy|Retiring|Suspended) -> Preempting/ && wanted[slot] { print job[slot], $1, $2 }'
   cleanup: |
     live="JobBatchName == \"$TAG\" && JobStatus != 3 && JobStatus != 4"
     condor_rm -constraint "$live" || { left=$(condor_q -constraint "$live" -af ClusterId) && [ -z "$left" ]; }
@@ -197,6 +208,7 @@ promises:
   recovery_time: {setting: JOB_DEFAULT_LEASE_DURATION, plus: 10s, basis: a lost job is rerun when its lease ends}
   host_timeout: {setting: JOB_DEFAULT_LEASE_DURATION, basis: a job's lease}
   outage_time: {setting: JOB_DEFAULT_LEASE_DURATION, times: 0.5, basis: the lease is renewed after a third of that}
+  suspended_reruns: {value: none, basis: "condor_suspend(1): a suspension pauses the job on its claim, so it ends with that claim"}
 
 stock_findings:
   - scenario: suspend-local-job

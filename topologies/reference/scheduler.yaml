@@ -47,6 +47,7 @@ promises:
   idle_claim_time: {setting: keep_claim_s, plus: 1s, basis: an idle claim is released at the next tick}
   fencing_time: {value: 0s, basis: an agent kills its jobs before the master may rerun them}
   durable_time: {value: 0s, basis: each change is on disk before it is acknowledged}
+  suspended_reruns: {value: 0, basis: a suspended job whose attempt ends is held}
   retry_cap: {setting: retry_cap, basis: the job then fails}
   host_failure_cap: {setting: host_failure_cap, basis: the host then rests}
   retry_backoff: {setting: host_rest_s, basis: the shortest rest}

@@ -61,6 +61,17 @@ commands:
     unset SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_PARTITION SQUEUE_QOS SQUEUE_USERS
     squeue --all --noheader --array --states=all "--name=${TAG:-gridquake}" \
       '--Format=JobArrayID:0|,State:0|,Reason:0|,NodeList:0|,RestartCnt:0'
+  # squeue forgets a preemption when it requeues the job, but the controller's record of ended jobs keeps it.
+  preemptions:
+    on: master
+    run: |
+      record=/var/log/slurm/jobcomp.log
+      [ -r $record ] || exec squeue --all --noheader --array --states=PREEMPTED "--name=${TAG:-gridquake}" --Format=JobArrayID:0
+      awk '/ JobState=PREEMPTED / {
+        delete field
+        for (n = 1; n <= NF; n++) { split($n, pair, "="); field[pair[1]] = pair[2] }
+        print ("ArrayJobId" in field ? field["ArrayJobId"] "_" field["ArrayTaskId"] : field["JobId"]), field["StartTime"]
+      }' $record
   cleanup: |
     unset SCANCEL_ACCOUNT SCANCEL_INTERACTIVE SCANCEL_PARTITION SCANCEL_QOS SCANCEL_STATE
     scancel "--name=$TAG" "--user=$OWNER"
@@ -130,6 +141,7 @@ promises:
   recovery_time: {setting: SlurmdTimeout, plus: 20s, basis: "slurm.conf(5): silent nodes are found, and tried again, at that pace"}
   host_timeout: {setting: SlurmdTimeout, basis: "slurm.conf(5): a node that is silent for so long is set down"}
   outage_time: {setting: SlurmdTimeout, times: 0.5, basis: a node is first asked after a third of that}
+  suspended_reruns: {value: 0, basis: "scontrol(1): a suspended job that is requeued is held"}
   retry_cap: {setting: MaxBatchRequeue, otherwise: 5, basis: "slurm.conf(5): the most times that a job is requeued automatically"}
 
 stock_findings:

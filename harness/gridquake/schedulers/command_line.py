@@ -18,7 +18,7 @@ from gridquake.runtimes.protocol import ADMIN, Call, HarnessError, Runtime
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.file import TARGET, CommandName, SchedulerFile
-from gridquake.schedulers.listing import Listing
+from gridquake.schedulers.listing import Listing, shows_a_lost_attempt
 from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 
 # The shell's statuses for a program that it could not find or run.
@@ -32,6 +32,7 @@ _MAX_MESSAGE = 500
 _CLOSE_TIMEOUT_S = 30
 # The patterns under `output` are for messages in English.
 _LOCALE = {"LC_ALL": "C"}
+_POLLS = ("ready", "status", "claims", "closed", "preemptions")
 
 
 class CommandLineScheduler(Scheduler):
@@ -163,11 +164,20 @@ class CommandLineScheduler(Scheduler):
         # Which hosts are closed matters only while a job waits.
         asks_closed = "closed" in self.file.commands and self._listing.has_queued() and not self.runtime.shared
         closed = await self.run(self.call("closed")) if asks_closed else None
-        changes = list(self._listing.job_changes(jobs, acknowledged))
+        rows = self._listing.read_status(jobs, acknowledged)
+        asks_why = "preemptions" in self.file.commands and not self.runtime.shared and shows_a_lost_attempt(rows)
+        changes = list(self._listing.job_changes(rows, await self._preemptions() if asks_why else ""))
         if changes:
             await self._owe_cancels()
         changes += [] if closed is None else self._listing.host_changes(closed)
         return changes + ([] if claims is None else list(self._listing.claim_changes(claims)))
+
+    async def _preemptions(self) -> str:
+        try:
+            return await self.run(self.call("preemptions"))
+        except OSError:
+            # The host that keeps the record may be down while a standby answers `status`. The look still counts.
+            return ""
 
     def probes(self) -> list[Probe]:
         return [
@@ -207,7 +217,7 @@ class CommandLineScheduler(Scheduler):
         elif self.runtime.site or not self.file.users:
             user = None
         values = {**_LOCALE, "AGENTS": str(len(topology.with_role("agent"))), **(values or {})}
-        return Call(host, command.run, values, user, polls=name in ("ready", "status", "claims", "closed") and not user)
+        return Call(host, command.run, values, user, polls=name in _POLLS and not user)
 
     async def run(self, call: Call) -> str:
         """Returns what it printed. Raises Refusal, or OSError if no daemon answered."""

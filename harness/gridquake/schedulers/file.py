@@ -18,9 +18,8 @@ from gridquake.scenario.yaml_file import Between, Like, Listed, Model
 from gridquake.schedulers.output import OutputRules
 from gridquake.schedulers.promise_rule import PromiseRule
 
-CommandName = Literal[
-    "ready", "setting", "slots", "closed", "submit", "status", "claims", "depend", "cleanup", JobVerb, HostVerb
-]
+_Query = Literal["ready", "setting", "slots", "closed", "status", "claims", "preemptions"]
+CommandName = Literal[_Query, "submit", "depend", "cleanup", JobVerb, HostVerb]
 Selector = Literal[JobSelector, HostSelector]
 # As a command's `on`: the host that the command is about.
 TARGET = "target"

@@ -1,14 +1,18 @@
 """Turns what `status` and `claims` print, look after look, into events."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridquake.history import events
 from gridquake.history.secrets import mask
 from gridquake.runtimes.protocol import HarnessError
 from gridquake.scenario.topology import Topology
 from gridquake.schedulers.output import OutputRules, translate
+
+_ON_A_HOST = ("running", "suspended")
 
 
 @dataclass(slots=True)
@@ -20,6 +24,18 @@ class _Shown:
     host: str | None = None
     unlisted: bool = False
     requeues: int = 0
+    # The lines of `preemptions` that have already explained the end of an attempt.
+    preemptions: tuple[str, ...] = ()
+
+
+class _Row(NamedTuple):
+    state: events.JobState
+    host: str | None
+    requeues: int
+
+
+# For each of our jobs that was acknowledged before the look: its row in `status`, or None if it has no row.
+Rows = list[tuple[str, _Shown, _Row | None]]
 
 
 class Listing:
@@ -52,40 +68,45 @@ class Listing:
     def live_ids(self) -> list[str]:
         return [key for key, job in self._jobs.items() if not job.unlisted and job.state not in events.FINISHED]
 
-    def job_changes(self, printed: str, acknowledged: dict[str, str]) -> Iterator[events.Event]:
-        # Where a job is printed twice, the last line counts.
+    def read_status(self, printed: str, acknowledged: dict[str, str]) -> Rows:
+        # If a job is printed twice, the last line counts.
         listed = {match["id"]: match.groupdict() for match in self._rules.job.regex.finditer(printed)}
         self._has_matched |= not listed.keys().isdisjoint(acknowledged)
         if not self._has_matched and (ours := set(re.split(r"[^\w.-]", printed)) & acknowledged.keys()):
             raise HarnessError(
                 f"`status` prints the id {min(ours)}, but `output.job` does not find it: {mask(printed)[:300]!r}"
             )
+        return [
+            (job_id, job, self._row(listed[job_id]) if job_id in listed else None)
+            for job_id, name in acknowledged.items()
+            if (job := self._jobs[job_id]).name == name
+        ]
+
+    def job_changes(self, rows: Rows, preemptions: str) -> Iterator[events.Event]:
+        """`preemptions` is what that command printed: a line for each preemption, which begins with the job's id."""
+        lines_by_id = defaultdict(list)
+        for words in filter(None, map(str.split, preemptions.splitlines())):
+            lines_by_id[words[0]].append(" ".join(words))
         while self._displaced:
             yield events.JobUnlisted(self._displaced.pop().name)
-        for job_id, name in acknowledged.items():
-            job = self._jobs[job_id]
-            if job.name != name:
+        for job_id, job, row in rows:
+            # The id may have gone to another job while `preemptions` ran.
+            if self._jobs[job_id] is not job:
                 continue
-            if job_id in listed:
-                yield from self._job_changes(job, listed[job_id])
-            elif not job.unlisted:
+            if _has_lost_an_attempt(job, row):
+                yield from _ended_attempts(job, row, lines_by_id.get(job_id, []))
+            if row and (job.unlisted or (row.state, row.host) != (job.state, job.host)):
+                job.state, job.host, job.unlisted = row.state, row.host, False
+                yield events.JobSeen(job.name, row.state, row.host)
+            elif not (row or job.unlisted):
                 job.unlisted = True
-                yield events.JobUnlisted(name)
+                yield events.JobUnlisted(job.name)
 
-    def _job_changes(self, job: _Shown, fields: dict[str, str]) -> Iterator[events.Event]:
+    def _row(self, fields: dict[str, str]) -> _Row:
         state = translate(fields["state"], self._rules.states, "states")
-        host = self._host(fields["host"]) if fields.get("host") else None
-        counted = fields.get("requeues") or ""
-        while counted.isdecimal() and job.requeues < int(counted):
-            job.requeues += 1
-            # The count does not say where. An unplaced job's failures are blamed on no one host.
-            where = job.placed_on or events.unnamed_host(job.name)
-            yield events.AttemptStarted(job.name, where)
-            yield events.AttemptEnded(job.name, where, "requeued")
-        host = host if state in ("running", "suspended") else None
-        if job.unlisted or (state, host) != (job.state, job.host):
-            job.state, job.host, job.unlisted = state, host, False
-            yield events.JobSeen(job.name, state, host)
+        host = self._host(fields["host"]) if fields.get("host") and state in _ON_A_HOST else None
+        requeues = fields.get("requeues") or ""
+        return _Row(state, host, int(requeues) if requeues.isdecimal() else 0)
 
     def claim_changes(self, printed: str) -> Iterator[events.Event]:
         assert self._rules.claim
@@ -103,3 +124,29 @@ class Listing:
 
     def _host(self, printed: str) -> str:
         return self._topology.named(printed) or printed
+
+
+def shows_a_lost_attempt(rows: Rows) -> bool:
+    return any(_has_lost_an_attempt(job, row) for _, job, row in rows)
+
+
+def _has_lost_an_attempt(job: _Shown, row: _Row | None) -> bool:
+    """Tells whether an attempt may have ended without success since the last look."""
+    if not row:
+        return not job.unlisted and job.state not in events.FINISHED
+    if row.state in ("failed", "cancelled") and row.state != job.state:
+        return True
+    return row.requeues > job.requeues or (row.state in ("queued", "held") and job.state in _ON_A_HOST)
+
+
+def _ended_attempts(job: _Shown, row: _Row | None, preemptions: list[str]) -> Iterator[events.Event]:
+    new = [line for line in dict.fromkeys(preemptions) if line not in job.preemptions]
+    requeues = max(row.requeues - job.requeues, 0) if row else 0
+    job.requeues += requeues
+    job.preemptions += (*new,)
+    # The scheduler does not say where the attempts ran. So an unplaced job's failures count against no host.
+    where = job.placed_on or events.unnamed_host(job.name)
+    # A preemption may end a job for good, and then no requeue goes with it.
+    for index in range(max(requeues, len(new))):
+        yield events.AttemptStarted(job.name, where)
+        yield events.AttemptEnded(job.name, where, "preempted" if index < len(new) else "requeued")
