@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+import yaml
 
 from gridquake import Cluster, Host, Job, Witness
 from gridquake.cli.grammar import parser_of_commands
@@ -17,10 +18,13 @@ from gridquake.history.events import Aspect
 from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
 from gridquake.invariants import INVARIANTS
+from gridquake.invariants.excuses.ledger import LEDGER
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.site import load_site
+from gridquake.scenario.steps import decode_steps
+from gridquake.scenario.yaml_file import node_of
 from gridquake.schedulers.folder import load_folder
 from gridquake.suites.sweeps import SWEEPS
 
@@ -36,6 +40,10 @@ def example(page, starting):
 def test_the_scenario_passes(cli, tmp_path, starting):
     (tmp_path / "s.yaml").write_text(example("scenarios.md", starting))
     assert cli("run", "s.yaml").status == 0
+
+
+def test_the_steps_with_touches_are_valid():
+    assert len(decode_steps(node_of(yaml.safe_load(example("scenarios.md", "- run:"))).items())) == 3
 
 
 def test_every_command_is_understood():
@@ -56,6 +64,9 @@ def test_the_shell_examples_run(page, tmp_path):
     """With the reference in place of Slurm. Only a line that switches on a defect may fail, and it must."""
     (tmp_path / "drain.yaml").write_text(example("scenarios.md", "tests:"))
     (tmp_path / "pyproject.toml").write_text(example("projects.md", "[tool").replace("slurm", "reference"))
+    if page.name == "tutorial.md":
+        (tmp_path / "scenarios").mkdir()
+        (tmp_path / "scenarios/cancel.yaml").write_text(example("tutorial.md", "description:"))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for line in "".join(re.findall(r"(?s)```sh\n(.*?)```", page.read_text())).splitlines():
         argv = ["bash", "-c", line.replace("slurm", "reference")]
@@ -114,6 +125,12 @@ def test_the_files_load(tmp_path):
 )
 def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text()] == []
+
+
+def test_the_tables_of_excuses_have_one_row_for_each_excuse():
+    tables = re.findall(r"(?m)^\| Excuse \|.*\n((?:\|.*\n)+)", (DOCS / "verdicts.md").read_text())
+    documented = re.findall(r"(?m)^\| `([\w-]+)` \| \S.* \| \S.* \|$", "".join(tables))
+    assert sorted(documented) == sorted(source.__name__.replace("_", "-") for source in LEDGER)
 
 
 @pytest.mark.needs_quiet
