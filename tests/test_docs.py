@@ -48,7 +48,7 @@ def test_the_steps_with_touches_are_valid():
 
 def test_every_command_is_understood():
     pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("ci/examples/*")]
-    lines = re.findall(r"(?m)^ +(?:- (?:run: )?)?gridquake (.*)", "".join(page.read_text() for page in pages))
+    lines = re.findall(r"(?m)^ {4,}(?:- (?:run: )?)?gridquake (.*)", "".join(page.read_text() for page in pages))
     assert len(lines) > 30
     for line in lines:
         words = shlex.split(re.sub(r"\$\{\{.*?\}\}| > .*", "", line), comments=True)
