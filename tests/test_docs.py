@@ -29,6 +29,7 @@ from gridquake.schedulers.folder import load_folder
 from gridquake.suites.sweeps import SWEEPS
 
 DOCS = Path(__file__).parent.parent / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def example(page, starting):
@@ -47,7 +48,7 @@ def test_the_steps_with_touches_are_valid():
 
 
 def test_every_command_is_understood():
-    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("ci/examples/*")]
+    pages = [*PAGES, *DOCS.parent.glob("ci/examples/*")]
     lines = re.findall(r"(?m)^ {4,}(?:- (?:run: )?)?gridquake (.*)", "".join(page.read_text() for page in pages))
     assert len(lines) > 30
     for line in lines:
@@ -57,16 +58,13 @@ def test_every_command_is_understood():
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")] if "```sh" in page.read_text()],
+    [page for page in PAGES if "```sh" in page.read_text() and page.name != "tutorial.md"],
     ids=lambda page: page.name,
 )
 def test_the_shell_examples_run(page, tmp_path):
     """With the reference in place of Slurm. Only a line that switches on a defect may fail, and it must."""
     (tmp_path / "drain.yaml").write_text(example("scenarios.md", "tests:"))
     (tmp_path / "pyproject.toml").write_text(example("projects.md", "[tool").replace("slurm", "reference"))
-    if page.name == "tutorial.md":
-        (tmp_path / "scenarios").mkdir()
-        (tmp_path / "scenarios/cancel.yaml").write_text(example("tutorial.md", "description:"))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for line in "".join(re.findall(r"(?s)```sh\n(.*?)```", page.read_text())).splitlines():
         argv = ["bash", "-c", line.replace("slurm", "reference")]
@@ -74,8 +72,24 @@ def test_the_shell_examples_run(page, tmp_path):
         assert done.returncode == ("--defect" in line), (line, done.stdout, done.stderr)
 
 
+def test_the_tutorial_shows_what_its_commands_print(cli, tmp_path):
+    (tmp_path / "scenarios").mkdir()
+    (tmp_path / "scenarios/cancel.yaml").write_text(example("tutorial.md", "description:"))
+    page = (DOCS / "tutorial.md").read_text()
+    commands = re.findall(r"(?s)```sh\ngridquake ([^\n]*)\n```(?:\n\n```text\n(.*?)```)?", page)
+    assert len(commands) == page.count("```sh")
+    for command, shown in commands:
+        done = cli(*shlex.split(command))
+        assert done.status == ("--defect" in command), command
+        if shown:
+            # The name of a run's folder has the time in it.
+            assert re.sub(r"files: .*", "", done.out) == re.sub(r"files: .*", "", shown)
+    (tmp_path / "my-build/scheduler.yaml").write_text(example("tutorial.md", "extends"))
+    assert load_folder("my-build").file.config["SlurmdTimeout"] == "20"
+
+
 def test_every_link_leads_somewhere():
-    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+    for page in PAGES:
         for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text())):
             target = page.parent / (file or page.name)
             assert target.exists(), (page.name, file)
