@@ -1,4 +1,4 @@
-"""The ways in which a run stops short."""
+"""The exceptions that stop a run before its last step."""
 
 
 class Abandoned(Exception):

@@ -1,4 +1,4 @@
-"""One cluster's life under test: observed, put through steps, and healed."""
+"""Observes one cluster, carries out a test's steps on the cluster, and heals the cluster at the end."""
 
 import asyncio
 import errno
@@ -48,7 +48,7 @@ class Experiment:
         self._scheduler: Scheduler | None = None
         self._observers: Observers | None = None
         self._evidence: Evidence | None = None
-        # None until the cluster is ready.
+        # The journal is None until the cluster is ready.
         self.journal: Journal | None = None
 
     @property
@@ -70,7 +70,7 @@ class Experiment:
         self._commands = Commands(plan, journal, observers, scheduler)
         self._faults = Faults(plan, journal, observers, runtime)
         self._waits = Waits(plan, journal, observers)
-        self._lanes = Lanes(journal, self._waits, self.perform, self._attend)
+        self._lanes = Lanes(journal, self._waits, self.perform, self._watch_closely)
         await observers.start()
         daemons = [(daemon, host) for host in plan.topology.hosts for daemon in plan.daemons(host)]
         for daemon, host in daemons if "daemons" in plan.seen else ():
@@ -104,16 +104,17 @@ class Experiment:
                 return outcome
         return None
 
-    async def _attend(self, waiting: Collection[steps.When]) -> None:
-        """Looks more often while steps wait for their moment, so that they do not come late."""
+    async def _watch_closely(self, waiting: Collection[steps.When]) -> None:
+        """Observes the cluster more often while `when` steps are waiting, so that those steps do not come late."""
         if not self._runtime.is_real or self._runtime.site:
             return
-        # The observers report a host that is lost.
+        # A lost host can be ignored here, because the observers report the loss.
         with suppress(HarnessError):
             while waiting:
                 await self._runtime.watch_closely(True)
                 while waiting:
-                    # Any other scheduler's `status` is a process, which takes longer than this and costs far more.
+                    # Only the reference is asked this often. The `status` of any other scheduler starts a process,
+                    # which takes longer than this pause and costs far more.
                     if self._plan.setup.adapter.boot and any(step.job for step in waiting):
                         self.parts.observers.hurry()
                     await asyncio.sleep(_CLOSE_LOOK_S)
@@ -163,7 +164,7 @@ class Experiment:
         return output
 
     async def wind_down(self, *, abandoned: bool) -> None:
-        """Heals everything, and gives each promise that is still running its time."""
+        """Heals every fault, and waits until each open promise has been kept or broken."""
         assert self.journal and self._observers
         with suppress(*([Abandoned] if abandoned else [])):
             try:
@@ -174,7 +175,7 @@ class Experiment:
                 # The last step may have hung a daemon.
                 await self._observers.probe_all()
                 await self._waits.settle()
-        # Stalls are reported a moment late, and one may excuse what was seen last.
+        # Stalls are reported a moment late, and a stall may excuse the last thing that was seen.
         await self._observers.catch_up()
         await self.parts.evidence.finish()
         for version in await self.cluster.read_versions() if self._runtime.deployment.older else ():

@@ -25,10 +25,10 @@ To keep such files, run again with --keep-cores, or in pytest with --gridquake-k
 
 """
 _BLOCK_BYTES, _MOST_KEY_LINES = 2**16, 200
-# A core, a program, a zip file or a tar file.
+# These bytes begin a core dump, a program, a zip file or a tar file.
 _BINARY_START = re.compile(rb"\x7fELF|PK\x03\x04|.{257}ustar[\0 ]", re.DOTALL)
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
-# A tenth of compressed or random bytes are control bytes. Half of the bytes of UTF-16 are NULs that stand alone.
+# A tenth of compressed or random bytes are control bytes. In UTF-16 text, half of the bytes are single NULs.
 _MOST_CONTROL_SHARE, _MOST_LONE_NUL_SHARE = 0.03, 0.3
 
 
@@ -58,7 +58,7 @@ def write_masked(path: Path, text: str) -> None:
 
 
 class MaskedHistory(io.BufferedWriter):
-    """A history's file. Each write is of whole lines, which stay valid JSON when they are masked."""
+    """Writes a history's file with its secrets masked. Write only whole lines; a masked line is still valid JSON."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path, "w"))
@@ -101,7 +101,10 @@ def _masked_record(line: bytes) -> bytes:
 
 
 def _copy_masked(source: Path, copy: Path) -> bool:
-    """Returns whether the file was text throughout. A compressed file is unpacked, and packed as its name says."""
+    """Copies the file with its secrets masked, and returns whether the whole file was text.
+
+    A compressed file is unpacked, and the copy is packed in the format that its name says.
+    """
     with xopen(copy, "wb", threads=0) as packed:
         for block in _text_blocks(source):
             if block is None:
@@ -111,7 +114,7 @@ def _copy_masked(source: Path, copy: Path) -> bool:
 
 
 def _text_blocks(path: Path) -> Iterator[bytes | None]:
-    """Gives None for a part that is not text, or that cannot be unpacked."""
+    """Yields the file's text in blocks. Yields None for a block that is not text, or that cannot be unpacked."""
     try:
         with xopen(path, "rb", threads=0) as unpacked:
             while block := _whole_lines(unpacked):
@@ -123,7 +126,7 @@ def _text_blocks(path: Path) -> Iterator[bytes | None]:
 
 def _whole_lines(file: IO[bytes]) -> bytes:
     block = file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)
-    # A private key is known by its first line, so its other lines stay in the same block.
+    # A private key is recognised by its first line, so the whole key must be in one block.
     for _ in range(_MOST_KEY_LINES):
         if block.rfind(b"-----BEGIN") <= block.rfind(b"-----END"):
             break
@@ -132,7 +135,10 @@ def _whole_lines(file: IO[bytes]) -> bytes:
 
 
 def _is_text(block: bytes) -> bool:
-    """A log may have runs of NULs, which a crash or a rotation leaves, and a few stray bytes."""
+    """Returns whether the block is text. A few stray bytes are allowed, and so are runs of NULs.
+
+    A crash or a rotation can leave such runs in a log.
+    """
     written = block.replace(b"\0\0", b"")
     controls = len(written) - len(written.translate(None, _CONTROL_BYTES))
     is_mostly_text = controls <= 2 + _MOST_CONTROL_SHARE * len(written)

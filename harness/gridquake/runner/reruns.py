@@ -24,15 +24,18 @@ def run_to_a_verdict(
     listen: Callable[[Judge], None] | None = None,
     supply: ClusterSupply | None = None,
 ) -> Result:
-    """The result says why each earlier try was set aside, and its folder keeps the files of those tries."""
+    """Runs the scenario, and repeats the run up to MOST_RERUNS times after a stall.
+
+    The result says why each earlier try was set aside. The result's folder keeps the files of the earlier tries.
+    """
     result = run_scenario(setup, scenario, progress, stop, listen, supply)
-    # A cluster that was kept is what the user wants to look into.
+    # A run whose cluster was kept is not repeated, because the user wants to examine that cluster.
     while _only_stalled(result) and len(result.earlier_tries) < MOST_RERUNS and not result.kept:
-        progress(f"running {scenario.label} again, because the test machine was too busy to judge it")
+        progress(f"running {scenario.label} again, because the test machine was too busy for a verdict")
         stalled, result = result, run_scenario(setup, scenario, progress, stop, listen, supply)
         if stalled.dir and result.dir:
             folder = Path(stalled.dir).rename(Path(result.dir, "earlier-try"))
-            # Reports take every folder with a `history.jsonl` for a run.
+            # The history is renamed, because reports count every folder with a `history.jsonl` as a run.
             (folder / HISTORY_FILE).rename(folder / f"stalled-{HISTORY_FILE}")
         result.earlier_tries = [*stalled.earlier_tries, stalled.reason]
     return result

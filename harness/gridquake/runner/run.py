@@ -1,4 +1,4 @@
-"""One run, from its folder to its result, for scenario files and Python tests alike."""
+"""Carries out one run, from making its folder to giving its result. Scenario files and Python tests use it."""
 
 import asyncio
 import threading
@@ -40,7 +40,7 @@ _NEEDS_ONE_THREAD = (
 
 
 class CutShort(Exception):
-    """Given as the cause of whatever has cut a run short, such as Ctrl-C. It has what was seen until then."""
+    """Carries the result of an interrupted run. It is attached as the cause of the interruption, such as Ctrl-C."""
 
     def __init__(self, result: Result) -> None:
         super().__init__(f"{result.name} is {result.verdict}" + f"; its files are in {result.dir}" * bool(result.dir))
@@ -48,7 +48,7 @@ class CutShort(Exception):
 
 
 class Run:
-    """The cluster starts at the first step. Whoever makes a run must `conclude` it."""
+    """One run of a test. The cluster starts at the first step. The code that makes a run must call `conclude`."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Run:
         self._was_called_from_elsewhere = False
         self._result: Result | None = None
         self._ended: Ended | None = None
-        # In Python, those that were asked for outside a `with`, and so were never made.
+        # The number of faults that a Python test asked for outside a `with` statement. Such a fault is never made.
         self.faults_unentered = 0
 
     @property
@@ -87,7 +87,10 @@ class Run:
         return self._live is not None
 
     def perform(self, step: Step) -> Reply | Output | None:
-        """Raises InputError for a mistake in the step, and Unsupported or Abandoned if the test cannot go on."""
+        """Carries out one step.
+
+        Raises InputError for a mistake in the step, and Unsupported or Abandoned if the test cannot go on.
+        """
         self.plan.add(step)
         return self.consult(lambda experiment: experiment.perform(step), step.places.get(""))
 
@@ -98,7 +101,7 @@ class Run:
         self.call(lambda experiment: experiment.parts.journal.record(event))
 
     def call(self, work: Callable[[Experiment], T]) -> T:
-        """On the cluster's own loop."""
+        """Calls `work` on the cluster's own event loop."""
 
         async def call(experiment: Experiment) -> T:
             return work(experiment)
@@ -106,17 +109,18 @@ class Run:
         return self.consult(call)
 
     def end(self, how: Literal["abandoned", "error"], reason: str) -> None:
-        """The first reason stands, unless the harness then fails."""
+        """Notes why the run stops early. The first reason is kept, unless the harness fails afterwards."""
         if not self._ended or (how, self._ended.how) == ("error", "abandoned"):
             self._ended = Ended(how, reason)
 
     def conclude(self) -> Result:
+        """Heals the faults, judges the run and removes the cluster."""
         if self.plan.lacking and not self._live:
             return unsupported(self.plan, self._scenario)
         if self.plan.lacking:
             self.end("abandoned", self.plan.lacking[0])
         if self.faults_unentered:
-            self.end("abandoned", "a fault was never made: use it in a `with` statement")
+            self.end("abandoned", "a fault was never made: use the fault in a `with` statement")
         try:
             experiment = self._started()
             if not self._ended or self._ended.how != "error":
@@ -127,7 +131,7 @@ class Run:
         return self._finish()
 
     def give_up(self, error: BaseException) -> NoReturn:
-        """After Ctrl-C, or a test's time-out: removes the cluster, and raises that again."""
+        """Removes the cluster after Ctrl-C or a test's time-out, and raises the same error again."""
         self.end("error", INTERRUPTED)
         if self._live:
             raise error from CutShort(self._finish())
@@ -143,17 +147,17 @@ class Run:
 
     def _stop(self) -> Result:
         assert self._live
-        experiment, cluster, troubles = self._live, self._live.cluster, []
+        experiment, cluster, errors = self._live, self._live.cluster, []
 
         @contextmanager
-        def going_on_regardless() -> Iterator[None]:
+        def noting_errors() -> Iterator[None]:
             try:
                 yield
             except Exception as error:
-                troubles.append(describe(error))
+                errors.append(describe(error))
 
         result = Result(name=self._scenario.name, case=self._scenario.case, verdict="error")
-        with going_on_regardless(), self.files.history if self.files else nullcontext():
+        with noting_errors(), self.files.history if self.files else nullcontext():
             cluster.driver.call(experiment.end(self._ended or Ended("completed")))
             assert experiment.journal
             result = experiment.journal.verdicts.result()
@@ -162,21 +166,21 @@ class Run:
         if self._was_called_from_elsewhere and all(it.invariant == EXPECTATION for it in result.violations):
             # The test may have expected the effect of the very call that was refused.
             result = replace(result, verdict="unsupported", reason=self.plan.lacking[0], violations=[], accepted=False)
-        with going_on_regardless():
+        with noting_errors():
             has_failed = not (result.verdict == "passed" or result.accepted or self.plan.lacking)
             if self.plan.setup.keep_failed and has_failed and result.reason != INTERRUPTED:
                 result.kept = cluster.driver.call(cluster.runtime.keep())
-        with going_on_regardless():
+        with noting_errors():
             cluster.driver.call(cluster.stop(self.files.private_folder() if self.files else None))
         if self.files:
-            with going_on_regardless():
+            with noting_errors():
                 self.files.publish(keep_cores=self.plan.setup.keep_cores)
-        with going_on_regardless():
+        with noting_errors():
             self._supply.give_back(cluster) if self._supply else cluster.remove()
-        if troubles:
-            # What went wrong first is likely the cause of the rest.
+        if errors:
+            # The first error is probably the cause of the later errors.
             first = [self._ended.reason] if self._ended and self._ended.how == "error" else []
-            result.fail_for("\n".join([*first, *troubles]))
+            result.fail_for("\n".join([*first, *errors]))
         elif result.verdict == "inconclusive" and self.plan.lacking:
             result.verdict = "unsupported"
         result.dir = str(self.files.folder) if self.files else None
@@ -184,6 +188,7 @@ class Run:
         return stamped(result, self.plan.setup)
 
     def consult(self, work: Callable[[Experiment], Coroutine[Any, Any, T]], place: str | None = None) -> T:
+        """Runs `work` on the cluster's own event loop, and starts the cluster first if necessary."""
         if self._result:
             raise InputError("the test has been judged and its cluster is gone, so a fixture has nothing to tear down")
         if not self.plan.setup.runtime_type.is_real and (caller := self._foreign_caller()):
@@ -197,7 +202,7 @@ class Run:
         return self._guarded(experiment, work(experiment), place)
 
     def _foreign_caller(self) -> str:
-        """Says in words who is calling, if a loop in virtual time cannot be run for that caller."""
+        """Describes the caller if a loop in virtual time cannot run for that caller. Otherwise returns ""."""
         if threading.current_thread() is not self._thread:
             return "another thread"
         try:
@@ -229,7 +234,7 @@ class Run:
         try:
             return experiment.cluster.driver.call(work, self._told_to_stop)
         except Abandoned as reason:
-            # Only the file's name: a history must not depend on where the file is kept.
+            # Only the file's name is recorded, because a history must not depend on where the file is kept.
             self.end("abandoned", f"{Path(place).name}: {reason}" if place else str(reason))
         except Exception as error:
             self.end("error", describe(error))

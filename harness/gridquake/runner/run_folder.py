@@ -1,4 +1,4 @@
-"""The folder that a run leaves, and the names of the files in it and beside it."""
+"""Makes a run's folder, and names the files in and beside that folder."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from gridquake.history.errors import InputError
 
 HISTORY_FILE = "history.jsonl"
 RESULT_FILE, PAGE_FILE = "result.json", "report.html"
-# Beside the runs' folders.
+# These files lie beside the runs' folders.
 INDEX_FILE, JUNIT_FILE, SUMMARY_FILE = "index.html", "junit.xml", "summary.md"
 
 

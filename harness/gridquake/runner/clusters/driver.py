@@ -1,6 +1,7 @@
 """Lets ordinary code call into an event loop.
 
-Virtual time moves only inside a call. A real loop has a thread, so that observers go on between calls.
+Virtual time moves only during a call. A loop in real time has its own thread, so that the observers keep working
+between calls.
 """
 
 import asyncio
@@ -24,7 +25,10 @@ class Driver:
             self._thread.start()
 
     def call(self, work: Coroutine[Any, Any, T], stop: threading.Event | None = None) -> T:
-        """An interrupted call is cancelled. Only the main thread gets Ctrl-C, so it tells the others to `stop`."""
+        """Runs `work` on the loop and returns its result. An interrupt cancels the work.
+
+        Only the main thread receives Ctrl-C, so the main thread sets `stop` to interrupt the other threads.
+        """
         if self._thread:
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
             try:
@@ -42,7 +46,7 @@ class Driver:
             task.cancel()
 
     def begin(self, work: Coroutine[Any, Any, None]) -> None:
-        """Only on a real loop. It does not wait."""
+        """Starts `work` and does not wait for its end. This works only on a loop in real time."""
         asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""A cluster from its start to its removal, with the loop that drives it. It serves one run."""
+"""Manages one cluster and its event loop, from the start to the removal. A cluster serves one run."""
 
 import asyncio
 from concurrent.futures import Future
@@ -27,7 +27,7 @@ class Ready(NamedTuple):
 
 class LiveCluster:
     def __init__(self, plan: Plan, progress: Progress, after: Future[None] | None = None) -> None:
-        """It starts no sooner than another has `launched`."""
+        """`after` is the `launched` of another cluster. This cluster does not start before that future is done."""
         raise_own_limit()
         self._plan = plan
         self._after = after
@@ -37,19 +37,19 @@ class LiveCluster:
         self._scheduler: Scheduler | None = None
         self._readying: asyncio.Task[Ready] | None = None
         self._is_early = False
-        # Done once the part of the start that keeps the processor busy is over.
+        # This future is done when the part of the start that keeps the processor busy is over.
         self.launched: Future[None] = Future()
         self.launched.set_running_or_notify_cancel()
 
     def start_early(self) -> None:
-        """On the loop's own thread, while another run goes on."""
+        """Starts the cluster on the loop's own thread, while another run is still going on."""
         self._is_early = True
         self.driver.begin(self._begin())
 
     async def ready(self) -> Ready:
         await self._begin()
         assert self._readying
-        # A test's fixture may have built another image since.
+        # A test's fixture may have built another image since the early start.
         if self._is_early and not await self._is_current():
             await self.stop(None)
             await self.runtime.remove()
@@ -75,7 +75,7 @@ class LiveCluster:
             await self.runtime.stop(logs)
 
     def remove(self) -> None:
-        """After `stop`. It blocks."""
+        """Removes the cluster, and blocks until the cluster is gone. Call `stop` first."""
         try:
             self.driver.call(self.runtime.remove())
         finally:
@@ -106,7 +106,7 @@ class LiveCluster:
         return Ready(scheduler, promises, await self.read_versions(), await self._read_slots(scheduler))
 
     async def _read_promises(self, scheduler: Scheduler) -> dict[str, Promise]:
-        # A site runs on its own timers, not on the folder's.
+        # A site runs on its own timers, and not on the faster timers of the scheduler's folder.
         timers_sped_up = 1 if self.runtime.site else scheduler.file.timers_sped_up
         try:
             async with asyncio.timeout(readiness.TIMEOUT_S):

@@ -1,4 +1,4 @@
-"""Waits for a new cluster to be ready, and names the cause as soon as it is clear that it never will be."""
+"""Waits for a new cluster to be ready. If the cluster can never be ready, the cause is named as early as possible."""
 
 import asyncio
 import tempfile
@@ -15,12 +15,12 @@ TIMEOUT_S = 120
 _POLL_S, _EXAMINE_EVERY_S = 0.1, 1
 # A daemon may exit a few times while the other hosts start. A start script may need a moment to open its host.
 _EXITS, _EXITING_S, _CLOSED_S = 3, 10, 5
-# By then the user should hear what is being waited for.
+# After this time, the user is told what the harness is waiting for.
 _SILENT_S = 15
 _PROBE_TIMEOUT_S = 5
 _LAST_LINES, _LINE_LENGTH = 6, 300
-# The log of `schedd` is SchedLog, and that of `startd` is StartLog.
-_STEM = 5
+# A daemon's log is found by this many letters of the daemon's name: `schedd` has SchedLog, and `startd` has StartLog.
+_LOG_NAME_LETTERS = 5
 
 
 class Readiness:
@@ -29,14 +29,14 @@ class Readiness:
         self._runtime = scheduler.runtime
         self._progress = progress
         self._now = asyncio.get_running_loop().time
-        self._last_word = "it does not answer"
+        self._last_error = "the scheduler does not answer"
         self._starts: list[DaemonStart] = []
         self._exiting_since: dict[tuple[str, str], float] = {}
         self._closed_since: dict[str, float] = {}
         self._told_of: set[str] = set()
 
     async def wait(self) -> None:
-        """Raises HarnessError, with the cause."""
+        """Returns when the cluster is ready. Otherwise raises HarnessError, with the cause."""
         began = examined_at = self._now()
         try:
             async with asyncio.timeout(TIMEOUT_S):
@@ -59,7 +59,7 @@ class Readiness:
         except (OSError, Refusal) as error:
             if self._runtime.site:
                 raise HarnessError(f"the site's scheduler gives no status: {error}") from None
-            self._last_word = str(error)
+            self._last_error = str(error)
             return False
         return True
 
@@ -78,7 +78,9 @@ class Readiness:
                 self._tell(await self._describe(start))
 
     async def _may_be_waiting(self, start: DaemonStart) -> bool:
-        """A daemon may exit until something that it needs is up: a service such as a database, or the master."""
+        """Returns whether the daemon may be exiting only because the master, or a service such as a database, is not
+        up.
+        """
         topology = self._scheduler.topology
         if any(not host.roles for host in topology.hosts.values()):
             return True
@@ -97,7 +99,7 @@ class Readiness:
         self._closed_since = {host: self._closed_since.get(host, self._now()) for host in closed}
         if lasting := [host for host, since in self._closed_since.items() if self._now() - since >= _CLOSED_S]:
             others = f" and {len(lasting) - 1} more" * (len(lasting) > 1)
-            cause = f"the scheduler has taken {lasting[0]}{others} out of service: {self._last_word}"
+            cause = f"the scheduler has taken {lasting[0]}{others} out of service: {self._last_error}"
             raise HarnessError(f"the cluster cannot start, because {cause}")
 
     def _tell(self, text: str) -> None:
@@ -111,7 +113,7 @@ class Readiness:
 
     async def _describe_cluster(self) -> str:
         one_of_each = {it.daemon: it for it in reversed(self._starts) if it.exits >= _EXITS or not it.is_running}
-        return "\n".join([self._last_word, *[await self._describe(start) for start in one_of_each.values()]])
+        return "\n".join([self._last_error, *[await self._describe(start) for start in one_of_each.values()]])
 
     async def _describe(self, start: DaemonStart) -> str:
         what = f"has exited at least {start.exits} times" if start.exits > 1 else "is not running"
@@ -120,7 +122,9 @@ class Readiness:
             await self._runtime.copy_logs(start.host, Path(folder))
             logs = {path.name.removeprefix(f"{start.host}."): path for path in sorted(Path(folder).iterdir())}
             output = logs.pop("log", None)
-            own = {name: path for name, path in logs.items() if start.daemon[:_STEM].lower() in name.lower()}
+            own = {
+                name: path for name, path in logs.items() if start.daemon[:_LOG_NAME_LETTERS].lower() in name.lower()
+            }
             for name, path in ({"the host's output": output} | (own or logs)).items():
                 if path and (last := _last_lines(path)):
                     lines += [f"the last lines of {name}:", *last]

@@ -1,6 +1,6 @@
-"""Between runs in containers: the next cluster starts while this run goes on, and the last is removed meanwhile.
+"""Saves time between runs in containers.
 
-No cluster serves twice, so each is as clean as a new one.
+While one run goes on, the next cluster starts and the previous cluster is removed. No cluster is used twice.
 """
 
 import os
@@ -15,8 +15,8 @@ from gridquake.runner.clusters.live_cluster import LiveCluster
 from gridquake.runner.interrupts import uninterrupted
 from gridquake.runtimes.protocol import Progress
 
-# Clusters that all start at once only starve each other, and the runs that are under way.
-_CORES_A_LAUNCH = 2
+# Clusters that all start at once slow each other down, and also slow the runs that are under way.
+_CORES_PER_LAUNCH = 2
 
 
 class ClusterSupply:
@@ -25,7 +25,7 @@ class ClusterSupply:
         self._lock = threading.Lock()
         self._coming: list[tuple[object, Plan]] = []
         self._spare: tuple[object, LiveCluster] | None = None
-        self._launches: deque[Future[None]] = deque(maxlen=max(1, (os.cpu_count() or 1) // _CORES_A_LAUNCH))
+        self._launches: deque[Future[None]] = deque(maxlen=max(1, (os.cpu_count() or 1) // _CORES_PER_LAUNCH))
         self._remover = ThreadPoolExecutor(8)
         self._removals: list[Future[None]] = []
 
@@ -41,7 +41,7 @@ class ClusterSupply:
             removal.result()
 
     def expect(self, plans: Iterable[Plan]) -> None:
-        """Those of the runs to come, in order."""
+        """Notes the plans of the coming runs, in the order in which they will run."""
         early = (it for it in plans if not it.lacking and it.setup.runtime_type.may_start_early(it.topology))
         coming = [(_kind_of(plan), plan) for plan in early]
         with self._lock:
@@ -67,7 +67,7 @@ class ClusterSupply:
         return cluster
 
     def give_back(self, cluster: LiveCluster) -> None:
-        """One that has been stopped."""
+        """Removes a cluster that has been stopped. A slow removal goes on in the background."""
         if cluster.runtime.is_slow_to_make:
             self._removals.append(self._remover.submit(cluster.remove))
         else:
@@ -82,7 +82,7 @@ class ClusterSupply:
 
 
 def _kind_of(plan: Plan) -> object:
-    """Equal for runs that either's cluster would do for."""
+    """Returns a key that is equal for two runs if each run could use the other run's cluster."""
     return plan.setup.runtime, plan.setup.folder.file, plan.deployment()
 
 

@@ -1,4 +1,4 @@
-"""Runs the folder's hooks while a daemon hangs, or just after it has crashed, and keeps what they find."""
+"""Runs a scheduler folder's hooks while a daemon hangs or just after a crash, and keeps what the hooks find."""
 
 import asyncio
 from typing import Literal
@@ -18,7 +18,7 @@ _HOOK_TIMEOUT_S = 60
 
 class Evidence:
     def __init__(self, hooks: dict[Trouble, str], journal: Journal, runtime: Runtime, files: RunFiles | None) -> None:
-        # Hooks are written for throwaway hosts: they stop daemons, and move files.
+        # Hooks run only on throwaway hosts, because hooks stop daemons and move files.
         self.hooks = hooks if files and runtime.is_real and runtime.is_confined else {}
         self._journal = journal
         self._runtime = runtime
@@ -32,7 +32,7 @@ class Evidence:
         return "hang" in self.hooks
 
     def collect(self, trouble: Trouble, daemon: str, host: str) -> None:
-        """Once for each daemon: a crash loop would fill the disk with cores."""
+        """Starts the hook, at most once for each daemon. Otherwise a crash loop would fill the disk with core dumps."""
         name = f"{host}.{daemon}.{trouble}"
         if trouble in self.hooks and name not in self._collections:
             self._collections[name] = asyncio.create_task(self._collect(trouble, daemon, host, name))

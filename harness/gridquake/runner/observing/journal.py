@@ -1,4 +1,4 @@
-"""A history as it is being written: recorded, saved, judged, and there to be waited on."""
+"""Records, saves and judges the events of a run as they happen, and lets steps wait for a condition."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from gridquake.planning.plan import Plan
 from gridquake.scenario.amounts import Duration
 from gridquake.verdicts.builder import VerdictBuilder
 
-# Sources vouch several times a second, so a run that is killed loses little.
+# The file is flushed after these events. `Watching` comes several times a second, so a killed run loses little.
 _FLUSHED = (Watching, FaultOrdered, Ended)
 
 
@@ -26,22 +26,22 @@ class Journal:
         self.world = self.judge.world
         self._loop = asyncio.get_running_loop()
         self.recorder = Recorder(self._loop.time, self._take)
-        # The first thing that went wrong in the harness. Nothing can pass after it.
+        # The first error in the harness. After such an error, the run cannot pass.
         self.failure: BaseException | None = None
         self._file = file
-        # Virtual time fills a buffer in a moment.
+        # A run in virtual time needs no flushing, because the buffer fills in a moment.
         self._flushed = _FLUSHED if plan.setup.runtime_type.is_real else ()
         self._waiting: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._will_wake = False
         self._has_failed = asyncio.Event()
-        # Whoever records an event may be a simulated process, which may be frozen next.
+        # Waiters are woken in their own context. A simulated process may record an event and be frozen right after.
         self._own_context = Context()
         if file:
             file.write(encode_line(header))
             file.flush()
 
     def limit(self, name: str) -> float:
-        """For pacing the run, which needs a number even where the scheduler promises none."""
+        """Returns the promised limit, or a default if the scheduler promises none. Use this only to pace the run."""
         promised = self.world.limits[name]
         return promised if promised < inf else LIMITS[name].default or 0
 
@@ -57,11 +57,12 @@ class Journal:
         self._wake()
 
     def elapsed_s(self, since: float) -> float:
-        """Time for which the test machine stood still does not count."""
+        """Returns the seconds that have passed, without the time for which the test machine stood still."""
         now = self.recorder.now()
         return now - since - self.world.coverage.stalled_s(since, now)
 
     async def until(self, condition: Callable[[], object], within_s: float) -> bool:
+        """Waits until the condition holds, and returns whether that happened in time."""
         start = self.recorder.now()
         while not self._holds(condition):
             if (left_s := within_s - self.elapsed_s(start)) < 1e-5:
@@ -81,13 +82,16 @@ class Journal:
             del self._waiting[news]
 
     def _wake(self) -> None:
-        """Only those whose wait may be over: most events end none, and waking a task costs more than asking."""
+        """Wakes only the tasks whose wait may be over.
+
+        Most events end no wait, and a check costs less than a wake-up.
+        """
         self._will_wake = False
         for news, condition in self._waiting.items():
             try:
                 is_over = self.failure or condition()
             except Exception:
-                # Its own task will meet the same error.
+                # The waiting task will meet the same error when it checks the condition.
                 is_over = True
             if is_over and not news.done():
                 news.set_result(None)
@@ -104,9 +108,10 @@ class Journal:
         await self.until(_never, seconds)
 
     def _take(self, event: Event) -> None:
-        # Whoever recorded the event may be a simulated process, which would take the blame.
+        # No error may escape from here. The caller may be a simulated process, which would seem to have crashed.
         try:
-            # An invariant that has failed turns the end into an error, and the file must say so.
+            # The last event is judged before it is saved. An invariant that has raised an exception turns the end into
+            # an error, and the file must say so.
             if is_the_end := type(event) is Ended:
                 self.judge.observe(event)
             if self._file:

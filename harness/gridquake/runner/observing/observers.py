@@ -1,4 +1,4 @@
-"""What goes on beside the steps: looking at the scheduler's view, probing its daemons, watching its hosts."""
+"""Polls the scheduler, probes its daemons and watches its hosts while the steps run."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -23,20 +23,20 @@ class Observers:
         self._scheduler = scheduler
         self._runtime = runtime
         self._tasks: list[asyncio.Task[None]] = []
-        # When each probe that has ended was last sent.
+        # For each probe, the time at which its last finished request was sent.
         self._last_sent: dict[tuple[str, str, str], float] = {}
         self._look_now = asyncio.Event()
         self._reply_time_s = journal.limit("reply_time")
-        # Twenty looks within the tightest limit keep an event's interval a small part of it.
+        # With twenty polls within the tightest limit, the doubt about an event's time is a small part of that limit.
         tightest_s = min(map(journal.limit, ("effect_time", "start_time", "idle_claim_time")))
         self._least_pause_s = runtime.site.poll_every.seconds if runtime.site else 0
         self._look_every_s = max(min(max(tightest_s / 20, 0.1), 5), self._least_pause_s)
         self._evidence = evidence
         self._sees = tuple(a for a in scheduler.sees(scheduler.file) if a != "claims" or not runtime.shared)
-        # The best record there is of the jobs' processes.
+        # The best available record of the jobs' processes.
         self.on_hosts: Aspect = "processes" if "processes" in runtime.sees(runtime.site) else "witnesses"
         self.tick_s = 2.5 * self._look_every_s
-        # Well past the promise, so that giving up is itself proof that the promise was broken.
+        # The time-out is well past the promised time, so a time-out proves that the promise was broken.
         self.timeout_s = 2 * self._reply_time_s
 
     async def start(self) -> None:
@@ -47,7 +47,7 @@ class Observers:
             raise HarnessError("the cluster was ready, but then could not be observed")
 
     async def catch_up(self, aspect: Aspect = "jobs", at_least: float = 0.0) -> bool:
-        """Waits for the record to reach the present, as far as the scheduler will answer."""
+        """Waits until the history is up to date. Returns False if the scheduler does not answer in time."""
         now = max(self._recorder.now(), at_least)
         self.hurry()
         return await self._journal.until(
@@ -60,7 +60,7 @@ class Observers:
 
     async def probe_all(self) -> None:
         if self._least_pause_s:
-            # A site's cap on polling holds here too, so wait for the probes that are due anyway.
+            # A site's limit on polling applies here too, so wait for the regular probes and send no extra probes.
             now, sent = self._recorder.now(), self._last_sent
             await self._journal.until(lambda: all(at >= now for at in sent.values()), self.timeout_s + 2 * self.tick_s)
             return
@@ -140,7 +140,7 @@ class Observers:
         self._recorder.vouch("probe", ("replies",), 0, sent_at)
 
     async def _when_overdue(self, probe: Probe) -> None:
-        """A debugger stops the daemon, so it must wait until the promise is well and truly broken."""
+        """Runs the `hang` hook once the promise is clearly broken, and no sooner: a debugger stops the daemon."""
         sent_at, overdue_s = self._recorder.now(), 1.25 * self._reply_time_s
         while (left_s := overdue_s - self._journal.elapsed_s(sent_at)) > 0:
             await asyncio.sleep(left_s)

@@ -1,4 +1,4 @@
-"""The steps that give the scheduler a command. Each is two events: sent, and answered."""
+"""Carries out the steps that give the scheduler a command. Both the command and its answer are recorded."""
 
 import asyncio
 import textwrap
@@ -18,9 +18,9 @@ from gridquake.scenario import steps
 from gridquake.schedulers.errors import Refusal
 from gridquake.schedulers.protocol import Receipt, Scheduler
 
-# A scheduler without arrays gets one submit for each job.
+# The time-out grows by this much for each job, because a scheduler without arrays gets one submit for each job.
 _PER_JOB_S = 0.25
-# Under load: when this task's next command was meant to be sent.
+# In a load run, this is the time at which the current task's next command was due.
 DUE_AT: ContextVar[float | None] = ContextVar("due_at", default=None)
 
 
@@ -43,7 +43,7 @@ class Commands:
 
     async def _submit(self, step: steps.Submit) -> events.Reply:
         plan = self._plan
-        if await self._is_moot(step, step.after):
+        if await self._must_skip(step, step.after):
             return "refused"
         after = plan.members(step, "after", step.after)
         request = replace(plan.requests[step.as_], after=[self._id(member) for member in after])
@@ -63,8 +63,8 @@ class Commands:
         return await self._send(event, send(), step.may_fail, submission=step.as_)
 
     async def control_jobs(self, step: steps.ControlJob) -> events.Reply:
-        """An array that is named by job gets a command for each of its jobs; the worst reply is returned."""
-        if await self._is_moot(step, [step.job]):
+        """Gives the command, and returns the worst reply. With `by: job`, each job of an array gets its own command."""
+        if await self._must_skip(step, [step.job]):
             return "refused"
         members = self._plan.members(step, "job", [step.job])
         groups = [[member] for member in members] if step.by in ("job", "query") else [members]
@@ -76,7 +76,7 @@ class Commands:
         if step.verb == "start" and any(it.primitive == "power-off" and host in it.hosts for it in faults):
             if step.may_fail:
                 return "refused"
-            raise Abandoned(f"{host} cannot be started while it is powered off; heal it first")
+            raise Abandoned(f"{host} cannot be started while it is powered off; heal the fault first")
         event = events.HostCommand(next(self._numbers), step.verb, step.by, host)
         event.restarts = bool((declared := self._scheduler.file.commands.get(step.verb)) and declared.restarts)
         return await self._send(event, self._scheduler.control_host(step.verb, step.by, host), step.may_fail)
@@ -88,7 +88,7 @@ class Commands:
         return reply
 
     async def depend(self, step: steps.Depend) -> events.Reply:
-        if await self._is_moot(step, [step.job, *step.after]):
+        if await self._must_skip(step, [step.job, *step.after]):
             return "refused"
         after, replies = self._plan.members(step, "after", step.after), []
         for member in self._plan.members(step, "job", [step.job]):
@@ -123,7 +123,7 @@ class Commands:
             self._observers.hurry()
         if answer.reply != "acknowledged" and not may_fail:
             if answer.reply == "refused" and self._is_known_refusal(command):
-                self._plan.lacking.append(f"{command}, and as its folder says, {answer}")
+                self._plan.lacking.append(f"{command}, and as the scheduler's folder says, {answer}")
                 raise Abandoned(self._plan.lacking[-1])
             raise Abandoned(f"{command}, but {answer}")
         return answer.reply
@@ -138,14 +138,20 @@ class Commands:
             return "unanswered", str(error)
 
     def _is_known_refusal(self, command: Command) -> bool:
-        """It is sent all the same: a build that acknowledges it is held to its word."""
+        """Returns whether the scheduler's folder says that this command is refused.
+
+        Such a command is still sent, because a build that acknowledges the command must carry it out.
+        """
         if not isinstance(command, events.JobCommand | events.HostCommand):
             return False
         declared = self._scheduler.file.commands.get(command.verb)
         return bool(declared and command.by in declared.refuses)
 
-    async def _is_moot(self, step: steps.Submit | steps.ControlJob | steps.Depend, jobs: list[str]) -> bool:
-        """A job whose submit was not acknowledged has no id to send. Another lane may still be submitting it."""
+    async def _must_skip(self, step: steps.Submit | steps.ControlJob | steps.Depend, jobs: list[str]) -> bool:
+        """Returns whether to skip a `may_fail` step because a job has no id: its submit was not acknowledged.
+
+        Another lane may still be submitting the job, so this waits for the answer to the submit.
+        """
         names = [job.partition(".")[0] for job in jobs]
         for name in names:
             if name not in self._submits:

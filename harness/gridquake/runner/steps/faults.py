@@ -1,4 +1,4 @@
-"""The steps that break the cluster and heal it. A fault counts only once it is seen to take effect."""
+"""Carries out the steps that break and heal the cluster. A fault counts only once it is seen to take effect."""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -26,7 +26,7 @@ from gridquake.runtimes.protocol import CannotMake, Runtime
 from gridquake.scenario import steps
 
 _SUPERVISOR_S = 3
-# How long an effect may take to show, and how often it is looked for.
+# How long a fault's effect may take to show, and how often the harness looks for the effect.
 CONFIRM_S, _CONFIRM_EVERY_S = 8, 0.1
 
 
@@ -63,11 +63,11 @@ class Faults:
 
     async def heal(self, step: steps.Heal) -> None:
         if step.fault != "all" and step.fault not in self._labels:
-            raise Abandoned(f"the fault {step.fault} is to be healed, and has not been made yet")
+            raise Abandoned(f"the fault {step.fault} cannot be healed, because it has not been made yet")
         await self._heal([active for active in self._active if step.fault in ("all", active.label)])
 
     def order_own(self, name: str, hosts: list[str]) -> int:
-        """For a fault that a test makes, checks and undoes itself."""
+        """Records a fault that the test makes, checks and undoes by itself. Returns the fault's number."""
         self._journal.record(ordered := FaultOrdered(next(self._numbers), name, "script", hosts))
         return ordered.fault
 
@@ -81,25 +81,25 @@ class Faults:
         self._active.append(active)
         self._labels.add(active.label)
         self._journal.record(active.ordered)
-        async with active.turn:
+        async with active.lock:
             await self._strike(active)
             self._journal.record(FaultChecked(active.fault.id, True))
             active.confirmed_at = self._journal.recorder.now()
             if active.fault.how.every:
-                # That it comes back is part of its effect.
-                await self._come_again(active)
+                # A repeating fault has taken effect only when it has struck a second time.
+                await self._strike_again(active)
                 active.repeating = asyncio.create_task(self._repeat(active))
             elif active.fault.how.nature.is_momentary:
                 self._self_healing.add(task := asyncio.create_task(self._heal_once_back(active)))
                 task.add_done_callback(self._self_healing.discard)
 
     async def _heal_once_back(self, active: ActiveFault) -> None:
-        """Left open, a kill would excuse all that came after it."""
+        """Heals a momentary fault when its daemons are back. A kill that stayed open would excuse all later events."""
         try:
             await self._journal.until(lambda: active.ending.is_set() or not self._still_down([active]), inf)
             await self._heal([active])
         except Abandoned:
-            # It is still in force, for the test's own `heal` to meet.
+            # The fault stays in force, so the test's own `heal` step will report the problem.
             pass
         except Exception as error:
             self._journal.fail(error)
@@ -123,7 +123,7 @@ class Faults:
         fault, journal, up = active.fault, self._journal, self._world.daemons_up
         if fault.how.nature.kills:
             missed = fault.how.nature.is_momentary and {it.host for it in active.victims} != set(fault.hosts)
-            # A daemon may take its time over SIGTERM.
+            # A daemon may be slow to exit after SIGTERM.
             within_s = max(CONFIRM_S, journal.limit("effect_time"))
             if missed or not await journal.until(
                 lambda: not any(up.get((it.host, it.daemon)) is it for it in active.victims), within_s
@@ -138,9 +138,9 @@ class Faults:
 
     async def _repeat(self, active: ActiveFault) -> None:
         while not active.ending.is_set():
-            await self._come_again(active)
+            await self._strike_again(active)
 
-    async def _come_again(self, active: ActiveFault) -> None:
+    async def _strike_again(self, active: ActiveFault) -> None:
         assert active.fault.how.every
         every_s, ending = self._journal.seconds(active.fault.how.every), active.ending.is_set
         if not active.fault.how.nature.is_momentary:
@@ -151,9 +151,9 @@ class Faults:
             await self._strike(active)
 
     async def _heal(self, healing: list[ActiveFault]) -> None:
-        async with AsyncExitStack() as turns:
+        async with AsyncExitStack() as locks:
             for active in healing:
-                await turns.enter_async_context(active.turn)
+                await locks.enter_async_context(active.lock)
                 active.ending.set()
             healing = [active for active in healing if active in self._active]
             for active in healing:
@@ -161,7 +161,7 @@ class Faults:
             repeats = await asyncio.gather(*(it.repeating for it in healing if it.repeating), return_exceptions=True)
             await self._lift(healing[::-1])
             if any(active.victims for active in healing):
-                # A new process is not yet a listening one, and the next step may be a command.
+                # A new process may not be listening yet, and the next step may be a command.
                 await self._observers.catch_up()
             for active in healing:
                 self._active.remove(active)

@@ -1,4 +1,4 @@
-"""Steps that run side by side: those of `together`, and those that `when` holds back for their moment."""
+"""Runs steps side by side: the lanes of a `together` step, and the steps that `when` holds back."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Coroutine
@@ -16,10 +16,10 @@ class Lanes:
         journal: Journal,
         waits: Waits,
         perform: Callable[[steps.Step], Awaitable[object]],
-        attend: Callable[[Collection[steps.When]], Coroutine[Any, Any, None]],
+        watch_closely: Callable[[Collection[steps.When]], Coroutine[Any, Any, None]],
     ) -> None:
-        self._attend = attend
-        self._attending: asyncio.Task[None] | None = None
+        self._watch_closely = watch_closely
+        self._watching: asyncio.Task[None] | None = None
         self._journal = journal
         self._waits = waits
         self._perform = perform
@@ -39,8 +39,8 @@ class Lanes:
 
         self._tasks.append(task := asyncio.create_task(fire()))
         self._waiting[task] = step
-        if not self._attending or self._attending.done():
-            self._attending = asyncio.create_task(self._attend(self._waiting.values()))
+        if not self._watching or self._watching.done():
+            self._watching = asyncio.create_task(self._watch_closely(self._waiting.values()))
 
     def raise_failure(self) -> None:
         for task in self._tasks:
@@ -48,19 +48,26 @@ class Lanes:
                 task.result()
 
     async def finish(self, *, patiently: bool) -> None:
-        """A step whose moment never came has tested nothing."""
-        # A lane may arm another.
+        """Waits for all lanes to end.
+
+        Raises Abandoned if a `when` step never fired, because that step tested nothing.
+        """
+        # A lane may itself contain a `when` step, which adds a task.
         while not all(task.done() for task in self._tasks):
             if patiently:
                 await self._journal.until(lambda: not self._waiting, self._waits.patience_s)
             for task in self._waiting:
                 task.cancel()
             await asyncio.wait(self._tasks)
-        if self._attending:
-            self._attending.cancel()
+        if self._watching:
+            self._watching.cancel()
         self.raise_failure()
         for step in self._waiting.values():
-            moment = f"{step.acknowledged} was acknowledged" if step.acknowledged else f"it was {' or '.join(step.is_)}"
+            moment = (
+                f"{step.acknowledged} was acknowledged"
+                if step.acknowledged
+                else f"its subject was {' or '.join(step.is_)}"
+            )
             raise Abandoned(f"a `when` step never saw that {moment}")
 
     async def _run(self, lane: list[steps.Step]) -> None:
@@ -69,6 +76,6 @@ class Lanes:
 
 
 async def _all(*work: Awaitable[None]) -> None:
-    """None is cut short by another's failure: a fault that is half made could not be healed."""
+    """Waits for all the work, and only then raises the first failure. A half-made fault could not be healed."""
     for failure in filter(None, await asyncio.gather(*work, return_exceptions=True)):
         raise failure

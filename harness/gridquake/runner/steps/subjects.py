@@ -1,4 +1,4 @@
-"""What a step watches: jobs as the scheduler sees them, jobs as their witnesses do, or hosts."""
+"""The things that a step can watch: a job as the scheduler shows it, a job's process, or a host."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ class Subject:
     name: str
     title: str
     state: Callable[[], str]
-    # Whether the witness bears the state out. The scheduler's word may come a moment before its record.
-    borne_out: Callable[[], bool] = lambda: True
-    # Whether only a `finish` step ends it.
+    # Whether the job's witness confirms the state. The scheduler may show a state a moment before the witness does.
+    is_confirmed: Callable[[], bool] = lambda: True
+    # Whether only a `finish` step ends the job.
     waits_to_be_told: bool = False
     is_a_host: bool = False
 
     def is_in(self, states: list[str]) -> bool:
-        return self.state() in states and self.borne_out()
+        return self.state() in states and self.is_confirmed()
 
 
 def subjects_of(step: steps.Watch, plan: Plan, world: World) -> list[Subject]:
@@ -44,7 +44,7 @@ def subjects_of(step: steps.Watch, plan: Plan, world: World) -> list[Subject]:
 def _job(member: Member, world: World) -> Subject:
     job, payload = world.job(member.name), member.request.payload
 
-    def borne_out() -> bool:
+    def is_confirmed() -> bool:
         if payload.unwitnessed or job.state not in ("succeeded", "running"):
             return True
         if job.state == "succeeded":
@@ -52,4 +52,4 @@ def _job(member: Member, world: World) -> Subject:
         return job.process_state == "running" and job.starts >= job.spans
 
     waits_to_be_told = payload.waits in ("until-told", "stubbornly")
-    return Subject(job.name, f"job {job.name}", lambda: job.state or "unlisted", borne_out, waits_to_be_told)
+    return Subject(job.name, f"job {job.name}", lambda: job.state or "unlisted", is_confirmed, waits_to_be_told)

@@ -1,4 +1,7 @@
-"""For the steps that may accuse: what became of each subject, event by event. A state may be gone by the next turn."""
+"""Follows each subject event by event, for the steps that can report a violation.
+
+A step cannot rely on the current state alone, because a state may be over before the step's task runs again.
+"""
 
 from math import inf
 from typing import NamedTuple
@@ -9,7 +12,7 @@ from gridquake.runner.steps.subjects import Subject
 
 TOPICS: tuple[Topic, ...] = (events.JobSeen, events.JobUnlisted, events.AttemptStarted, events.JobCommand)
 TOPICS += ("start", "exit", events.ProcessSeen, events.DaemonStarted, events.DaemonExited)
-# The states that a job may have been in just before each of these, though no look showed it.
+# The states in which a job may have been just before a start or a command, even if no poll showed them.
 _BEFORE_A_START = {"queued", "running"}
 _BEFORE = {"release": {"held", "queued"}, "continue": {"suspended", "stopped"}}
 
@@ -21,17 +24,17 @@ class Change(NamedTuple):
 
 
 class Arrivals:
-    """When each subject first was in a wanted state."""
+    """Records when each subject first reached a wanted state."""
 
     def __init__(self, subjects: list[Subject], wanted: list[str], since: float) -> None:
-        """What was seen before `since` may be out of date."""
+        """A state that was seen before the time `since` may be out of date."""
         self._subjects = {subject.name: subject for subject in subjects}
         self._wanted = wanted
         self._since = since
         self._there_at_first = {subject.name for subject in subjects if subject.is_in(wanted)}
         self._exited_at: dict[str, float] = {}
         self.came: dict[str, Change] = {}
-        # Those that may have been there between two looks.
+        # The subjects that may have been in a wanted state between two polls.
         self.in_doubt: set[str] = set()
 
     def take(self, event: events.Event) -> None:
@@ -58,7 +61,7 @@ class Arrivals:
 
 
 class Departures:
-    """When each subject first was out of the states that it should stay in."""
+    """Records when each subject first left the states in which it should stay."""
 
     def __init__(self, subjects: list[Subject], stays: list[str], now: float) -> None:
         self._subjects = {subject.name: subject for subject in subjects}
