@@ -1,1 +1,1 @@
-"""Checks a test against the cluster that it will get, before anything starts."""
+"""Checks a test against the cluster that the test will get, before anything starts."""

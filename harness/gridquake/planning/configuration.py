@@ -1,4 +1,7 @@
-"""The settings that each host starts with: the folder's, then its traits', then the test's own."""
+"""Works out the settings that each host starts with.
+
+The scheduler folder's settings come first. The traits' settings override them, and the test's own settings come last.
+"""
 
 from gridquake.history.primitives import NATURES, Primitive
 from gridquake.planning.setup import Setup
@@ -17,11 +20,11 @@ class Configuration:
         self._setup = setup
         self._file = file = setup.folder.file
         self._topology = topology
-        self._folders = file.variables(file.config)
+        self._folder_settings = file.variables(file.config)
         setup.adapter.check_settings(file, needs, "config", needs.config)
-        self._tests = file.variables(needs.config)
+        self._test_settings = file.variables(needs.config)
         self._traits: dict[str, dict[str, str]] = {host: {} for host in topology.hosts}
-        # Once the cluster has started, it is too late for more.
+        # True once the cluster has started. No setting can be added after that.
         self.is_fixed = False
         for trait in needs.traits:
             self.prepare_for(needs, trait, None)
@@ -40,15 +43,17 @@ class Configuration:
             variables = self._file.variables(config)
             for each in hosts:
                 if self.is_fixed and not variables.items() <= self._traits[each].items():
-                    fix = f"name it in the mark, as in chaos(traits={name!r}), or submit this job first"
-                    source.fail("traits", f"the trait {name} needs settings, and the cluster has started; {fix}")
+                    fix = f"name the trait in the mark, as in chaos(traits={name!r}), or submit this job first"
+                    source.fail(
+                        "traits", f"the trait {name} needs settings, but the cluster has already started; {fix}"
+                    )
                 self._traits[each] |= variables
 
     def prepare_for_fault(self, source: Model, key: str, name: str) -> None:
         primitives = {how.primitive for how in parts_of(find_fault(source, key, name)) if how.primitive}
         if self.is_fixed and not self._setup.site and (primitives - self.primitives) & _SET_UP_FIRST:
-            fix = f"name it in the mark, as in chaos(faults={name!r})"
-            source.fail(key, f"the cluster must be set up for {name}, and it has started; {fix}")
+            fix = f"name the fault in the mark, as in chaos(faults={name!r})"
+            source.fail(key, f"the cluster must be set up for {name}, but the cluster has already started; {fix}")
         self.primitives |= primitives
 
     def older_build(self) -> OlderBuild | None:
@@ -57,11 +62,11 @@ class Configuration:
 
     def environments(self) -> dict[str, dict[str, str]]:
         build = self._setup.defect or self._setup.variant
-        last = self._tests | ({BUILD_VARIABLE: build} if build else {})
+        last = self._test_settings | ({BUILD_VARIABLE: build} if build else {})
         if backups := self._topology.with_role("backup"):
             last["GRIDQUAKE_BACKUP"] = self._topology.hosts[backups[0]].hostname
         topology = self._topology
-        environments = {host: self._folders | traits | last for host, traits in self._traits.items()}
+        environments = {host: self._folder_settings | traits | last for host, traits in self._traits.items()}
         if not topology.packing:
             return environments
         packs: dict[str, list[Host]] = {}

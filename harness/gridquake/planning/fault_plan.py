@@ -1,4 +1,4 @@
-"""A `fault` step, resolved against its cluster."""
+"""Checks a `fault` step against its cluster, and finds the hosts that the fault strikes."""
 
 from collections.abc import Iterator
 
@@ -44,14 +44,17 @@ class FaultPlan:
         return Fault(number, how, self.hosts, peers, self._step.daemon if _takes_a_daemon(how) else None)
 
     def felt_on(self, how: NamedFault) -> list[str]:
-        """A backup shares its master's spool."""
+        """Returns the hosts that the fault affects.
+
+        A backup shares its master's spool, so a spool fault can affect both.
+        """
         topology = self._layout.topology
         sharing = [*topology.with_role("master"), *topology.with_role("backup")]
         shared = how.nature.needs_spool and how.nature.starves and set(sharing) & set(self.hosts)
         return list(dict.fromkeys([*self.hosts, *sharing])) if shared else self.hosts
 
     def objections(self) -> Iterator[str]:
-        """Why it cannot be made here."""
+        """Yields each reason why the fault cannot be made in this cluster."""
         layout, name = self._layout, self._step.name
         setup, file = layout.setup, layout.setup.folder.file
         for fault in map(self.fault, self.parts):

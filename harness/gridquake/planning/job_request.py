@@ -1,4 +1,4 @@
-"""Turns a `submit` step into what an adapter is asked for."""
+"""Turns a `submit` step into a request for the scheduler's adapter."""
 
 from dataclasses import replace
 
@@ -15,7 +15,9 @@ def job_request(step: steps.Submit, file: SchedulerFile, count: int, host: str |
         if payload.unwitnessed or step.lasts.promise:
             step.fail("lasts", "give a plain duration, such as 2s, and a payload that has a witness")
         if payload.waits in ("stubbornly", "for-ever"):
-            step.fail("lasts", f"this would make {step.payload} a payload like any other; take one of the two out")
+            step.fail(
+                "lasts", f"`lasts` would make {step.payload} a payload like any other; remove `lasts` or the payload"
+            )
         payload = payload.lasting(step.lasts.seconds)
     for trait in traits:
         payload = payload if trait.exit_status is None else replace(payload, ending=str(trait.exit_status))

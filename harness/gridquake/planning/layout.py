@@ -1,4 +1,4 @@
-"""The hosts that a test will get, what can be seen and done there, and the names of its hosts and jobs."""
+"""Describes the cluster that a test will get: its hosts, its jobs, and what can be seen and done there."""
 
 import re
 from random import Random
@@ -15,7 +15,10 @@ from gridquake.schedulers.protocol import JobRequest
 
 
 class NoSuchHost(InputError):
-    """A mistake in a user's own scenario. In a built-in one, it only means that this cluster is another shape."""
+    """A step names a host that the cluster does not have.
+
+    In a user's scenario this is a mistake. A built-in scenario is only `unsupported` on such a cluster.
+    """
 
     def __init__(self, name: str, message: str) -> None:
         super().__init__(message)
@@ -36,7 +39,7 @@ class Member(NamedTuple):
 class Layout:
     def __init__(self, setup: Setup, needs: Needs) -> None:
         self.setup = setup
-        # What the test needs, and the scheduler or the runtime cannot do.
+        # The things that the test needs, but that the scheduler or the runtime cannot do.
         self.lacking: list[str] = []
         self.requests: dict[str, JobRequest] = {}
         self._file = setup.folder.file
@@ -59,18 +62,18 @@ class Layout:
 
     @property
     def has_own_users(self) -> bool:
-        """Whether a command by user reaches that user's jobs of this run, and no others."""
+        """Whether a command with `by: user` can reach only the jobs of this run."""
         return self.setup.runtime_type.is_confined or not (self.setup.site or self._file.users)
 
     def daemons(self, host: str) -> dict[str, str]:
-        """Each of the host's daemons, with the pattern that finds it."""
+        """Returns each of the host's daemons, with the pattern that finds the daemon's process."""
         roles = self.topology.hosts[host].runs_as
         patterns = {name: its.process.regex.pattern for name, its in self._file.daemons.items() if its.role in roles}
         packing = self.topology.hosts[host].pack and self.topology.packing
         return dict.fromkeys(patterns, packing.process.regex.pattern.replace("{host}", host)) if packing else patterns
 
     def touched_by(self, step: steps.Run) -> Touched | None:
-        """Returns None if the step does not say what it touches."""
+        """Returns the jobs and hosts that the step touches, or None if the step does not say."""
         touched = Touched()
         for name in () if step.touches == ["nothing"] else step.touches:
             is_a_job = name.partition(".")[0] in self.requests
@@ -85,7 +88,7 @@ class Layout:
         return [Member(request, at) for request, positions in self.named(step, key, names) for at in positions]
 
     def named(self, step: Model, key: str, names: list[str]) -> list[tuple[JobRequest, range]]:
-        """A name is a whole submission's, or one job's of an array, as in `many.3`."""
+        """Looks up job names. A name means a whole submission, or one job of an array, as in `many.3`."""
         named = []
         for name in names:
             group, dot, index = name.partition(".")
@@ -117,21 +120,21 @@ class Layout:
         if not needs.backup:
             topology = topology.without("backup")
         elif setup.site or not topology.with_role("backup"):
-            self.lacking.append(f"it needs a host with the role `backup`, and {setup.scheduler} has none here")
+            self.lacking.append(f"the test needs a host with the role `backup`, and {setup.scheduler} has none here")
         if setup.site:
             topology = setup.site.topology(topology)
-            # With none named, jobs go wherever the scheduler puts them.
+            # If the site names no agents, jobs go wherever the scheduler puts them.
             most = len(topology.with_role("agent")) or 1
         elif len(topology.hosts[topology.with_role("agent")[0]].roles) > 1:
-            # A copy of it would be a second master, too.
+            # The first agent has other roles too, so a copy of that agent would be a second master.
             most = len(topology.with_role("agent"))
             if (setup.hosts or most) != most:
-                self.lacking.append("its first agent has other roles too, so the number of hosts is fixed")
+                self.lacking.append("the cluster's first agent has other roles too, so the number of hosts is fixed")
         else:
             most = setup.hosts or setup.runtime_type.max_hosts
             topology = topology.with_agents(max(setup.hosts or len(topology.with_role("agent")), needs.agents))
         if needs.agents > most:
-            self.lacking.append(f"it needs {needs.agents} agents, and can have only {most}")
+            self.lacking.append(f"the test needs {needs.agents} agents, and can have only {most}")
         return topology
 
     def _with_groups(self, topology: Topology, needs: Needs) -> Topology:

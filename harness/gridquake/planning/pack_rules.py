@@ -1,4 +1,4 @@
-"""What cannot be done to an agent that shares its container with many others."""
+"""Lists what cannot be done to an agent in a pack. Such an agent shares its container with many other agents."""
 
 from collections.abc import Iterator
 
@@ -21,6 +21,6 @@ def fault_objections(topology: Topology, step: steps.Inject, fault: Fault) -> It
     cuts_off = fault.primitive == "drop" and not (fault.how.one_way or step.peers)
     named_peers = fault.peers if step.peers else []
     if (any(packed) and not (all(packed) and cuts_off)) or any(topology.hosts[peer].pack for peer in named_peers):
-        yield f"{step.name} cannot be made on an agent in a pack, which can only be cut off from all others"
+        yield f"{step.name} cannot be made on an agent in a pack, which can only be cut off from all other hosts"
     if fault.how.nature.strikes == "connections" or fault.primitive == "upgrade":
         yield f"{step.name} cannot be made in a cluster whose agents are in packs"

@@ -1,4 +1,4 @@
-"""Checks a test's needs and steps against the cluster that it will get, and resolves the names in them.
+"""Checks a test's needs and steps against the test's cluster, and resolves the names in the steps.
 
 A mistake raises InputError. What the scheduler or the runtime cannot do is listed in `lacking`.
 """
@@ -29,7 +29,6 @@ MAX_JOBS = 1_000_000
 class Plan(Layout):
     def __init__(self, setup: Setup, needs: Needs) -> None:
         super().__init__(setup, needs)
-        # Read now, so that a mistake in the file is found before anything starts.
         self.known = setup.known
         self.tests = needs.tests
         self._labels: set[str] = set()
@@ -43,7 +42,7 @@ class Plan(Layout):
                 f"{setup.defect} costs real memory or processor time, which virtual time does not count"
             )
         if needs.config and (setup.site or self._file.config_prefix is None):
-            why = "it is running already" if setup.site else "it has no config_prefix"
+            why = "the site is running already" if setup.site else "its folder has no config_prefix"
             self.lacking.append(f"{setup.scheduler} cannot be configured: {why}")
         if setup.runtime == "local" and not self._file.local:
             self.lacking.append(f"{setup.scheduler} does not say, under `local`, how to start its hosts as processes")
@@ -52,7 +51,7 @@ class Plan(Layout):
         self._require_mapped(needs, "traits", "trait", needs.traits, self._file.traits)
 
     def check_topology(self) -> None:
-        """Raises InputError for a mistake in the Compose file. Call it only before a run, because it is slow."""
+        """Raises InputError for a mistake in the Compose file. The check is slow, so call it only before a run."""
         if not self.lacking:
             self.setup.runtime_type.check_topology(self.topology)
 
@@ -76,7 +75,10 @@ class Plan(Layout):
         )
 
     def prepare_for(self, step: steps.Step) -> None:
-        """Some traits and faults change the set-up, so a file's steps are all seen here before the first is added."""
+        """Adds what the step's traits or fault need to the cluster's set-up.
+
+        Call this for all the steps of a file before the first step is added.
+        """
         if isinstance(step, steps.Submit):
             host = self.host(step, step.host) if step.host else None
             for trait in step.traits:
@@ -128,11 +130,14 @@ class Plan(Layout):
 
     def _check_observable(self, step: steps.Wait | steps.When | steps.Expect) -> None:
         states = step.stays if isinstance(step, steps.Expect) else step.is_
-        # A witness shows that it has started or ended by itself, but not that it is stopped, or is still there.
+        # A witness shows that its job has started or has ended by itself. A witness cannot show that the job is
+        # stopped, or that the job still exists.
         unwitnessable = "stopped" in states or (isinstance(step, steps.Expect) and "running" in states)
         for aspect, needed in (("daemons", step.host), ("processes", step.witness and unwitnessable)):
             if needed and aspect not in self.seen:
-                self.lacking.append(f"it needs a record of {aspect}, which {self.setup.runtime} does not give here")
+                self.lacking.append(
+                    f"the test needs a record of {aspect}, which {self.setup.runtime} does not give here"
+                )
 
     def _check_tests(self, needs: Needs) -> None:
         setup = self.setup
@@ -141,7 +146,7 @@ class Plan(Layout):
                 own = (
                     ""
                     if closest(name, INVARIANTS)
-                    else ". Name the file of your own in [tool.gridquake], as `invariants`"
+                    else ". For an invariant of your own, name its file in [tool.gridquake], as `invariants`"
                 )
                 needs.fail("tests", unknown("invariant", name, INVARIANTS) + own, name)
             if unseen := INVARIANTS[name].lacking(self.seen):
@@ -168,9 +173,9 @@ class Plan(Layout):
         host = self.host(step, step.host, roles=("agent", "submit")) if step.host else None
         agents = self.topology.with_role("agent")
         if step.spans > 1 and (self.setup.site or step.spans > len(agents)):
-            self.lacking.append(f"job {step.as_} needs {step.spans} agents that are ours to use")
+            self.lacking.append(f"job {step.as_} needs {step.spans} agents that the test may use")
         if not host and self.setup.site and "local" not in step.traits and agents:
-            # Only the named hosts are watched, and only they are ours to use.
+            # The job goes to one of the site's named hosts, because only those hosts are watched and may be used.
             host = agents[len(self.requests) % len(agents)]
         self.prepare_for(step)
         if not (self.setup.site or self.setup.adapter.has_user(self._file, step.user)):
@@ -186,14 +191,14 @@ class Plan(Layout):
         size, file = step.count.size, self._file
         self._require_mapped(step, "traits", "trait", step.traits, file.traits)
         self._require_mapped(step, "count", "size", [size] if size else [], file.sizes)
-        # With an unmapped size the test will not run, but its later steps are still checked: allow any index.
+        # With an unmapped size the test will not run. Its later steps are still checked, so any index is allowed.
         count = file.sizes.get(size, MAX_COUNT) if size else step.count.number
         self._submitted += 0 if self.lacking or self.setup.under_load else count
         if self._submitted > MAX_JOBS:
             step.fail("count", f"more than the limit of {MAX_JOBS:,} jobs in one run")
         self.requests[step.as_] = request = job_request(step, file, count, host)
         if request.payload.ending == "out-of-memory" and not self.setup.runtime_type.is_confined:
-            self.lacking.append("a job that uses up all memory needs a container to hold it")
+            self.lacking.append("a job that uses up all memory needs a container to run in")
 
     def _add_fault(self, step: steps.Inject) -> None:
         self._witnessed(step, "host_of", [step.host_of] if step.host_of else [])
@@ -207,19 +212,25 @@ class Plan(Layout):
                 step.fail(key, f"the payload of {request.name} has no witness", request.name)
 
     def _require_mapped(self, source: Model, key: str, kind: str, names: list[str], mapped: Collection[str]) -> None:
-        """Another scheduler may have it. But a slip must not be skipped as unsupported."""
+        """Makes the test `unsupported` if this scheduler does not map a name, which another scheduler may map.
+
+        A name that looks like a typing mistake raises InputError, so that the test is not skipped by accident.
+        """
         for name in (name for name in names if name not in mapped):
             if closest(name, mapped, likeness=0.8):
                 source.fail(key, unknown(kind, name, mapped), name)
             self.lacking.append(f"{self.setup.scheduler} does not map the {kind} {name}")
 
     def _require_promised(self, duration: Duration | None, *, is_judged: bool) -> None:
-        """A default will do to pace a run, but not to accuse a scheduler that promises nothing."""
+        """Makes the test `unsupported` if the duration needs a promise that the scheduler does not make.
+
+        A default value is good enough to pace a run, but not to report a violation.
+        """
         if duration and (name := duration.promise):
             rule, has_default = self._file.promises.get(name), LIMITS[name].default is not None
             is_none = rule.value == "none" if rule else not has_default
             if is_none and (is_judged or not has_default):
-                self.lacking.append(f"it needs a {name}, and {self.setup.scheduler} promises none")
+                self.lacking.append(f"the test needs a {name}, and {self.setup.scheduler} promises none")
 
     def _require(self, capability: str) -> None:
         if not self.can(capability):
@@ -227,7 +238,7 @@ class Plan(Layout):
 
 
 def plan_for(setup: Setup, scenario: Scenario) -> Plan:
-    # A run may be in another process than the one that chose its setup.
+    # The secrets are learnt again, because the run may be in a different process from the one that chose the setup.
     setup.learn_secrets()
     learn_secrets(scenario.needs.config)
     return Plan(setup, scenario.needs)
@@ -242,5 +253,5 @@ def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
     except NoSuchHost as error:
         if not scenario.built_in:
             raise
-        plan.lacking.append(f"it needs a host {error.name}, and this cluster has none")
+        plan.lacking.append(f"the test needs a host {error.name}, and this cluster has none")
     return plan

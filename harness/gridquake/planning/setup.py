@@ -1,4 +1,4 @@
-"""What to test and where: the user's choices, checked against each other."""
+"""Holds the user's choices of what to test and where, and checks the choices against each other."""
 
 import shlex
 from dataclasses import dataclass, field
@@ -28,9 +28,9 @@ class Setup:
     rough_network: bool = False
     hosts: int | None = None
     seed: int = 0
-    # None keeps no files.
+    # With None, the run saves no files.
     out: Path | None = None
-    # By default, each is the scheduler folder's own.
+    # By default, these two files are taken from the scheduler's folder.
     site_file: Path | None = None
     known_file: Path | None = None
     # The contents of these two files. `choose` reads each file once, because the file may be a pipe.
@@ -56,7 +56,7 @@ class Setup:
         if self.keep_failed and self.runtime != "docker":
             raise InputError("only a cluster in containers can be kept; choose the docker runtime")
         if self.site_file and self.runtime != "attach":
-            raise InputError("a site is for the attach runtime")
+            raise InputError("a site is for the attach runtime only")
         if self.site and (self.hosts or self.folder.file.adapter == "reference"):
             raise InputError(
                 "the attach runtime needs a scheduler that runs on the site, and takes its hosts from there"
@@ -83,7 +83,7 @@ class Setup:
             learn_secrets(dict(variables))
 
     def replay(self, command: list[str], prefix: str = "--") -> str:
-        """The command line that makes the same choices."""
+        """Returns the command line that makes the same choices."""
         choices = {name: getattr(self, name) for name in ("scheduler", "runtime", "defect", "variant", "hosts", "seed")}
         choices |= {"site": self.site_file, "known": self.known_file}
         options = [f"{prefix}{name}={value}" for name, value in choices.items() if value is not None]

@@ -1,4 +1,4 @@
-"""What a guest may not do. Each objection makes a test `unsupported`, before anything is touched."""
+"""Lists what a test may not do on a site. Each objection makes the test `unsupported` before anything is touched."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,7 @@ def objections(layout: Layout, site: Site, step: steps.Step) -> Iterator[str]:
         case steps.Submit():
             request = layout.requests[step.as_]
             yield from unless_unprivileged("submit", "status", "setting", "cancel", "cleanup")
-            yield from unless_unprivileged("claims", "slots", "closed") if site.dedicated else ()
+            yield from unless_unprivileged("claims", "slots", "closed", "preemptions") if site.dedicated else ()
             if request.payload.is_a_fault:
                 yield from unless_allowed(
                     f"the payload {step.payload}", "faults", [request.host] if request.host else []
@@ -34,9 +34,9 @@ def objections(layout: Layout, site: Site, step: steps.Step) -> Iterator[str]:
                     yield f"the `submit` of {layout.setup.scheduler} would ignore the site's {name}"
             # A load run keeps to the cap by waiting for its jobs to end.
             if not layout.setup.under_load and sum(each.count for each in layout.requests.values()) > site.max_jobs:
-                yield f"it submits more than the site's max_jobs of {site.max_jobs}"
+                yield f"the test submits more than the site's max_jobs of {site.max_jobs}"
             if not layout.can("cancel by job"):
-                yield f"{layout.setup.scheduler} cannot cancel jobs, so they could be left behind"
+                yield f"{layout.setup.scheduler} cannot cancel jobs, so jobs could be left behind"
             traits = {name: file.traits[name] for name in step.traits if name in file.traits}
             yield from (f"the trait {n} needs settings changed" for n, t in traits.items() if t.config or t.host_config)
         case steps.ControlJob():
