@@ -1,1 +1,1 @@
-"""What a test that is written in Python calls."""
+"""The API for tests that are written in Python."""

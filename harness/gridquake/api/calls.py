@@ -1,4 +1,4 @@
-"""Turns a Python test's calls into steps, to be performed now or noted for a lane."""
+"""Turns a Python test's calls into steps. A step is performed at once, or is noted for `together` or `when`."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -10,17 +10,17 @@ from gridquake.runner.run import Run
 from gridquake.scenario import steps
 from gridquake.scenario.yaml_file import Model, node_of
 
-# A test's mistake is in the test, so pytest need not show our frames.
+# A mistake is in the user's test, so pytest does not need to show this module's frames.
 __tracebackhide__ = True
-# While a function is called only to note its steps: those so far.
+# The steps noted so far, while a function is being called only to note its steps.
 LANE: ContextVar[list[object] | None] = ContextVar("lane", default=None)
-# Within the `with` block of a fault such as a reboot: its name.
+# The name of a fault that has healed itself, such as a reboot, while the test is in that fault's `with` block.
 OVER_ALREADY: ContextVar[str] = ContextVar("over_already", default="")
 T = TypeVar("T")
 
 
 def perform(run: Run, verb: str, **arguments: object) -> Any:
-    """Goes through the same checks as a step in a file."""
+    """Performs or notes one step. The step gets the same checks as a step in a file."""
     if fault := OVER_ALREADY.get():
         raise InputError(f"{fault} has healed itself before its `with` block begins; put this step after the block")
     if (lane := LANE.get()) is not None:
@@ -32,13 +32,13 @@ def perform(run: Run, verb: str, **arguments: object) -> Any:
 
 
 def look(run: Run, reader: Callable[[World], T]) -> T:
-    """At the present, and not as it was before the last command."""
+    """Reads the cluster's state after bringing the state up to date, so that the last command is included."""
     run.consult(lambda experiment: experiment.parts.observers.catch_up())
     return run.read(reader)
 
 
 def noted(work: Callable[[], object]) -> list[object]:
-    """The steps that a function would take."""
+    """Returns the steps that a function would take, without performing them."""
     lane: list[object] = []
     token = LANE.set(lane)
     try:

@@ -1,4 +1,4 @@
-"""The `cluster` that a test written in Python gets. Each call is one step of a scenario."""
+"""The `cluster` fixture of a Python test. Each call is one step of a scenario."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -17,13 +17,13 @@ from gridquake.scenario.faults import find_fault
 from gridquake.scenario.yaml_file import Model, decode, node_of
 
 __all__ = ["Cluster", "Fault", "Host", "Job", "Witness"]
-# A test's mistake is in the test, so pytest need not show our frames.
+# A mistake is in the user's test, so pytest does not need to show this module's frames.
 __tracebackhide__ = True
 Hosts = Host | str | Sequence[Host | str]
 
 
 class Fault(ABC):
-    """A fault of your own. Its methods may run commands on the host."""
+    """The base class for a fault of your own. The methods may run commands on the host."""
 
     @abstractmethod
     def inject(self, host: Host) -> None: ...
@@ -90,7 +90,10 @@ class Cluster:
     def fault(
         self, fault: str | Fault, on: Hosts, peers: Hosts | None = None, *, daemon: str | None = None
     ) -> AbstractContextManager[None]:
-        """Takes a built-in name, a file or an object. The fault is confirmed on entry, and healed on exit."""
+        """Makes a fault for the length of a `with` block. `fault` is a built-in name, a file or a Fault object.
+
+        The fault is confirmed when the block begins, and is healed when the block ends.
+        """
         self._run.faults_unentered += 1
         return self._fault(fault, on, peers, daemon)
 
@@ -147,19 +150,20 @@ class Cluster:
         raise Abandoned(reason)
 
     def together(self, *lanes: Callable[[], object]) -> None:
-        """Starts what these functions do at one moment. Inside them, calls return nothing."""
+        """Starts the steps of all these functions at the same moment. Inside the functions, calls return nothing."""
         perform(self._run, "together", lanes=[noted(lane) for lane in lanes])
 
     def when_acknowledged(self, command: str, then: Callable[[], object]) -> None:
+        """Returns at once. The steps of `then` run as soon as the scheduler acknowledges such a command."""
         perform(self._run, "when", acknowledged=command, steps=noted(then))
 
     def partition(self, side: Hosts, other_side: Hosts | None = None) -> AbstractContextManager[None]:
-        """With one side given, cuts it off from every other host."""
+        """Cuts the network between two groups of hosts. A single group is cut off from every other host."""
         return self.fault("black-hole", side, other_side)
 
     def pause(self, duration: str) -> None:
         perform(self._run, "pause", for_=duration)
 
     def settle(self) -> None:
-        """Watches until every promise that is now running has been kept or broken."""
+        """Waits until every open promise has been kept or broken."""
         perform(self._run, "settle")

@@ -1,4 +1,4 @@
-"""The hosts and jobs that a Python test holds. Each of their methods is one step."""
+"""The hosts and jobs that a Python test works with. Each method call is one step."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import cast
@@ -12,12 +12,12 @@ from gridquake.runtimes.protocol import Output
 from gridquake.scenario import steps
 from gridquake.scenario.yaml_file import Model
 
-# A test's mistake is in the test, so pytest need not show our frames.
+# A mistake is in the user's test, so pytest does not need to show this module's frames.
 __tracebackhide__ = True
 
 
 class _Named:
-    """Equal to another of its name, and to the name itself."""
+    """An object that is equal to its own name, and to any object of its class with the same name."""
 
     def __init__(self, run: Run, name: str) -> None:
         self._run = run
@@ -44,7 +44,7 @@ class Host(_Named):
         return self._control("undrain", by, may_fail)
 
     def shutdown(self, *, by: HostSelector = "name", may_fail: bool = False) -> Reply:
-        """A peaceful shutdown: running jobs finish first."""
+        """Shuts the host down peacefully. Running jobs finish first."""
         return self._control("shutdown", by, may_fail)
 
     def start(self, *, by: HostSelector = "name", may_fail: bool = False) -> Reply:
@@ -63,7 +63,7 @@ class Host(_Named):
         perform(self._run, "wait", host=self, is_=state, within=within)
 
     def crash_and_restart(self, daemon: str | None = None) -> None:
-        """Kills one daemon or all of the host's, and waits for their supervisor to bring them back."""
+        """Kills one daemon, or all the host's daemons, and waits until their supervisor has restarted them."""
         perform(self._run, "fault", name="kill-daemon", on=self, daemon=daemon, for_="0s")
 
     def run(
@@ -83,7 +83,7 @@ class Host(_Named):
 
 
 class Witness:
-    """What a job's process is really doing."""
+    """Shows what a job's process is really doing, whatever the scheduler says."""
 
     def __init__(self, run: Run, name: str) -> None:
         self._run = run
@@ -105,7 +105,7 @@ class Witness:
 
 
 class Job(_Named):
-    """A job as the scheduler shows it, or a whole array, whose jobs are `array[index]`."""
+    """A job as the scheduler shows it, or a whole array. Use `array[index]` for one job of an array."""
 
     def __init__(self, run: Run, name: str) -> None:
         super().__init__(run, name)
@@ -126,7 +126,7 @@ class Job(_Named):
 
     @property
     def host(self) -> Host:
-        """Where its process is."""
+        """The host on which the job's process runs."""
         name = self._one()
         hosts = self._run.read(lambda world: [process.host for process in world.job(name).processes.values()])
         if not hosts:
@@ -138,7 +138,7 @@ class Job(_Named):
         perform(self._run, "wait", job=self, is_=states, within=within)
 
     def when(self, state: JobState, then: Callable[[], object]) -> None:
-        """Returns at once. What the function does is done as soon as the state is seen."""
+        """Returns at once. The steps of `then` run as soon as the job is seen in this state."""
         perform(self._run, "when", job=self, is_=state, steps=noted(then))
 
     def expect(self, *stays: JobState, for_: str) -> None:
