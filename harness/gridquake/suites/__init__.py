@@ -1,1 +1,1 @@
-"""Many runs: choosing them, generating them, sharing them out and running them side by side."""
+"""Chooses and generates runs, shares them out between machines, and runs them side by side."""

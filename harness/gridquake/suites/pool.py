@@ -1,4 +1,4 @@
-"""Runs side by side: simulations in processes, and real clusters, which mostly wait, in threads."""
+"""Runs work side by side. Simulations use processes. Real clusters mostly wait, so they use threads."""
 
 import gc
 import multiprocessing
@@ -17,14 +17,14 @@ from gridquake.runtimes.protocol import Progress
 Item = TypeVar("Item")
 Made = TypeVar("Made")
 
-_CLUSTERS_A_CORE, _MOST_CLUSTERS = 3, 8
-# The reference's limits are tight, so it gets more of the machine.
-_REFERENCES_A_CORE = 2
-# Fewer simulations than this are over before a pool of processes has started.
+_CLUSTERS_PER_CORE, _MOST_CLUSTERS = 3, 8
+# The reference's time limits are tight, so fewer of its clusters share a core.
+_REFERENCES_PER_CORE = 2
+# A smaller number of simulations would be over before a pool of processes had started.
 _WORTH_A_POOL = 40
 _FEW_HOSTS = 5
-# Python's own 700 has a simulation look for cycles among objects that are about to go anyway.
-_OBJECTS_A_COLLECTION = 20_000
+# With Python's default of 700, a simulation wastes time looking for cycles among short-lived objects.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def usual_at_once(setup: Setup, runs: float) -> int:
@@ -34,7 +34,7 @@ def usual_at_once(setup: Setup, runs: float) -> int:
     # Large clusters fill the machine by themselves.
     if setup.site or setup.folder.topology.packing or (setup.hosts or 0) > _FEW_HOSTS:
         return 1
-    return int(min(cores * (_REFERENCES_A_CORE if setup.adapter.boot else _CLUSTERS_A_CORE), _MOST_CLUSTERS, runs))
+    return int(min(cores * (_REFERENCES_PER_CORE if setup.adapter.boot else _CLUSTERS_PER_CORE), _MOST_CLUSTERS, runs))
 
 
 def silently(message: str) -> None:
@@ -49,7 +49,7 @@ class Pool:
         self._executor: Executor | None = None
         self._others = set(multiprocessing.active_children())
         if not setup.runtime_type.is_real:
-            gc.set_threshold(_OBJECTS_A_COLLECTION)
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
         if at_once > 1 and setup.runtime_type.is_real:
             self._executor, self._stop = ThreadPoolExecutor(at_once), threading.Event()
         elif at_once > 1:
@@ -60,7 +60,7 @@ class Pool:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        """Runs that are under way are interrupted, and remove their clusters."""
+        """Interrupts the runs that are under way. Those runs remove their clusters."""
         with uninterrupted():
             if self._stop:
                 self._stop.set()
@@ -79,13 +79,13 @@ class Pool:
     def map(
         self, work: Callable[[Item, Progress, threading.Event | None], Made], items: Sequence[Item]
     ) -> Iterator[Made]:
-        """In order."""
+        """Yields the results in the order of the items."""
         each = partial(_call, work, self._progress, self._stop)
         if not self._executor:
             return map(each, items)
         if self._stop:
             return self._executor.map(each, items)
-        # Its own `map` cancels what is left, over which Python 3.11's pool then fails when its workers are ended.
+        # The executor's own `map` cancels the remaining work. In Python 3.11, the pool then fails when its workers end.
         size = max(1, min(8, len(items) // (4 * self.at_once)))
         chunks = [self._executor.submit(_map, each, items[at : at + size]) for at in range(0, len(items), size)]
         return (made for chunk in chunks for made in chunk.result())
@@ -107,19 +107,19 @@ def _call(
         with interruptible():
             return work(item, progress, stop)
     except KeyboardInterrupt:
-        # Its run is saved, and it would go on to the next.
+        # The interrupted run has been saved. The worker exits here, or else it would go on to the next run.
         os._exit(1)
 
 
 def _become_a_worker() -> None:
-    """It ends with the harness, however that ends."""
+    """Sets up a worker process, which ends whenever and however the harness ends."""
 
-    def outlive_nobody() -> None:
+    def exit_with_parent() -> None:
         assert parent
         parent.join()
         os._exit(1)
 
     parent = multiprocessing.parent_process()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=outlive_nobody, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,4 +1,4 @@
-"""From the names that a user gives to the scenarios and cases that they stand for."""
+"""Finds the scenarios and cases for the names that a user gives."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,9 +30,9 @@ from gridquake.verdicts.result import Result
 class Work(NamedTuple):
     setup: Setup
     scenario: Scenario
-    # What to give `gridquake run` for this alone.
+    # The argument that makes `gridquake run` run only this case.
     source: str
-    # With none, it is built in.
+    # A built-in scenario has no file here.
     file: Path | None = None
 
     @property
@@ -41,7 +41,7 @@ class Work(NamedTuple):
 
     @property
     def script(self) -> str:
-        """Changes with the steps, their faults and what they ask of the cluster."""
+        """A digest of the steps, their faults, and what the scenario needs from the cluster."""
         scenario = self.scenario
         injected = [step for step in flattened(scenario.steps) if isinstance(step, Inject)]
         faults = [parts_of(find_fault(step, "name", step.name)) for step in injected]
@@ -52,7 +52,11 @@ class Work(NamedTuple):
         return self._inputs_with(self.script)
 
     def _inputs_with(self, script: str) -> str:
-        """Changes with that, and the choices, the scheduler's files, invariants, accepted findings and our version."""
+        """Returns a digest of everything that a result depends on.
+
+        The digest covers the script, the choices, the scheduler's files, the user's invariants, the accepted findings
+        and gridquake's version.
+        """
         setup, test = self.setup, (self.scenario.label, script)
         own = [Path(file).read_bytes() for file in os.environ.get(FILES_VARIABLE, "").splitlines()]
         return digest(test, setup.replay([]), setup.folder, setup.site, setup.known, own, __version__)
@@ -67,17 +71,20 @@ def digest(*things: object) -> str:
 
 
 def refuse_namesakes(works: Iterable[Work], files: dict[str, Path | None]) -> None:
-    """Reports, comparisons and accepted findings know a scenario only by its name. `files` has those seen so far."""
+    """Raises InputError if two scenarios have the same name. `files` holds the scenarios that were seen so far.
+
+    Reports, comparisons and accepted findings know a scenario only by its name.
+    """
     for work in works:
         if (other := files.setdefault(work.scenario.name, work.file)) != work.file:
             both = " and ".join(str(it or "a built-in one") for it in (other, work.file))
-            raise InputError(f"two scenarios are called {work.scenario.name}: {both}; rename one")
+            raise InputError(f"two scenarios are called {work.scenario.name}: {both}; rename one of them")
 
 
 def misspelt(known: Iterable[KnownFinding], results: Sequence[Result]) -> Iterator[str]:
-    """A warning for each accepted finding whose scenario is unknown, but is very like a known one.
+    """Yields a warning for each accepted finding whose scenario name is unknown, but is very like a known name.
 
-    A name that is like none may be a scenario of the user's that this command has not run.
+    Any other unknown name may belong to a user's scenario that this command has not run.
     """
     names = {*scenario_files(), *SWEEPS, *(it for run in results for it in (run.name, run.name.split("::", 1)[-1]))}
     for finding in known:
@@ -90,12 +97,12 @@ def misspelt(known: Iterable[KnownFinding], results: Sequence[Result]) -> Iterat
             is_known = any(replace(finding, scenario=name).is_about(it.partition("[")[0], {}) for it in names)
             meant = closest(name, sorted(names), likeness=0.8)
         if meant and not is_known:
-            said = f"no built-in scenario, and none that was run, is called {finding.scenario!r}"
+            said = f"no built-in scenario, and no scenario that was run, is called {finding.scenario!r}"
             yield finding.at("scenario", f"{said}; did you mean {meant!r}?")
 
 
 def select(given: str, setup: Setup, *, whole: bool = False) -> list[Work]:
-    """Takes a built-in name, a file, or a folder of files. `NAME[CASE]` and `FILE[CASE]` take one case."""
+    """Returns the work for a built-in name, a file or a folder. `NAME[CASE]` and `FILE[CASE]` select one case."""
     name, case = _without_case(given)
     if name in SWEEPS:
         scenarios = sweep_scenarios(name, setup, whole=whole or bool(case) or not setup.runtime_type.is_real)
@@ -128,9 +135,11 @@ def _without_case(given: str) -> tuple[str, str]:
 
 def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
     if path.stem != as_utf8(path.stem):
-        raise InputError(f"{path}: a scenario takes its name from its file, and this name is not UTF-8; rename it")
+        raise InputError(
+            f"{path}: a scenario takes its name from its file, and this name is not UTF-8; rename the file"
+        )
     keys = (root := read_versioned(path)).entries().keys()
-    # A fault's file belongs beside the scenarios that name it.
+    # A fault's file is skipped, because such a file may lie beside the scenarios that use the fault.
     if keys & {"primitive", "parts"} and "steps" not in keys:
         return []
     if "sweep" not in keys:
@@ -143,12 +152,12 @@ def select_file(path: Path, setup: Setup, *, whole: bool = False) -> list[Work]:
 
 
 def is_found_from(folder: Path, file: Path) -> bool:
-    """Whether a search of the folder for scenarios goes down as far as this file."""
+    """Returns whether a search for scenarios in the folder reaches this file."""
     return all(_is_searched(folder / inner) for inner in file.relative_to(folder).parents[:-1])
 
 
 def _is_searched(inner: Path) -> bool:
-    """Hidden folders are passed over. So are those whose YAML files are a scheduler's, or a run's findings."""
+    """Returns whether to search a subfolder. Hidden folders, schedulers' folders and runs' folders are skipped."""
     return not (inner.name.startswith(".") or any((inner / it).exists() for it in (SCHEDULER_FILE, HISTORY_FILE)))
 
 
@@ -166,7 +175,7 @@ def _files(given: str) -> list[Path]:
     if path.exists() or path.suffix or len(path.parts) > 1:
         return [path]
     for file in filter(Path.exists, (Path(folder, f"{given}.yaml") for folder in (".", "scenarios"))):
-        raise InputError(f"no built-in scenario is called {given!r}; for your own, give its file: {file}")
+        raise InputError(f"no built-in scenario is called {given!r}; for your own scenario, give its file: {file}")
     raise InputError(unknown("scenario", given, [*scenario_files(), *SWEEPS]))
 
 

@@ -20,14 +20,14 @@ from gridquake.verdicts.result import Result
 
 
 class Trial(Struct):
-    """One scenario on one build, over all the seeds."""
+    """The outcome of one scenario on one build, over all the seeds."""
 
     scenario: str
-    # None for the clean build and its legal variants.
+    # The defect is None for the clean build and its legal variants.
     defect: str | None
     seeds: int = 0
     runs: int = 0
-    # Why it cannot be tried in this runtime.
+    # The reason why the scenario cannot run in this runtime.
     unsupported: str = ""
     # A run in which the defect was caught.
     example: Result | None = None
@@ -45,7 +45,7 @@ def selftest(setup: Setup, seeds: int, progress: Progress, *, sweeps: bool) -> I
 def _try(setup: Setup, seeds: int, trial: Trial, progress: Progress, stop: threading.Event | None) -> Trial:
     for seed in range(setup.seed, setup.seed + seeds):
         seeded = replace(setup, seed=seed)
-        # Over the seeds, a sweep's samples come to all of it.
+        # Each seed runs a different sample of a sweep, so many seeds cover the whole sweep.
         is_sweep = trial.scenario in SWEEPS
         scenarios = (
             sweep_scenarios(trial.scenario, seeded, whole=False) if is_sweep else built_in_scenarios(trial.scenario)
@@ -75,7 +75,7 @@ def _builds(trial: Trial, setup: Setup) -> list[Setup]:
         return [replace(setup, defect=trial.defect)]
     if setup.runtime_type.is_real:
         return [setup]
-    # Each seed also takes one of the legal variants, in turn, with messages late, repeated and reordered.
+    # Each seed also runs one of the legal variants, in turn, on a network that delays, repeats and reorders messages.
     variants = [None, *VARIANTS]
     return [setup, replace(setup, variant=variants[setup.seed % len(variants)], rough_network=True)]
 

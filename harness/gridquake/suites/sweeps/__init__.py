@@ -1,4 +1,4 @@
-"""Scenarios that are generated from what a scheduler declares."""
+"""Sweeps: scenarios that are generated from what a scheduler declares."""
 
 from dataclasses import replace
 from random import Random
@@ -17,10 +17,13 @@ SWEEPS: dict[str, type[Sweep]] = {sweep.name: sweep for sweep in (RestartSweep, 
 
 
 def sweep_scenarios(name: str, setup: Setup, *, whole: bool) -> list[Scenario]:
-    """The cases that the scheduler supports, or a seeded sample of them. With none, one that says why."""
+    """Returns the cases that the scheduler supports, or a seeded sample of those cases.
+
+    If no case is supported, one unsupported case is returned, so that its result gives the reason.
+    """
     sweep = SWEEPS[name](setup.folder)
     every = [sweep.scenario(case) for case in sweep.cases()]
-    # The number of hosts changes nothing here, and thousands would make each check slow.
+    # The number of hosts changes nothing here, and thousands of hosts would make each check slow.
     small = replace(setup, hosts=setup.hosts and min(setup.hosts, 3))
     supported = [scenario for scenario in every if not check_scenario(small, scenario).lacking]
     if whole or not supported:

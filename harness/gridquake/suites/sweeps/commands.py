@@ -1,4 +1,4 @@
-"""Each command is given by each selector, on a job in each state, whose host can be reached or not."""
+"""Gives each command by each selector, on a job in each state, with the job's host reachable and cut off."""
 
 from typing import get_args
 
@@ -24,7 +24,7 @@ class CommandSweep(Sweep):
     def steps(self, case: Case) -> Steps:
         verb, by, state = case["command"], case["by"], case["state"]
         undo = next((undo for done, undo in UNDONE_BY.items() if done == verb), None)
-        # The twin gets the same command by job, for `selectors-agree` to compare.
+        # The twin job gets the same command with `by: job`, so that `selectors-agree` can compare the two jobs.
         jobs = {"job": "alice", "twin": "bob"}
         yield from jobs_in_state(state, jobs)
         if case["host"] == "cut-off":

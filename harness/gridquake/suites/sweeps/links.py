@@ -1,4 +1,4 @@
-"""Each link is broken in each way, in each phase of a job, briefly and for longer than anyone waits."""
+"""Breaks each link in each way and in each phase of a job, both briefly and for longer than the host time-out."""
 
 from gridquake.scenario.model import Case, combinations_of
 from gridquake.suites.sweeps.sweep import HOST, Steps, Sweep, heal_after, host_for, run_to_the_end, step
@@ -27,7 +27,7 @@ class LinkSweep(Sweep):
         phase, (one, other) = case["phase"], case["link"].split("~")
         how = {"rerun": case["rerun"] == "rerun", "traits": ["moves-files"] if case["files"] == "files" else []}
         submit = step("submit", as_="job", host=HOST, may_fail=phase == "submit", **how)
-        # So that the links have been used, as in a working cluster.
+        # A first job runs before the fault, so that the links have been used, as in a working cluster.
         yield from run_to_the_end("warm-up", host=HOST)
         if phase != "submit":
             yield submit

@@ -1,4 +1,4 @@
-"""Picks few cases that between them show every pair of choices that any case does."""
+"""Picks a small set of cases that contains every pair of choices found in the whole set."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -6,7 +6,7 @@ from random import Random
 
 
 def covering_pairs(cases: Sequence[Mapping[str, str]], random: Random) -> list[int]:
-    """Returns their indexes."""
+    """Returns the indexes of the picked cases."""
     order = random.sample(range(len(cases)), len(cases))
     pairs = {index: {*combinations(cases[index].items(), 2)} for index in order}
     uncovered, chosen = set().union(*pairs.values()), []

@@ -1,9 +1,9 @@
-"""Each daemon is killed right after each transition in a job's life."""
+"""Kills each daemon right after each transition in a job's life."""
 
 from gridquake.scenario.model import Case, combinations_of
 from gridquake.suites.sweeps.sweep import HOST, Steps, Sweep, host_for, jobs_in_state, let_go, step
 
-# For each transition that a command makes: the state before it, the command, and the state after it.
+# For each transition that a command causes: the job's state before, the command, and the job's state after.
 _COMMANDED = {
     "suspended": ("running", "suspend", "suspended"),
     "continued": ("suspended", "continue", "running"),

@@ -1,4 +1,4 @@
-"""What the sweeps have in common. Their steps are written as a file's would be, and pass the same checks."""
+"""The parts that all sweeps share. A sweep's steps have the same form and get the same checks as a file's steps."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ class Sweep(ABC):
     def steps(self, case: Case) -> Steps: ...
 
     def scenario(self, case: Case) -> Scenario:
-        # Whatever has become of the jobs, the cluster must work afterwards.
+        # Whatever has happened to the jobs, the cluster must still run a new job afterwards.
         written = [*self.steps(case), step("settle"), *run_to_the_end("bystander")]
         needs = Needs(description=self.description, tests=list(self.tests), agents=2)
         return Scenario(self.name, needs, decode_steps(node_of(written).items()), case, built_in=True)
@@ -44,7 +44,7 @@ def heal_after(duration: str) -> list[dict[str, object]]:
 
 
 def host_for(role: str) -> str:
-    """The one that a sweep's jobs depend on."""
+    """Returns the host of this role that a sweep's jobs depend on."""
     return f"{role}-1"
 
 
@@ -59,7 +59,10 @@ def fill_the_host() -> Steps:
 
 
 def jobs_in_state(state: str, jobs: dict[str, str], **how: object) -> Steps:
-    """Takes each job's name and user. Waiting jobs wait behind `filler`."""
+    """Yields the steps that bring jobs into a state. `jobs` maps each job's name to its user.
+
+    Queued and held jobs wait behind a job named `filler`.
+    """
     if state in ("queued", "held"):
         yield from fill_the_host()
     for job, user in jobs.items():
@@ -73,7 +76,7 @@ def jobs_in_state(state: str, jobs: dict[str, str], **how: object) -> Steps:
 
 
 def let_go(state: str, jobs: Iterable[str]) -> Steps:
-    """Lets the jobs of `jobs_in_state` run to their ends, if they still can."""
+    """Yields the steps that let the jobs of `jobs_in_state` run to their end, if the jobs still can."""
     if verb := {"suspended": "continue", "held": "release"}.get(state):
         yield from (step(verb, job=job, may_fail=True) for job in jobs)
     yield step("finish", job=[*jobs, *(["filler"] if state in ("queued", "held") else [])])
