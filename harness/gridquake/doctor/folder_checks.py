@@ -1,4 +1,4 @@
-"""Tries each thing that a scheduler's folder declares, on a live cluster, and says which fails and why."""
+"""Tries each thing that a scheduler's folder declares on a live cluster, and says which things fail and why."""
 
 import asyncio
 from collections.abc import Generator, Iterator
@@ -33,23 +33,23 @@ def examine(setup: Setup, progress: Progress) -> Generator[Check, None, None]:
     except HarnessError as error:
         yield Check(f"the {setup.runtime} runtime", "failed", str(error))
         return
-    patient = _Patient(setup, progress)
+    cluster = _SharedCluster(setup, progress)
     try:
         try:
-            yield from patient.run.consult(partial(_basics, patient.run.plan))
+            yield from cluster.run.consult(partial(_basics, cluster.run.plan))
         except (Abandoned, Unsupported) as error:
-            yield Check("start", "failed", f"{error}{patient.discharge()}")
+            yield Check("start", "failed", f"{error}{cluster.end_run()}")
             return
         for name, script in _scripts(setup):
-            yield (check := patient.tries(name, script))
+            yield (check := cluster.try_script(name, script))
             if check.status == "failed" and name == "submit and status":
                 return
     finally:
-        patient.discharge()
+        cluster.end_run()
 
 
-class _Patient:
-    """One cluster serves for every check, until one fails and may have left it in any state."""
+class _SharedCluster:
+    """One cluster for all the checks. After a failed check the cluster is replaced, because its state is unknown."""
 
     def __init__(self, setup: Setup, progress: Progress) -> None:
         self._setup = setup
@@ -61,24 +61,28 @@ class _Patient:
         self._run = self._run or Run(self._setup, Scenario("doctor", Needs()), self._progress)
         return self._run
 
-    def tries(self, name: str, script: Script) -> Check:
+    def try_script(self, name: str, script: Script) -> Check:
         scenario = Scenario("doctor", Needs(), decode_steps(node_of(script).items()), built_in=True)
         if lacking := check_scenario(self._setup, scenario).lacking:
             return Check(name, "skipped", lacking[0])
         if name.startswith("trait ") or self._setup.site:
-            # A trait may need settings; a site limits the jobs and the time of each run.
-            self.discharge()
+            # These checks get a new cluster. A trait may need settings, and a site limits the jobs and the time of each
+            # run.
+            self.end_run()
             self._run = Run(self._setup, scenario, self._progress)
         try:
             for step in scenario.steps:
                 self.run.perform(step)
         except (Abandoned, InputError) as error:
             expected = self.run.plan.lacking
-            return Check(name, "ok" if expected else "failed", f"{error}{self.discharge()}")
+            return Check(name, "ok" if expected else "failed", f"{error}{self.end_run()}")
         return Check(name, "ok")
 
-    def discharge(self) -> str:
-        """Returns the words that say what promise it broke, if any, and where its files are."""
+    def end_run(self) -> str:
+        """Ends the run.
+
+        Returns a text that names the first broken promise, if any, and the folder of the run's files.
+        """
         run, self._run = self._run, None
         if not run or not run.has_started:
             return ""
@@ -116,7 +120,10 @@ async def _hook(evidence: Evidence, trouble: Trouble, daemon: str, host: str) ->
 
 
 def _scripts(setup: Setup) -> Iterator[tuple[str, Script]]:
-    """Only for what the folder declares. They look at the scheduler's word; the invariants weigh it."""
+    """Yields a name and steps for each thing that the folder declares.
+
+    The steps check only what the scheduler reports. The invariants judge whether those reports are true.
+    """
     file = setup.folder.file
     can = setup.adapter.capabilities(file)
     users = file.users or ["alice"]
@@ -150,7 +157,7 @@ def _scripts(setup: Setup) -> Iterator[tuple[str, Script]]:
             if f"{verb} by {by}" not in can:
                 continue
             name = f"{verb}-by-{by}"
-            # Schedulers differ on what a hold does to a running job.
+            # Schedulers differ in what a hold does to a running job.
             states = (state, "running") if verb == "hold" else (state,)
             script = job(name, wait(name, "running"), {verb: {"job": name, "by": by}}, wait(name, *states))
             if undo and f"{undo} by {by}" in can:

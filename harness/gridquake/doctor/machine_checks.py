@@ -1,4 +1,4 @@
-"""What this machine has of all that gridquake can use, and how to get the rest."""
+"""Checks which of the things that gridquake can use are on this machine, and says how to get the others."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _TOXIPROXY = "https://github.com/Shopify/toxiproxy/releases"
 
 class Check(Struct):
     name: str
-    # What is `missing` is not needed for the scheduler and runtime that were chosen.
+    # `missing` means that the thing is absent, but that the chosen scheduler and runtime do not need it.
     status: Literal["ok", "failed", "skipped", "missing"]
     detail: str = ""
 
@@ -41,7 +41,9 @@ def _docker() -> tuple[bool, str]:
 
 def _toxiproxy() -> tuple[bool, str]:
     found = shutil.which("toxiproxy-server")
-    return bool(found), found or f"only `--runtime local` needs it; put `toxiproxy-server` on the path: {_TOXIPROXY}"
+    return bool(
+        found
+    ), found or f"only `--runtime local` needs Toxiproxy; put `toxiproxy-server` on the path: {_TOXIPROXY}"
 
 
 def _room(out: Path) -> tuple[bool, str]:
