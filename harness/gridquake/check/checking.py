@@ -40,7 +40,7 @@ _LONGEST_QUOTE = 300
 def check_files(
     paths: list[Path], options: Options, promises: dict[str, Promise], known: Sequence[KnownFinding], progress: Progress
 ) -> Iterator[Result]:
-    """Each history gets a result. So do each scheduler's logs, all together."""
+    """Yields one result for each history, and one result for all the logs of each scheduler."""
     with ExitStack() as stack:
         found = {}
         for path in dict.fromkeys(paths):
@@ -48,11 +48,11 @@ def check_files(
                 found[path] = _find(path, stack)
         files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
         recognise_quiet_parts(files)
-        # Of runs that were killed before they had begun, or were damaged since.
+        # These histories belong to runs that were killed before they began, or the files were damaged later.
         lost = [it for path in found if path.is_dir() for it in found[path] if _is_lost_history(it)]
         for path, its in found.items():
             if not any(file in lost for file in its):
-                _check_known(path, its)
+                _require_readable(path, its)
         for file in lost:
             yield Result(name=file.name, verdict="error", reason=file.damage or "the history has no header")
         if not lost and not any(file.readers or file.is_history for file in files):
@@ -60,7 +60,9 @@ def check_files(
         for file in files:
             if file.is_history:
                 if promises or options != Options():
-                    raise InputError(f"{file.name}: a history is judged whole, by the promises that it holds")
+                    raise InputError(
+                        f"{file.name}: a history is judged whole, by its own promises; leave out the log options"
+                    )
                 yield _check_history(file, known)
         passed_over = [Reading(file.name) for file in files if not (file.readers or file.is_history)]
         for scheduler in dict.fromkeys(reader.scheduler for file in files for reader in file.readers):
@@ -74,12 +76,12 @@ def check_files(
             if (kills := kills_beside(own)) is None:
                 events = merged(own, options)
             else:
-                # Containers keep UTC, whatever this machine does.
+                # Containers use UTC, whatever the time zone of this machine is.
                 events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
             _judge_logs(verdicts, events, own, progress)
             result = verdicts.result()
             if options != Options(options.zone) and not (verdicts.judge.world.coverage.aspects() or result.oddities):
-                result.reason = "no line that bears on an invariant falls between --since and --until"
+                result.reason = "no line that matters to an invariant falls between --since and --until"
             yield _describe(result, scheduler, own, passed_over)
 
 
@@ -88,7 +90,7 @@ def _find(path: Path, stack: ExitStack) -> list[LogFile]:
     if path.is_dir():
         files = [LogFile(file, str(file)) for file in sorted(files_below(path, _entries_to_check))]
     elif str(path) == "-" or (path.exists() and not path.is_file()):
-        # A pipe can be read only once, and a log is read first to see what it is.
+        # A pipe is copied, because a log is read twice: first to find its format, and then to judge it.
         copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
         shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy)
         copy.flush()
@@ -117,7 +119,7 @@ def _is_lost_history(file: LogFile) -> bool:
     return file.path.name == HISTORY_FILE and not file.is_history
 
 
-def _check_known(path: Path, files: list[LogFile]) -> None:
+def _require_readable(path: Path, files: list[LogFile]) -> None:
     # A log that has just been rotated is empty.
     if not any(file.readers or file.is_history or (file.is_empty and not path.is_dir()) for file in files):
         what = "holds no gridquake history, and no log" if path.is_dir() else "neither a gridquake history nor a log"
@@ -144,7 +146,7 @@ def _judge_history(file: LogFile, known: Sequence[KnownFinding], *, forgetfully:
 
 
 def _judge_in_parts(verdicts: VerdictBuilder, events: Iterator[Event]) -> Iterator[None]:
-    # Events form no cycles, so there is no point in looking for some among all that is remembered.
+    # Events form no reference cycles, so the garbage collector would only waste time.
     gc.disable()
     try:
         while some := list(islice(events, _EVENTS_AT_ONCE)):
@@ -164,7 +166,7 @@ def _judge_logs(verdicts: VerdictBuilder, events: Iterable[Event], files: list[L
         if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
             shown_at = time.monotonic()
             progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
-    # A log ends wherever it was copied, and that is no fault in it.
+    # A log ends at the moment when it was copied, so a sudden end is no error.
     verdicts.judge.observe(Ended("completed"))
 
 
@@ -180,10 +182,14 @@ def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over:
     for finding in result.invariants:
         if finding.status == "untested" and not finding.reason.startswith("the scheduler promises"):
             log = SHOWN_BY[scheduler].get(finding.invariant)
-            finding.reason = f"nothing here bears on it; look in {log}" if log else "only a test cluster shows this"
+            finding.reason = (
+                f"these logs say nothing about this invariant; look in {log}"
+                if log
+                else "only a test cluster shows this"
+            )
     counts: Counter[str] = Counter()
     listed = []
-    # Those that fail the command come first, so that a cut never hides them.
+    # Violations that are not accepted come first, so that shortening the list never hides them.
     for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
         counts[violation.invariant] += 1
         if counts[violation.invariant] <= MOST_LISTED:

@@ -1,4 +1,4 @@
-"""Logs that lie in a run's own folder. They cannot know who killed a daemon, but the history beside them does."""
+"""Explains the logs in a run's own folder. A log cannot show who killed a daemon, but the run's history does."""
 
 from collections.abc import Iterable, Iterator
 from math import inf
@@ -9,12 +9,12 @@ from gridquake.history.jsonl import read_history
 from gridquake.logs.files import LogFile
 from gridquake.runner.run_folder import HISTORY_FILE
 
-# A log's stamps are whole seconds, and a daemon logs its start a moment after its process is seen.
+# A log's time stamps are whole seconds, and a daemon logs its start a moment after its process is seen.
 _SLACK_S = 3
 
 
 def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
-    """When each kill that the harness ordered began and was healed. None if these are not one run's logs."""
+    """Returns when each ordered kill began and was healed. Returns None if the files are not the logs of one run."""
     folders = {file.path.parent for file in files}
     history = Path(*folders, HISTORY_FILE) if len(folders) == 1 else None
     if not (history and history.is_file()):
@@ -33,7 +33,7 @@ def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
 def explained(logged: Iterable[events.Event], kills: list[tuple[float, float]]) -> Iterator[events.Event]:
     for event in logged:
         if isinstance(event, events.Oddity) and event.restarted:
-            # No host of a test cluster goes down by itself, so the daemon before this one died.
+            # No host of a test cluster goes down by itself, so a restart means that the previous daemon died.
             place = {name: getattr(event, name) for name in events.Event.__struct_fields__}
             event = events.DaemonExited(*event.restarted, **place)
         if isinstance(event, events.DaemonExited):

@@ -1,4 +1,4 @@
-"""A site's own limits, for judging its logs: from the command line, or from its scheduler's config."""
+"""Reads a site's own limits from the command line or from the scheduler's config, for judging the site's logs."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from gridquake.scenario.amounts import parse_amount
 from gridquake.scenario.nodes import read_text
 from gridquake.scenario.versions import read_versioned
 
-# The settings that are promises. Each pattern's group is the cap on retries.
+# These settings are promises. The group in each pattern matches the cap on retries.
 _RETRY_CAPS = {
     "MaxBatchRequeue": r"(?i)^[^#\n]*\bMaxBatchRequeue *= *(\d{1,9})",
     "MaxDispatchAttempts": r"^ *MaxDispatchAttempts: *(\d{1,9})",
@@ -41,12 +41,15 @@ def _from_config(path: Path) -> dict[str, Promise]:
     raise InputError(
         f"{path}: sets no limit that gridquake knows ({', '.join(_RETRY_CAPS)}, a count of starts that is enough "
         "by itself for SYSTEM_PERIODIC_HOLD or _REMOVE, or a value under `promises:`); "
-        "leave it out to use the defaults, or give limits with --promise"
+        "leave the file out to use the defaults, or give limits with --promise"
     )
 
 
 def _caps_in(expression: str, depth: int = 0) -> list[int]:
-    """The counts of starts that make it true of any job, and not only of one that is too large, say."""
+    """Returns the numbers of starts that make the expression true for every job.
+
+    A number is left out if the job must also meet another condition, such as being too large.
+    """
     if count := re.fullmatch(_STARTS, expression):
         return [int(count[1])]
     parts = _split(expression, "||")
@@ -60,7 +63,7 @@ def _caps_in(expression: str, depth: int = 0) -> list[int]:
 
 
 def _split(expression: str, operator: str) -> list[str]:
-    """Only outside brackets."""
+    """Splits the expression at each operator that is outside brackets."""
     parts: list[list[str]] = []
     depth = 0
     for piece in expression.split(operator):
@@ -70,7 +73,10 @@ def _split(expression: str, operator: str) -> list[str]:
 
 
 def _from_yaml(path: Path) -> dict[str, Promise]:
-    """As in `scheduler.yaml`, or just a name and a value. One that is read from a live setting cannot be had here."""
+    """Reads promises that are written as in `scheduler.yaml`, or as a name and a value.
+
+    A promise that comes from a live setting is left out, because no scheduler can be asked here.
+    """
     promises = {}
     for name, (key, rule) in read_versioned(path).get("promises").entries().items():
         value = rule if rule.kind == "text" else rule.get("value")
