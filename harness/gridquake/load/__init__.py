@@ -1,1 +1,1 @@
-"""Load runs: locust's users ask, a gateway gives their commands to the scheduler, and one history has it all."""
+"""Load runs. Locust's users send requests, a gateway turns them into commands, and one history records everything."""

@@ -1,4 +1,4 @@
-"""One locust user's way to the scheduler. It runs in locust's process."""
+"""Connects one locust user to the scheduler, through the gateway. This module runs in locust's process."""
 
 import os
 import socket
@@ -12,13 +12,13 @@ from msgspec import Struct, json
 
 from gridquake.load import messages
 
-# After a command that failed, as a person or a script would.
+# A user pauses this long after a failed command, as a person or a script would.
 _PAUSE_S = 0.2
 _decode = json.Decoder(messages.Outcome).decode
 
 
 class Client:
-    """Each command is recorded in the run's history, and in locust's own statistics."""
+    """Sends one user's commands. Each command is recorded in the run's history and in locust's own statistics."""
 
     def __init__(self, environment: Environment, gateway: str) -> None:
         self._environment = environment
@@ -34,7 +34,7 @@ class Client:
     def submit(
         self, count: int = 1, lasts: float | None = None, after: str | None = None, options: Sequence[str] = ()
     ) -> str | None:
-        """Returns a name for the jobs, if they were accepted. They run for `lasts` seconds."""
+        """Submits jobs that run for `lasts` seconds. Returns a name for the jobs, or None if they were not accepted."""
         outcome = self._command("submit", messages.Submit(count, lasts, [after] if after else [], list(options)))
         return outcome.job if outcome.reply == "acknowledged" else None
 
@@ -51,7 +51,10 @@ class Client:
         self._order("undrain", host)
 
     def await_turn(self) -> None:
-        """At a fixed rate, or in a replay, the next command's time counts from when this turn was due."""
+        """Waits for this user's turn, at a fixed rate or in a replay.
+
+        The next command is timed from when the turn was due.
+        """
         if self.is_paced:
             self._ask(messages.Turn())
 
@@ -69,7 +72,7 @@ class Client:
             self._environment.events.request.fire(  # type: ignore[no-untyped-call]
                 request_type="command",
                 name=name,
-                # A refused connection fails at once, and would look like a quick answer.
+                # A failure gets no time, because a refused connection fails at once and would look like a quick answer.
                 response_time=None if failure else 1000 * outcome.took_s,
                 response_length=0,
                 exception=failure,

@@ -1,4 +1,4 @@
-"""Takes a load run through its stages: a steady load, one with a fault in its middle, or a ramp."""
+"""Takes a load run through its stages: a steady load, a load with a fault in the middle, or a ramp."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -20,9 +20,9 @@ from gridquake.scenario import steps
 
 _TICK_S, _STRAIN_EVERY_S, _PROGRESS_EVERY_S = 0.1, 0.5, 5
 _USERS_TIMEOUT_S = 60
-# Each command has a deadline of its own, which grows with its jobs. This one is far beyond those.
+# Each command has its own deadline, which grows with the number of jobs. This limit is far beyond those deadlines.
 _COMMANDS_TIMEOUT_S = 1800
-# A ramp doubles its rate until a stage fails, and then halves the gap so many times.
+# A ramp doubles its rate until a stage fails. It then halves the gap between the good and the bad rate this many times.
 _NARROWINGS, _MOST_STAGES = 2, 20
 
 
@@ -30,7 +30,7 @@ class Conductor:
     def __init__(
         self, load: Load, plan: Plan, parts: Parts, gateway: Gateway, locust: asyncio.Future[None], progress: Progress
     ) -> None:
-        """`locust` is done when locust has ended."""
+        """The future `locust` is done when locust has ended."""
         self._load = load
         self._plan = plan
         self._parts = parts
@@ -49,13 +49,13 @@ class Conductor:
             await self._ramp()
             return
         async with self._offering(BEFORE if load.fault else "steady", load.rate):
-            await (self._strike() if load.fault else self._pass(load.time_s or inf))
+            await (self._strike() if load.fault else self._let_pass(load.time_s or inf))
 
     async def _await_users(self) -> None:
-        # The user's own locust may wait for a click, and starts its users as slowly as it likes.
+        # A user's own locust has no deadline, because it may wait for a click and may start its users slowly.
         wanted, give_up_at = (1, inf) if self._load.socket else (self._load.users, self._now() + _USERS_TIMEOUT_S)
         while self._gateway.users.total() < wanted:
-            if not await self._pass(_TICK_S):
+            if not await self._let_pass(_TICK_S):
                 raise Abandoned("locust stopped before any user had begun")
             if self._now() > give_up_at:
                 raise HarnessError(f"locust's users had not all begun after {_USERS_TIMEOUT_S} s")
@@ -63,22 +63,22 @@ class Conductor:
     async def _strike(self) -> None:
         assert self._load.time_s
         third_s, end = self._load.time_s / 3, self._now() + self._load.time_s
-        if not await self._pass(third_s):
+        if not await self._let_pass(third_s):
             raise Abandoned("locust stopped before the fault was due")
         self._begin(DURING, self._load.rate)
         await self._parts.faults.inject(self._load.fault_step())
         if self._journal.world.faults:
-            await self._pass(third_s)
+            await self._let_pass(third_s)
             await self._parts.faults.heal(steps.Heal())
         self._begin(AFTER, self._load.rate)
-        await self._pass(max(third_s, end - self._now()))
+        await self._let_pass(max(third_s, end - self._now()))
 
     async def _ramp(self) -> None:
         assert self._load.time_s
         rate, held, failed, narrowings = self._load.rate or 1.0, 0.0, inf, 0
         for _ in range(_MOST_STAGES):
             async with self._offering(f"{rate:g}/s", rate):
-                if not await self._pass(self._load.time_s):
+                if not await self._let_pass(self._load.time_s):
                     raise Abandoned("locust stopped before the ramp had ended")
             flaws = self._assessor.flaws_of_last_stage()
             self._progress(f"{rate:g}/s: {'; '.join(flaws) or 'held'}")
@@ -138,8 +138,8 @@ class Conductor:
                 )
                 self._progress(f"{stage}: {submitted} jobs submitted, {len(gateway.outstanding.jobs)} outstanding")
 
-    async def _pass(self, seconds: float) -> bool:
-        """Returns whether locust went on for so long."""
+    async def _let_pass(self, seconds: float) -> bool:
+        """Lets the time pass, and returns whether locust kept running for the whole time."""
         end = self._now() + seconds
         while not self._locust.done() and (left_s := end - self._now()) > 0:
             await asyncio.wait([self._locust], timeout=min(left_s, _TICK_S))
@@ -148,7 +148,10 @@ class Conductor:
         return not self._locust.done() or bool(self._locust.result())
 
     async def _clear_the_queue(self) -> None:
-        """Jobs get longer than any threshold allows them, so that giving up on one cannot make a figure pass."""
+        """Waits for the remaining jobs, and cancels the jobs that take too long.
+
+        The wait is longer than any threshold allows, so cancelling a job cannot make a figure pass.
+        """
         gateway, journal = self._gateway, self._journal
         if not await journal.until(lambda: gateway.is_idle, 2 * self._parts.observers.timeout_s + _COMMANDS_TIMEOUT_S):
             raise HarnessError("the users' last commands have neither been answered nor given up")

@@ -1,6 +1,6 @@
-"""Takes the requests of locust's users, from any number of processes, and makes them commands of one run.
+"""Turns the requests of locust's users, from any number of processes, into the commands of one run.
 
-So there is one clock and one history, and a site's rules hold whatever a locustfile asks for.
+The run therefore has one clock and one history, and a site's rules hold whatever a locustfile asks for.
 """
 
 import asyncio
@@ -28,7 +28,7 @@ from gridquake.scenario import steps
 from gridquake.scenario.amounts import Count, Duration
 from gridquake.schedulers.protocol import job_names
 
-# A turn that fell due so shortly before the end had no chance to be taken.
+# A turn that was due this shortly before the end of a stage does not count as missed.
 _MOMENT_S = 0.1
 _decode = json.Decoder(messages.Request).decode
 
@@ -49,7 +49,7 @@ class Gateway:
         self._names = (f"j{number}" for number in count(1))
         self._open = asyncio.Event()
         self._under_way = 0
-        # The turns of the submits that are waiting at the cap, by their jobs' name.
+        # The turns of the submits that are waiting at the cap, by the name of each submit.
         self._held: dict[str, Turn] = {}
         self._connections: set[asyncio.Task[None]] = set()
         parts.journal.judge.subscribe(self.outstanding.subscriptions())
@@ -73,7 +73,7 @@ class Gateway:
         self._open.set()
 
     def close(self) -> list[float]:
-        """Returns when the turns that were never taken fell due."""
+        """Ends the stage, and returns the times at which the missed turns were due."""
         self._open.clear()
         overdue_before = self._journal.recorder.now() - _MOMENT_S
         missed = [it.due_at for it in (*self._held.values(), *self.turns.untaken) if it.due_at < overdue_before]
@@ -119,10 +119,11 @@ class Gateway:
             writer.close()
 
     async def _answer(self, request: messages.Request, turn: Turn | None, owner: int) -> Outcome:
-        # What a chain waits for may have been given up by the next stage.
+        # Between stages, turns and chains are dropped. The job that a chain waits for may be cancelled by the next
+        # stage.
         if not self._open.is_set() and (turn or getattr(request, "after", None)):
             return Outcome("dropped")
-        # A cancel that waited for the next stage would leave its job in the way, and then find it gone.
+        # A cancel does not wait for the next stage. Its job would block the queue meanwhile, and would be gone by then.
         if not isinstance(request, messages.Cancel):
             await self._open.wait()
         self._under_way += 1
@@ -148,7 +149,7 @@ class Gateway:
         if not is_let_in:
             return Outcome("dropped")
         outcome = await self._timed(step, turn)
-        # On a site, one that got no answer may be there all the same.
+        # On a site, a submit that got no answer still counts, because its jobs may exist.
         if outcome.reply == "refused" or (outcome.reply == "unanswered" and not self._plan.setup.site):
             self.outstanding.remove(jobs)
         outcome.job = name

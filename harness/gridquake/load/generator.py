@@ -1,4 +1,4 @@
-"""Locust, as a process of its own: importing it would patch this one's sockets and threads."""
+"""Runs locust as a separate process, because importing locust would patch this process's sockets and threads."""
 
 import asyncio
 import os
@@ -26,7 +26,10 @@ _STOP_TIMEOUT_S = 10
 async def our_locust(
     gateway: Path, mix: dict[str, int], workers: int, files: RunFiles
 ) -> AsyncIterator[asyncio.Future[None]]:
-    """Gives what fails if it ends too soon. It ends when its stdin is closed, and so also when we die."""
+    """Starts locust, and gives a future that fails if locust ends too soon.
+
+    Locust ends when its stdin is closed, so locust also ends when the harness dies.
+    """
     users = sum(mix.values())
     options = ["--headless", "--only-summary", f"--users={users}", f"--spawn-rate={users}"]
     if workers:
@@ -34,7 +37,7 @@ async def our_locust(
             port = spare.getsockname()[1]
         options += [f"--processes={workers}", "--master-bind-host=127.0.0.1", f"--master-bind-port={port}"]
         options += ["--master-host=127.0.0.1", f"--master-port={port}"]
-    # It would take settings of the user's own from its variables, its working folder and its home.
+    # Locust must not pick up the user's own settings from variables, the working folder or the home folder.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LOCUST_")}
     environment |= {"HOME": str(gateway.parent), "PYTHONUSERBASE": site.getuserbase()}
     environment |= {GATEWAY_VARIABLE: str(gateway), MIX_VARIABLE: ",".join(f"{k}={n}" for k, n in mix.items())}
@@ -78,7 +81,7 @@ async def _supervised(process: Process, log: IO[bytes]) -> AsyncIterator[asyncio
                 async with asyncio.timeout(_STOP_TIMEOUT_S):
                     await process.wait()
         finally:
-            # Its workers may outlast it, and a second Ctrl-C may cut the wait short.
+            # Locust's workers may outlive their master, and a second Ctrl-C may cut the wait short.
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
@@ -86,7 +89,7 @@ async def _supervised(process: Process, log: IO[bytes]) -> AsyncIterator[asyncio
 
 @asynccontextmanager
 async def their_locust() -> AsyncIterator[asyncio.Future[None]]:
-    """Gives what is done when the locust that started us closes our stdin."""
+    """Gives a future that is done when the user's locust, which started this process, closes this process's stdin."""
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[None] = loop.create_future()
 

@@ -1,4 +1,4 @@
-"""What `gridquake load` runs: so many users of each kind, until its stdin is closed."""
+"""The locustfile of `gridquake load`. It runs a given number of users of each kind until stdin is closed."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ _KINDS = {
     "admin": users.Admin,
 }
 
-# Locust takes its users from among a locustfile's names.
+# Locust finds its user classes among the global names of a locustfile.
 for _kind, _count in (entry.split("=") for entry in os.environ[MIX_VARIABLE].split(",")):
     globals()[_kind] = type(_kind, (_KINDS[_kind],), {"fixed_count": int(_count)})
 

@@ -1,4 +1,4 @@
-"""What locust's users and the gateway say to each other, a JSON object a line."""
+"""The messages between locust's users and the gateway. Each message is one JSON object on one line."""
 
 import tempfile
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-# In the environment of a locust that gridquake has started.
+# These variables are set for a locust that gridquake has started.
 GATEWAY_VARIABLE, MIX_VARIABLE = "GRIDQUAKE_GATEWAY", "GRIDQUAKE_MIX"
 
 
 def new_socket_path() -> Path:
-    """In a folder of its own, which only this user may enter."""
+    """Returns a path for the socket in a new folder, which only the current user may enter."""
     return Path(tempfile.mkdtemp(prefix="gridquake-"), "gateway")
 
 
@@ -20,7 +20,7 @@ class Hello(Struct):
 
 
 class Welcome(Struct):
-    # Whether users must wait for their turns, and not set their own pace.
+    # Whether users must wait for their turns. Otherwise users set their own pace.
     is_paced: bool
     # The most jobs that one submit may have, and the hosts that may be drained.
     most_jobs: int
@@ -33,7 +33,7 @@ class Turn(Struct, tag="turn"):
 
 class Submit(Struct, tag="submit", omit_defaults=True):
     count: Annotated[int, Meta(ge=1, le=100_000)] = 1
-    # By default, the trace's job's or the run's.
+    # The default is the run time of the trace's job, or else the run's --job-time.
     lasts_s: Annotated[float, Meta(ge=0, le=1e7)] | None = None
     after: list[str] = []
     options: list[str] = []
@@ -56,8 +56,8 @@ Request = Turn | Submit | Status | Cancel | HostOrder
 
 
 class Outcome(Struct, omit_defaults=True):
-    # A request is `dropped`, unsent, if its stage ends first.
+    # `dropped` means that the request was not sent, because its stage ended first.
     reply: Literal["acknowledged", "refused", "unanswered", "dropped"]
     took_s: float = 0
-    # A submit's name for its jobs.
+    # The name that a submit has given to its jobs.
     job: str = ""

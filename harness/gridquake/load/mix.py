@@ -1,4 +1,4 @@
-"""How many of locust's users are of each kind."""
+"""Decides how many of locust's users are of each kind."""
 
 from dataclasses import replace
 
@@ -9,13 +9,16 @@ from gridquake.scenario.amounts import Count
 
 
 def share_out(load: Load, plan: Plan) -> dict[str, int]:
-    """Kinds that cannot be had are left out, unless the user named them: then the plan lacks them."""
+    """Returns the number of users of each kind.
+
+    A kind that is not possible is left out. If --mix names such a kind, the run is `unsupported`.
+    """
     wanted = load.mix or ({"submitter": 1} if load.trace else KINDS)
     objections = {kind: _objections(kind, load, plan) for kind in {"submitter", *wanted}}
     plan.lacking += [why for kind in ["submitter", *load.mix] for why in objections[kind]]
     if plan.lacking:
         return {}
-    # Whatever it is allowed, a guest drains nobody's host unless it is asked to.
+    # On a site, no host is drained unless --mix names `admin`, even if the site allows draining.
     kinds = [kind for kind in wanted if not objections[kind] and (load.mix or kind != "admin" or not plan.setup.site)]
     counts = dict.fromkeys(kinds[: load.users], 1)
     growing = [kind for kind in counts if kind != "admin"]

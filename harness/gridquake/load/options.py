@@ -1,4 +1,4 @@
-"""What a load run is to be, checked before anything starts."""
+"""The options of a load run, which are checked before anything starts."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from gridquake.scenario.amounts import Duration
 from gridquake.scenario.faults import find_fault, parts_of
 from gridquake.scenario.model import Needs, Scenario
 
-# Each kind of user, with its usual share of them all.
+# Each kind of user, with its default share of all users.
 KINDS = {"submitter": 4, "poller": 2, "array": 1, "chain": 1, "canceller": 1, "admin": 1}
 _RAMP_THRESHOLDS = ["command.p99=promise.reply_time", "start.p95=promise.start_time"]
 _MOST_USERS, _MOST_WORKERS, _MOST_RATE = 1000, 64, 100_000
@@ -24,7 +24,7 @@ _HOST_NAME = re.compile(r"[A-Za-z0-9.-]+")
 
 @dataclass(kw_only=True)
 class Load:
-    # None for as long as the user's own locust runs.
+    # None means that the run lasts as long as the user's own locust runs.
     time_s: float | None
     users: int
     workers: int = 0
@@ -38,7 +38,7 @@ class Load:
     fault: str | None = None
     on: str | None = None
     thresholds: list[str] = field(default_factory=list)
-    # Where to wait for a locust that the user has started.
+    # The socket on which to wait for a locust that the user has started.
     socket: Path | None = None
 
     def __post_init__(self) -> None:
@@ -52,11 +52,17 @@ class Load:
         for kind in self.mix.keys() - KINDS.keys():
             raise InputError(f"--mix: {unknown('kind of user', kind, KINDS)}")
         for is_wrong, why in (
-            (self.trace and (self.rate or self.is_ramp or self.mix), "a trace has its own jobs and pace"),
+            (
+                self.trace and (self.rate or self.is_ramp or self.mix),
+                "a trace has its own jobs and pace, so leave out --rate, --ramp and --mix",
+            ),
             (self.trace and self.job_time_s, "a trace has its own run times, so leave out --job-time"),
             (self.is_ramp and self.fault, "choose a ramp or a fault, not both"),
-            (self.is_ramp and figures & {"submits", "finished"}, "a ramp finds the rate, so no threshold may set one"),
-            (self.on and not self.fault, "--on is for --fault"),
+            (
+                self.is_ramp and figures & {"submits", "finished"},
+                "a ramp finds the rate, so no threshold may set a rate",
+            ),
+            (self.on and not self.fault, "--on is for --fault; give both options"),
             (RECOVERY in figures and not self.fault, "a threshold for recovery needs --fault"),
             (self.time_s is not None and self.time_s < 1, "give a time of 1s or more"),
             (self.rate is not None and not 0 < self.rate <= _MOST_RATE, f"give a rate above 0, up to {_MOST_RATE}"),
@@ -69,7 +75,7 @@ class Load:
                 raise InputError(why)
 
     def _is_out_of_reach(self, threshold: Threshold) -> bool:
-        """A user's own locustfile may do anything with a turn."""
+        """Returns whether no scheduler could keep the threshold. This cannot be known for a user's own locustfile."""
         bound, kinds = threshold.bound, self.mix or KINDS
         if self.socket:
             return False
@@ -84,7 +90,8 @@ class Load:
 
     def scenario(self) -> Scenario:
         thresholds = self.thresholds or (_RAMP_THRESHOLDS if self.is_ramp else [])
-        # A refusal is quick, so a scheduler that sheds its load would hold any rate.
+        # A ramp needs a threshold on failures. Refusals are quick, so a scheduler that refuses work would hold any
+        # rate.
         is_unguarded = self.is_ramp and "failed" not in self._figures
         aims = LoadAims([*thresholds, *["failed=1%"] * is_unguarded], self.is_ramp, self.replay)
         case = {"kind": "ramp"} if self.is_ramp else {"fault": Path(self.fault).stem} if self.fault else {}
@@ -92,7 +99,7 @@ class Load:
         return Scenario("load", needs, case=case, load=aims)
 
     def fault_step(self) -> steps.Inject:
-        """It ends with the step only if it is of a kind that ends by itself."""
+        """Returns the step that makes the fault. The fault ends with the step only if its kind ends by itself."""
         assert self.fault
         step = steps.Inject(name=self.fault)
         parts = parts_of(named := find_fault(step, "name", self.fault))
@@ -115,11 +122,17 @@ class Load:
 
 
 def host_order(plan: Plan, verb: HostVerb, host: str) -> steps.ControlHost:
-    """A scheduler may not know a host by a name that is not valid, such as `agent_3`, so an admin uses its address."""
+    """Returns an admin's command for a host.
+
+    The command uses the host's address if the name is not a valid host name, such as `agent_3`. A scheduler may not
+    know a host by such a name.
+    """
     step = steps.with_verb(steps.ControlHost(host=host, may_fail=True), verb)
     command = plan.setup.folder.file.commands.get(verb)
     takes_address = plan.can(f"{verb} by address") and not (command and "address" in command.refuses)
-    # A site gives the names that its scheduler knows.
-    is_unnamed = not (plan.setup.site or _HOST_NAME.fullmatch(plan.topology.hosts[plan.host(step, host)].hostname))
-    step.by = "address" if is_unnamed and takes_address else "name"
+    # A site's file gives the names that the site's scheduler knows.
+    has_invalid_name = not (
+        plan.setup.site or _HOST_NAME.fullmatch(plan.topology.hosts[plan.host(step, host)].hostname)
+    )
+    step.by = "address" if has_invalid_name and takes_address else "name"
     return step

@@ -1,4 +1,4 @@
-"""The cap on jobs that have been submitted and have not ended."""
+"""Limits the number of jobs that have been submitted and have not yet ended."""
 
 import asyncio
 from collections import deque
@@ -16,14 +16,14 @@ class Outstanding:
 
     @property
     def held_at(self) -> int:
-        """The number of jobs, if any submit is waiting for fewer."""
+        """The number of outstanding jobs while a submit is waiting at the cap, or else 0."""
         return len(self.jobs) if self._waiting else 0
 
     def subscriptions(self) -> Subscriptions:
         return {events.JobSeen: self._seen, events.JobUnlisted: lambda event: self.remove([event.job])}
 
     async def add(self, jobs: list[str]) -> bool:
-        """Waits for room, first come first served. Returns whether it came."""
+        """Waits until the jobs fit under the cap, in order of arrival. Returns False if the stage ends first."""
         admitted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._waiting.append((jobs, admitted))
         self._admit()

@@ -1,4 +1,4 @@
-"""One load run, from its options to its result."""
+"""Carries out one load run, from its options to its result."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,7 +22,7 @@ from gridquake.verdicts.result import Result
 
 
 def plan_load(setup: Setup, load: Load, progress: Progress) -> Callable[[], Result]:
-    """Refuses any mistake now, and returns what starts the run."""
+    """Checks the options now, and returns a function that starts the run."""
     _check(setup, load)
     if load.replay:
         progress(describe_replay(load.replay))
@@ -49,7 +49,7 @@ def _check(setup: Setup, load: Load) -> None:
     if (load.most_jobs or 0) > site.max_jobs:
         raise InputError(f"--max-jobs is more than the site's max_jobs of {site.max_jobs}")
     if (load.time_s or 0) > site.wall_time.seconds / 2:
-        raise InputError("the load may take half of the site's wall_time; the rest is for its jobs to end in")
+        raise InputError("the load may take half of the site's wall_time; the jobs need the other half to end")
 
 
 async def _conduct(run: Run, load: Load, mix: dict[str, int], progress: Progress, experiment: Experiment) -> None:
@@ -69,6 +69,6 @@ def _place_for_socket(load: Load) -> Iterator[Path]:
     try:
         yield socket
     finally:
-        # Also the folder of a user's own locust, which may have been killed.
+        # The folder of a user's own locust is removed too, because that locust may have been killed.
         with suppress(OSError):
             socket.parent.rmdir()

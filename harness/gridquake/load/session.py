@@ -1,4 +1,7 @@
-"""Under a plain `locust`: its master has `gridquake load` keep a cluster and a history for each test."""
+"""Supports the plain `locust` command.
+
+For each test, locust's master starts `gridquake load`, which provides the cluster and writes the history.
+"""
 
 import os
 import shlex
@@ -31,13 +34,13 @@ class _Session:
         self._harness: subprocess.Popen[bytes] | None = None
 
     def start(self, **_: object) -> bool:
-        """Returns whether the cluster is ready."""
+        """Starts the harness, and returns whether the cluster is ready."""
         if self._harness:
             return True
         self._options.gridquake_gateway = str(socket := new_socket_path())
         self._folder = socket.parent
         argv = [sys.executable, "-m", "gridquake", "load", *self._arguments, f"--serve={socket}"]
-        # In a session of its own: after Ctrl-C it still has a verdict to give.
+        # The harness gets its own session, because the harness must still give a verdict after Ctrl-C.
         self._harness = harness = subprocess.Popen(argv, stdin=subprocess.PIPE, start_new_session=True)
         while not socket.exists() and harness.poll() is None:
             gevent.sleep(_POLL_S)
@@ -52,7 +55,7 @@ class _Session:
             assert harness.stdin
             harness.stdin.close()
             status = harness.wait()
-            # Of several tests, the first that did not pass decides.
+            # The first test that did not pass decides the exit status.
             self._environment.process_exit_code = self._environment.process_exit_code or status
             self._harness = None
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -68,7 +71,7 @@ def _add_options(parser: Any) -> None:
     hidden = {"include_in_web_ui": False, "default": ""}
     parser.add_argument("--gridquake", metavar="OPTIONS", help="the options of `gridquake load`, in quotes", **hidden)
     parser.add_argument("--gridquake-gateway", help=SUPPRESS, **hidden)
-    # Locust would listen on every address, and whoever reaches its page can start a test.
+    # By default locust listens on every address, and anyone who reaches its page can start a test.
     parser.set_defaults(web_host="127.0.0.1", master_bind_host="127.0.0.1")
 
 
@@ -76,7 +79,7 @@ def _begin(environment: Environment, **_: object) -> None:
     if GATEWAY_VARIABLE in os.environ or isinstance(environment.runner, WorkerRunner):
         return
     session = _Session(environment)
-    # Now, so that the cluster's start is no part of locust's --run-time.
+    # The cluster starts now, so that the start does not count towards locust's --run-time.
     if not session.start():
         sys.exit(environment.process_exit_code)
     hooks: Any = environment.events

@@ -1,4 +1,4 @@
-"""How hard the load generator is working, so that its own limits are not laid at the scheduler's door."""
+"""Measures how hard the load generator works, so that the scheduler is not blamed for the generator's limits."""
 
 import os
 import time
@@ -17,7 +17,10 @@ class Strain:
         psutil.cpu_percent()
 
     def read(self, pids: Iterable[int], users: int, held_at: int) -> GeneratorSeen:
-        """Since the last reading. This process is the gateway, and so a part of the generator."""
+        """Returns the usage since the last reading.
+
+        This process is the gateway, so it counts as part of the generator.
+        """
         before, self._used_s = self._used_s, {}
         for pid in (os.getpid(), *pids):
             with suppress(psutil.Error):

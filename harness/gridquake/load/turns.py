@@ -1,4 +1,4 @@
-"""Hands each turn that falls due to one of the users who are waiting for one."""
+"""Gives each turn, when the turn is due, to one of the waiting users."""
 
 import asyncio
 from collections import deque
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 class Turn(NamedTuple):
     due_at: float
-    # Of a trace's job.
+    # In a replay, these are the run time and the owner of the trace's job.
     lasts_s: float | None = None
     owner: int | None = None
 
@@ -20,7 +20,8 @@ class Turns:
         self._random = Random(seed)
 
     def offer(self, turn: Turn) -> None:
-        # At random: locust starts its users kind by kind, and in order they would act in blocks of one kind.
+        # The user is chosen at random. Locust starts its users kind by kind, so a fixed order would give blocks of one
+        # kind.
         while self._waiting:
             if not (user := self._waiting.pop(self._random.randrange(len(self._waiting)))).done():
                 user.set_result(turn)

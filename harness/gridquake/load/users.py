@@ -1,4 +1,4 @@
-"""Users that behave like a site's, for a locustfile. Importing this imports locust, which patches the process."""
+"""Locust users that behave like the users of a site. This module imports locust, which patches the process."""
 
 import random
 from functools import cached_property
@@ -13,10 +13,10 @@ __all__ = ["Admin", "ArraySubmitter", "Canceller", "ChainSubmitter", "Poller", "
 
 
 class SchedulerUser(User):
-    """Derive your own from this. With a `wait_time` of its own, it takes no part in a fixed rate."""
+    """The base class for your own users. A class that defines its own `wait_time` takes no part in a fixed rate."""
 
     abstract = True
-    # Between its tasks, when users set their own pace.
+    # The pause between a user's tasks, when users set their own pace.
     think_s = 0.0
 
     @cached_property
@@ -77,7 +77,7 @@ class Canceller(SchedulerUser):
 
     @task
     def submit_and_cancel(self) -> None:
-        # Long enough to be there still.
+        # The job lasts long enough to still exist when the cancel arrives.
         if job := self.scheduler.submit(lasts=30):
             self.scheduler.cancel(job)
 
