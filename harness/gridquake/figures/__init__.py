@@ -1,1 +1,1 @@
-"""What a load run measured, worked out from its history alone."""
+"""Works out the figures of a load run from the run's history alone."""

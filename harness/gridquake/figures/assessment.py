@@ -1,4 +1,4 @@
-"""From a load run's samples to its stages, its recovery, and what its thresholds say of them."""
+"""Works out a load run's stages and recovery time from the samples, and judges them by the thresholds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,21 +20,21 @@ from gridquake.invariants.world import World
 BEFORE, DURING, RECOVERING, AFTER = "before", FAULT_STAGE, "recovering", "after"
 THRESHOLD = "threshold"
 _PROMISE = "The load's figures keep within their thresholds."
-# A cluster has recovered when, for this long, it is no more than twice as slow as its slower moments before.
+# A cluster has recovered when, for one window, its p95 times are at most twice the p95 times before the fault.
 _WINDOW_S, _WINDOW_STEP_S, _NOISE_S = 3.0, 0.25, 0.05
-# At a low rate, the window is made long enough for so many.
+# At a low rate, the window is made long enough to hold this many submits.
 _LEAST_SUBMITS = 4
-# In a stage of a ramp, waits may grow by this share of its length.
+# In a stage of a ramp, the jobs' waits may grow by this share of the stage's length.
 _MOST_WAIT_GROWTH = 0.1
-# Of a trace's jobs.
+# A replay is inconclusive if more than this share of the trace's jobs never start.
 _MOST_UNSTARTED_SHARE = 0.01
 
 
 class _Flaw(NamedTuple):
     what: str
-    # If not, it only keeps the stage from passing.
+    # A flaw that is no breach keeps the stage from passing, but is not a violation.
     is_breach: bool = True
-    # Why it may not be the scheduler's doing.
+    # A reason why the flaw may not be the scheduler's fault.
     excuse: str = ""
 
 
@@ -68,7 +68,8 @@ class Assessor:
             stage.broken = [flaw.what for flaw in flaws]
         if self._aims.is_ramp and judged:
             figures.highest_rate = max((stage.rate or 0 for stage, flaws in judged if not flaws), default=None)
-            # The others were meant to be too much.
+            # If any rate held, the ramp passes: the higher rates were meant to fail. Otherwise the lowest rate is
+            # judged.
             judged = [] if figures.highest_rate else [min(judged, key=lambda each: each[0].rate or 0)]
         for stage, flaws in judged:
             mark = next(mark for mark in reversed(self.meter.marks) if mark.latest <= stage.since)
@@ -82,14 +83,14 @@ class Assessor:
         return assessment
 
     def flaws_of_last_stage(self) -> list[str]:
-        """For a ramp, which has only to decide on its next rate."""
+        """Returns the flaws of a ramp's latest stage, so that the ramp can choose its next rate."""
         self.meter.put_in_order()
         *_, mark, rest = self.meter.marks
         stage = self.meter.stage(mark.name, mark.latest, rest.latest, mark.rate)
         return [flaw.what for flaw in self._flaws(stage, Figures(stages=[stage]))]
 
     def _shortfall(self, replay: Replay, stages: list[Stage]) -> str:
-        """Why a replay says too little about its trace, if it does. A fault may rightly turn submits away."""
+        """Returns a reason if too few of the trace's jobs started. Submits that failed under a fault do not count."""
         started = sum(life.started_at is not None for life in self.meter.lives)
         last = max((stage.until for stage in stages if stage.name in (DURING, RECOVERING)), default=0)
         first = min((stage.until for stage in stages if stage.name == BEFORE), default=inf)
@@ -123,19 +124,19 @@ class Assessor:
 
     def _flaws(self, stage: Stage, figures: Figures) -> Iterator[_Flaw]:
         at_the_cap = "submits were held at the cap on outstanding jobs" * stage.is_capped
-        # They hold only from the recovery on.
+        # After a fault, the thresholds apply only once the cluster has recovered.
         is_recovering = stage.name == AFTER and figures.recovery_s is None
         for threshold in (it for it in self.thresholds if it.figure != RECOVERY and not is_recovering):
-            measured = threshold.measured_in(fair := self._fair_to(threshold, stage))
+            measured = threshold.measured_in(fair := self._part_to_judge(threshold, stage))
             is_unseen = threshold.figure == "queue" and not between(self.meter.depths, stage.since, stage.until)
             if threshold.limit(self._promised) == inf:
                 yield _Flaw(f"{threshold.figure} is held to a promise that is `none`", is_breach=False)
             elif measured is None or is_unseen:
                 yield _Flaw(f"{threshold.figure} was never measured", is_breach=False)
             elif breach := threshold.breach(measured, self._promised, max(fair.until - fair.since, 1e-3)):
-                # Users who set their own pace start the clock only once the cap lets them go.
-                feels_the_cap = threshold.figure == "submits" or not (threshold.is_about_jobs or stage.rate is None)
-                yield _Flaw(breach, excuse=at_the_cap * feels_the_cap)
+                # For users who set their own pace, the time spent waiting at the cap is not part of a command's time.
+                depends_on_cap = threshold.figure == "submits" or not (threshold.is_about_jobs or stage.rate is None)
+                yield _Flaw(breach, excuse=at_the_cap * depends_on_cap)
         if stage.fell_short:
             yield _Flaw(f"the rate was not reached: {stage.missed} turns were missed", is_breach=False)
         if self._aims.is_ramp and stage.wait_growth > _MOST_WAIT_GROWTH * (stage.until - stage.since):
@@ -143,12 +144,12 @@ class Assessor:
         if stage.name == AFTER and self.thresholds:
             yield from self._late_recovery(figures.recovery_s, stage.until - stage.since)
 
-    def _fair_to(self, threshold: Threshold, stage: Stage) -> Stage:
+    def _part_to_judge(self, threshold: Threshold, stage: Stage) -> Stage:
         if threshold.figure == "finished":
-            # Nothing can finish until the first jobs have had their time.
+            # No job can finish until the first jobs have had time to run.
             since = stage.since + min(self.meter.quickest_s(stage.since, stage.until), (stage.until - stage.since) / 2)
             return replace(stage, since=since, finished=self.meter.finished(since, stage.until))
-        # Before a fault, only what had the whole of its bound to finish in can be judged.
+        # Before a fault, a command or a job is judged only if its whole time limit had passed when the fault struck.
         if stage.name != BEFORE or not threshold.is_a_time:
             return stage
         return replace(stage, times=self.meter.times(stage.since, stage.until - threshold.limit(self._promised)))

@@ -1,4 +1,4 @@
-"""How the chief figures moved during a load run: for plots, and to tell a change from noise."""
+"""Shows how the main figures changed during a load run, for plots and to tell a real change from noise."""
 
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ def chief_figures(stage: Stage) -> dict[str, float]:
 
 
 def windows_of(stages: list[Stage], meter: Meter) -> list[Window]:
-    """None lies across two stages, so that a short fault shows for what it was."""
+    """Cuts the run into windows. No window crosses the end of a stage, so even a short fault shows clearly."""
     whole_s = sum(stage.until - stage.since for stage in stages) or 1
     commands = sum(len(between(meter.requests, stage.since, stage.until)) for stage in stages)
     each_second = min(_MOST_WINDOWS, commands / _LEAST_COMMANDS) / whole_s
@@ -39,7 +39,7 @@ def _cut(stage: Stage, pieces: int, meter: Meter) -> list[Window]:
 
 def _window(part: Stage, meter: Meter) -> Window:
     figures = chief_figures(part)
-    # A queue that nobody could look at is not an empty one.
+    # A queue that could not be observed must not be shown as empty.
     if not between(meter.depths, part.since, part.until):
         del figures["queue"]
     return Window(part.since, part.until, figures)

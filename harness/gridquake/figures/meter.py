@@ -1,4 +1,4 @@
-"""Keeps a load run's samples, and sums up any period of them."""
+"""Keeps a load run's samples, and sums up the samples of any period."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -16,13 +16,13 @@ from gridquake.invariants.dispatch import Subscriptions
 from gridquake.invariants.world import World
 
 FAULT_STAGE = "during"
-# Python runs one thread at a time, so a process that uses this much of a core has little more to give.
+# Python runs one thread at a time, so a process that uses this much of a core is close to its limit.
 _BUSY_PROCESS, _BUSY_MACHINE, _LARGE_SHARE = 0.85, 0.95, 0.25
 _STALLED_SHARE = 0.1
 
 
 class Request(NamedTuple):
-    # When it was meant to be sent.
+    # The time at which the request was due.
     earliest: float
     verb: str
     took_s: float
@@ -36,12 +36,15 @@ class Depth(NamedTuple):
 
 @dataclass(slots=True)
 class Life:
+    """The times in the life of one job. `earliest` is the time at which the job's submit was due."""
+
     earliest: float
     started_at: float | None = None
     ended_at: float | None = None
-    # Until when it is known to have waited.
+    # The job is known to have waited until this time.
     given_up_at: float | None = None
-    # One that waits for others, or that its user cancels, says nothing of the scheduler's speed.
+    # A job is not timed if it depends on other jobs or its user cancels it. Such a job does not show the scheduler's
+    # speed.
     is_timed: bool = True
 
 
@@ -82,7 +85,7 @@ class Meter:
         }
 
     def put_in_order(self) -> None:
-        """Before any period is asked for."""
+        """Sorts the samples. Call this before asking for the figures of any period."""
         self.requests.sort()
         self.lives.sort(key=_when)
         self._service_times.sort()
@@ -110,7 +113,7 @@ class Meter:
         return (bisect_left(self._endings, until) - bisect_left(self._endings, since)) / max(until - since, 1e-3)
 
     def quickest_s(self, since: float, until: float) -> float:
-        """From a submit to its job's end."""
+        """Returns the shortest time from a submit to the end of its job."""
         lives = between(self.lives, since, until)
         return min((life.ended_at - life.earliest for life in lives if life.ended_at), default=0)
 
@@ -126,14 +129,14 @@ class Meter:
         return {key: spread for key, spread in spreads.items() if spread}
 
     def _horizon(self, since: float) -> float:
-        """When the next fault strikes, which must not spoil the figures of the time before it.
+        """Returns the time of the next fault, so that the fault does not spoil the figures of the period before.
 
-        What is still under way then counts for as long as it had taken so far, and has not failed.
+        A command or job that is still under way at that time counts with its time so far, and does not count as failed.
         """
         return next((mark.latest for mark in self.marks if mark.name == FAULT_STAGE and mark.latest > since), inf)
 
     def _missed(self, since: float, until: float) -> int:
-        """Its share of those that the next rest tells of."""
+        """Returns this period's share of the missed turns. The mark that ends the load reports their total."""
         rest = next((mark for mark in self.marks if not mark.name and mark.latest >= until), None)
         if not (rest and rest.missed and rest.missed_since < until):
             return 0
@@ -160,7 +163,7 @@ class Meter:
         for (daemon, _), samples in self._resources.items():
             if len(seen := between(samples, since, until)) > 1:
                 total = usage.setdefault(daemon, Usage(0, 0))
-                # A daemon that has restarted counts from nothing again.
+                # The processor time of a restarted daemon begins at zero again.
                 used_s = sum(max(0.0, after.cpu_s - before.cpu_s) for before, after in pairwise(seen))
                 total.cores += used_s / max(seen[-1].earliest - seen[0].earliest, 1e-3)
                 total.most_memory_bytes += max(it.memory_bytes for it in seen)
@@ -169,12 +172,12 @@ class Meter:
     def _limit(self, seen: list[events.GeneratorSeen], stage: Stage) -> str:
         rate, held_at = stage.rate, max(it.held_at for it in seen)
         if stage.is_capped and stage.mean_queue < held_at / 4:
-            return f"submits were held at {held_at} outstanding jobs, though few of those were queued"
+            return f"submits were held at {held_at} outstanding jobs, though few of those jobs were queued"
         if (busiest := fmean(it.busiest for it in seen)) >= _BUSY_PROCESS:
             return f"one of the load generator's processes used {busiest:.0%} of a core"
         own_share = fmean(it.own_share for it in seen)
         if fmean(it.machine_share for it in seen) >= _BUSY_MACHINE and own_share >= _LARGE_SHARE:
-            return f"the test machine had no core to spare, and the load generator used {own_share:.0%} of it"
+            return f"the test machine had no core to spare, and the load generator used {own_share:.0%} of the machine"
         coverage = self._world.coverage
         if (stalled := coverage.stalled_s(stage.since, stage.until) / (stage.until - stage.since)) >= _STALLED_SHARE:
             return f"for {stalled:.0%} of the time, {coverage.stall_cause}"

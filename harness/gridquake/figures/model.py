@@ -1,4 +1,4 @@
-"""The figures, as `result.json` has them. Times are in seconds."""
+"""The figures of a load run, as `result.json` stores them. Times are in seconds."""
 
 from math import ceil
 
@@ -9,7 +9,8 @@ from gridquake.history.jsonl import Replay
 
 class Spread(Struct):
     count: int
-    # Commands that were not acknowledged. Or jobs that never got so far, which count for as long as they had waited.
+    # The number of commands that were not acknowledged, or of jobs that never started or finished. Such a job counts
+    # with the time that it had waited.
     failed: int
     p50: float
     p95: float
@@ -18,14 +19,15 @@ class Spread(Struct):
 
     @classmethod
     def of(cls, samples: list[tuple[float, bool]]) -> "Spread":
-        """Takes at least one time, each with whether it ended well."""
+        """Takes one or more samples. Each sample is a time, and whether the command or job succeeded."""
         return cls(len(samples), sum(not is_good for _, is_good in samples), *_ranks([took for took, _ in samples]))
 
     @classmethod
     def of_commands(cls, samples: list[tuple[float, bool]], reply_time_s: float) -> "Spread | None":
-        """A command that failed shows only that no good answer came sooner, so it may raise a time but not lower one.
+        """Returns the spread of commands' times, in which a failed command may raise a figure but never lower it.
 
-        If all failed, there is nothing to raise, and only those that were waited for beyond `reply_time` are timed.
+        A failure shows only that no good answer came sooner. If all commands failed, only the commands that took longer
+        than `reply_time` are timed.
         """
         good = [took for took, is_good in samples if is_good]
         if not (timed := good or [took for took, _ in samples if took > reply_time_s]):
@@ -40,7 +42,7 @@ def _ranks(times: list[float]) -> list[float]:
 
 
 class Usage(Struct):
-    """Of all the daemons of one name."""
+    """The resources that all the daemons of one name used together."""
 
     cores: float
     most_memory_bytes: int
@@ -50,27 +52,27 @@ class Stage(Struct, kw_only=True):
     name: str
     since: float
     until: float
-    # The turns a second that were offered, and how many were never taken.
+    # The number of turns offered each second, and the number of turns that were never taken.
     rate: float | None = None
     missed: int = 0
-    # For each command, for all together as `command`, and for `start` and `finish`, which count from the submit.
+    # The times of each command, of all commands as `command`, and of `start` and `finish`, which count from the submit.
     times: dict[str, Spread] = {}
-    # Each a second: acknowledged submits, and jobs that ran to their end.
+    # The number of acknowledged submits each second, and of jobs that ran to their end each second.
     submits: float = 0
     finished: float = 0
     failed_share: float = 0
     mean_queue: float = 0
     longest_queue: int = 0
-    # How much longer jobs waited in its last third than in its first.
+    # How much longer jobs waited in the last third of the stage than in the first third.
     wait_growth: float = 0
-    # Of the time, for which submits were held at the cap on outstanding jobs.
+    # The share of the time for which submits were held at the cap on outstanding jobs.
     capped_share: float = 0
     daemons: dict[str, Usage] = {}
     # Why the load generator, or its machine, was the limit.
     limited_by: str = ""
-    # The thresholds that it broke.
+    # The thresholds that the stage broke.
     broken: list[str] = []
-    # For each of the chief figures, by how much it differed between the quarters of the stage.
+    # How much each of the main figures differed between the quarters of the stage.
     noise: dict[str, float] = {}
 
     @property
@@ -79,7 +81,7 @@ class Stage(Struct, kw_only=True):
 
     @property
     def fell_short(self) -> bool:
-        """Whether more than one in a hundred of its turns were missed."""
+        """Whether more than 1% of the stage's turns were missed."""
         return self.missed > 1 + 0.01 * (self.rate or 0) * (self.until - self.since)
 
 
@@ -88,7 +90,7 @@ class Window(Struct):
 
     since: float
     until: float
-    # The chief figures, by the names and in the units that thresholds use.
+    # The main figures, with the names and the units that thresholds use.
     figures: dict[str, float]
 
 
@@ -96,11 +98,10 @@ class Figures(Struct, kw_only=True):
     stages: list[Stage]
     windows: list[Window] = []
     thresholds: list[str] = []
-    # From a fault's healing until the cluster worked as before. None if it never did, or there was no fault.
+    # The time from a fault's healing until the cluster worked as before. None means no recovery, or no fault.
     recovery_s: float | None = None
-    # Of a ramp.
+    # The highest rate that held in a ramp.
     highest_rate: float | None = None
-    # Of a trace.
     replay: Replay | None = None
 
 

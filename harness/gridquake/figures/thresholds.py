@@ -1,4 +1,4 @@
-"""What a user demands of a load run's figures."""
+"""The limits that a user sets for a load run's figures."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from gridquake.scenario.amounts import Duration, parse_amount
 TIMED = ("command", "submit", "status", "cancel", "drain", "undrain", "start", "finish")
 RECOVERY = "recovery"
 _TIMES = [f"{what}.{rank}" for what in TIMED for rank in ("p50", "p95", "p99", "max")]
-# For the others: the stage's field, and the unit that it is written in.
+# For each figure that is not a time: the field of Stage that holds the figure, and the figure's unit.
 _AMOUNTS = {
     "submits": ("submits", "/s"),
     "finished": ("finished", "/s"),
@@ -24,7 +24,7 @@ _AMOUNTS = {
 
 @dataclass(frozen=True)
 class Threshold:
-    """A rate must be reached. Any other figure must not be exceeded."""
+    """A limit for one figure. A rate must reach its bound. Any other figure must not exceed its bound."""
 
     figure: str
     bound: Duration | float
@@ -56,7 +56,7 @@ class Threshold:
 
     @property
     def is_about_jobs(self) -> bool:
-        """As against commands."""
+        """Whether the figure measures jobs. The other figures measure commands."""
         return self.figure.partition(".")[0] in ("start", "finish", "finished", "queue")
 
     def limit(self, promised: Mapping[str, float]) -> float:
@@ -68,7 +68,10 @@ class Threshold:
         return measure(self.figure, stage)
 
     def breach(self, measured: float, promised: Mapping[str, float], over_s: float = inf) -> str:
-        """In words, if there is one. A rate is of whole jobs, so it may fall short by less than one in its time."""
+        """Describes how the value breaks the threshold, or returns "" if the threshold is kept.
+
+        A rate counts whole jobs, so a rate may fall short by less than one job in `over_s`.
+        """
         limit, is_floor = self.limit(promised), is_a_rate(self.figure)
         is_reached = measured >= limit or (measured > 0 and round(measured + 1 / over_s - limit, 9) > 0)
         if is_reached if is_floor else measured <= limit:
