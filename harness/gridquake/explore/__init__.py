@@ -1,1 +1,1 @@
-"""Finds bugs that nobody wrote a scenario for, and shrinks them. It knows only what a scheduler declares."""
+"""Finds and shrinks bugs for which nobody wrote a scenario, using only what the scheduler declares."""

@@ -1,4 +1,4 @@
-"""A generated scenario, as the steps of a file that could be written out."""
+"""A generated scenario, held as steps that can be written to a file."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from gridquake.scenario.model import Needs, Scenario
 from gridquake.scenario.steps import decode_steps
 from gridquake.scenario.yaml_file import node_of
 
-# What a step means anyway.
-_UNSAID = (("payload", "run-until-told"), ("user", "alice"), ("by", "job"), ("by", "name"))
+# These arguments are defaults, so they are not written to the file.
+_DEFAULT_ARGUMENTS = (("payload", "run-until-told"), ("user", "alice"), ("by", "job"), ("by", "name"))
 
 
 class Move(NamedTuple):
@@ -21,13 +21,13 @@ class Move(NamedTuple):
 
     @property
     def jobs(self) -> list[str]:
-        """The submissions that it names, other than its own."""
+        """The submissions that the move refers to. A submit's own name is not included."""
         given = (self.arguments.get(key, []) for key in ("job", "witness", "after", "host_of"))
         return [name.partition(".")[0] for names in given for name in ([names] if isinstance(names, str) else names)]
 
     @property
     def said(self) -> dict[str, Any]:
-        return {key: value for key, value in self.arguments.items() if (key, value) not in _UNSAID}
+        return {key: value for key, value in self.arguments.items() if (key, value) not in _DEFAULT_ARGUMENTS}
 
     @property
     def hosts(self) -> list[str]:
@@ -36,12 +36,12 @@ class Move(NamedTuple):
 
 @dataclass
 class Draft:
-    """Takes only the moves that can be carried out after those that it has."""
+    """A list of moves. A new move is added only if it can be carried out after the earlier moves."""
 
     moves: list[Move] = field(default_factory=list)
     # Each submission's arguments.
     jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # The hosts under a fault that is yet to be healed, and those that have been told to shut down or leave.
+    # The hosts under a fault that is not yet healed, and the hosts that were told to shut down or leave.
     _struck: set[str | None] = field(default_factory=set)
     _leaving: set[str] = field(default_factory=set)
     _upgraded: set[str | None] = field(default_factory=set)
@@ -81,7 +81,7 @@ class Draft:
             return unfit.isdisjoint(move.hosts) and len(set(move.hosts)) == len(move.hosts)
         if verb in ("shutdown", "start"):
             return arguments["host"] not in self._struck and (verb == "shutdown" or arguments["host"] in self._leaving)
-        # Under a fault, a promise's clock does not run.
+        # `settle` is useless during a fault, because the time of a promise does not run then.
         return bool(self._struck) if verb == "heal" else not (verb == "settle" and self._struck)
 
     def scenario(self, name: str = "explore") -> Scenario:
@@ -95,5 +95,5 @@ class Draft:
 
 def _flow(value: object) -> str:
     flow = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=2**20).strip()[1:-1]
-    # Scenario files are read as text, so this key needs no guard against being taken for `true`.
+    # Scenario files are read as text, so `on` needs no quotes to keep it from meaning `true`.
     return flow.replace("'on':", "on:")

@@ -1,4 +1,7 @@
-"""Draws steps at random. Each run uses only some of the kinds, which piles like steps up as no even mix would."""
+"""Draws steps at random.
+
+Each run uses only a few kinds of step. Similar steps then pile up, which an even mix of all kinds would rarely do.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
@@ -14,10 +17,10 @@ from gridquake.scenario.faults import built_in_faults, parts_of
 T = TypeVar("T")
 Moves = Iterator[Move]
 
-# A fault that is healed at once tests nothing, so the shortest still takes a moment.
+# A fault that is healed at once tests nothing, so even the shortest length is above zero.
 _LENGTHS = ("100ms", "0.25 * promise.host_timeout", "promise.host_timeout", "2 * promise.host_timeout")
 _PAUSES = ("500ms", "1.5 * promise.start_time", "promise.host_timeout")
-# For each command on a job: the witness's state once it has taken effect.
+# For each command on a job: the witness's state once the command has taken effect.
 _EFFECTS = {"suspend": "stopped", "continue": "running", "cancel": "gone"}
 _UNDOES = {"continue": "suspend", "release": "hold"} | {str(undo): str(done) for done, undo in UNDONE_BY.items()}
 _MOST_MOVES = 24
@@ -42,11 +45,11 @@ class Generator:
     def draft(self) -> Draft:
         for _ in range(self._random.randint(3, 8)):
             if len(self._draft.moves) < _MOST_MOVES:
-                self._draft.extend(self._anything(may_strike=True))
-        self._draft.extend(self._see_what_is_left())
+                self._draft.extend(self._random_moves(may_strike=True))
+        self._draft.extend(self._closing_moves())
         return self._draft
 
-    def _anything(self, *, may_strike: bool) -> Moves:
+    def _random_moves(self, *, may_strike: bool) -> Moves:
         kinds: dict[Callable[[], Moves], float] = {
             self._submit: 3,
             self._finish: 1.5,
@@ -58,14 +61,14 @@ class Generator:
         }
         return self._random.choices(list(kinds), list(kinds.values()))[0]() if self._draft.jobs else self._submit()
 
-    def _see_what_is_left(self) -> Moves:
-        """Harm often shows only in what comes next: whether a host still takes work, and how much."""
+    def _closing_moves(self) -> Moves:
+        """Yields the closing moves. Damage often shows only later, in whether a host still takes work and how much."""
         yield Move("heal", {})
         if self._maybe(0.6):
             yield from self._submit()
         if self._maybe(0.4):
             yield from self._finish()
-        # A run ends when no promise is running, and what has just been set off may not have begun one yet.
+        # A run ends when no promise is open. The pause gives the last steps time to open their promises.
         yield Move("pause", {"for": _PAUSES[1]})
 
     def _some(self, choices: Iterable[T], most: int, chance: float = 1) -> list[T]:
@@ -73,11 +76,11 @@ class Generator:
         return self._random.sample(listed, min(len(listed), self._random.randint(1, most)))
 
     def _some_faults(self) -> list[str]:
-        """By their nature, so that the many faults of links do not crowd out the few of daemons."""
+        """Chooses faults by their nature, so that the many link faults do not crowd out the few daemon faults."""
         kinds: dict[Nature, list[str]] = {}
         for name in self._menu.faults:
             kinds.setdefault(parts_of(built_in_faults()[name])[0].nature, []).append(name)
-        # A restart shows what a scheduler has kept of all that came before.
+        # Restarts get an extra chance, because a restart shows how much of its state the scheduler has saved.
         restarts = [names for nature, names in kinds.items() if nature.is_momentary and self._maybe(0.25)]
         return [self._random.choice(names) for names in self._some(kinds.values(), 2, chance=0.7) + restarts]
 
@@ -85,7 +88,7 @@ class Generator:
         return self._random.random() < chance
 
     def _job(self) -> str:
-        """The newest is the likeliest."""
+        """Chooses a job. The newest job is the most likely choice."""
         jobs = list(self._draft.jobs)
         return jobs[-1] if self._maybe(0.4) else self._random.choice(jobs)
 
@@ -93,7 +96,7 @@ class Generator:
         return not payloads()[self._draft.jobs[job.partition(".")[0]].get("payload", "succeed")].unwitnessed
 
     def _await(self, job: str, on_host: Sequence[str], shown_as: Sequence[str] = ()) -> Moves:
-        """So that the next step comes right after the change, as its witness or the scheduler tells of it."""
+        """Yields a wait, so that the next step comes right after the witness or the scheduler shows the change."""
         patience = {"within": "promise.start_time", "may_fail": True}
         if shown_as and self._maybe(0.25):
             yield Move("wait", {"job": job, "is": list(shown_as), **patience})
@@ -129,7 +132,7 @@ class Generator:
         yield Move("settle", {}) if self._maybe(0.3) else Move("pause", {"for": self._random.choice(_PAUSES)})
 
     def _command(self, verb: str, target: dict[str, str], selectors: dict[str, list[str]]) -> Moves:
-        # An undoing is worth little alone.
+        # A command that undoes another command tests little by itself, so the other command is given first.
         for each in filter(selectors.__contains__, [_UNDOES.get(verb, ""), verb]):
             yield Move(each, target | {"by": self._random.choice(selectors[each]), "may_fail": True})
             if each in _EFFECTS and self._maybe(0.4):
@@ -139,7 +142,7 @@ class Generator:
         verb, job = self._random.choice(self._job_verbs), self._job()
         yield from self._command(verb, {"job": job}, self._menu.job_commands)
         if self._maybe(0.2):
-            # The same again on a twin, most likely by another selector.
+            # A twin job gets the same command, most likely by another selector.
             yield from self._submit_as(self._draft.jobs[job], waits=True)
             yield from self._command(verb, {"job": list(self._draft.jobs)[-1]}, self._menu.job_commands)
 
@@ -160,15 +163,17 @@ class Generator:
         else:
             yield Move("fault", how)
             for _ in range(self._random.randint(1, 2)):
-                yield from self._anything(may_strike=self._maybe(0.3))
+                yield from self._random_moves(may_strike=self._maybe(0.3))
             yield Move("pause", {"for": self._random.choice(_LENGTHS[1:]) if self._maybe(0.6) else _LENGTHS[0]})
             yield Move("heal", {})
 
     def _aim(self, aims: list[dict[str, str]]) -> dict[str, str]:
-        """Mostly at the hosts that keep the queue and run the jobs."""
+        """Chooses the fault's target. The hosts that keep the queue and run the jobs are the most likely targets."""
         menu = self._menu
 
         def weight(host: str) -> float:
-            return 1 if host == menu.keeper else 1 / len(self._agents) if host in self._agents else 0.15
+            return 1 if host == menu.queue_host else 1 / len(self._agents) if host in self._agents else 0.15
 
-        return self._random.choices(aims, [weight(it["on"]) * weight(it.get("peers", menu.keeper)) for it in aims])[0]
+        return self._random.choices(aims, [weight(it["on"]) * weight(it.get("peers", menu.queue_host)) for it in aims])[
+            0
+        ]

@@ -1,4 +1,4 @@
-"""Generates run after run, and has each new kind of violation pursued while the others go on."""
+"""Generates one run after another, and shrinks each new kind of violation while the other runs go on."""
 
 import shutil
 import time
@@ -25,23 +25,23 @@ from gridquake.runtimes.protocol import HarnessError, Progress
 from gridquake.suites.pool import Pool
 from gridquake.verdicts.result import Result, Verdict
 
-# How far virtual runs are generated ahead. It does not depend on the number of cores, so neither does what is found.
+# How many runs in virtual time are generated ahead. The number is fixed, so the findings do not depend on the cores.
 _AHEAD = 48
 _SHRINK_RUNS = {"real": 24, "virtual": 600}
-_GOES_ON_FROM_AN_EARLIER_RUN = 0.25
+_CHANCE_TO_EXTEND_A_RUN = 0.25
 _MOST_ERRORS_IN_A_ROW = 3
 _PROGRESS_EVERY_S = 5
 
 
 class Tally(Struct):
-    # To go on from here, give this as the seed.
+    # Give this number as the seed to continue the search.
     next_seed: int
     runs: int = 0
     verdicts: Counter[str] = field(default_factory=Counter)
-    # How many runs broke each invariant, and how many put it to the test.
+    # How many runs broke each invariant, and how many runs tested each invariant.
     broken: Counter[str] = field(default_factory=Counter)
     tested: Counter[str] = field(default_factory=Counter)
-    # How many were reached of each kind.
+    # How many situations of each kind were reached.
     situations: Counter[str] = field(default_factory=Counter)
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ class Hunt:
         self.tally = Tally(setup.seed)
 
     def results(self, runs: float, time_s: float, most: float) -> Iterator[Result]:
-        """Its findings, or else one result for the whole hunt."""
+        """Yields the findings. If there is no finding, yields one result for the whole search."""
         last = None
         for last in self.findings(runs, time_s, most):
             yield last
@@ -80,14 +80,14 @@ class Hunt:
             tested = [
                 Finding(name, "held")
                 if self.tally.tested[name]
-                else Finding(name, "untested", reason="no run put it to the test")
+                else Finding(name, "untested", reason="no run put the invariant to the test")
                 for name in INVARIANTS
             ]
             result = Result(name="explore", verdict=verdict, reason=str(self.tally), invariants=tested)
             yield stamped(result, self._setup)
 
     def findings(self, runs: float = inf, time_s: float = inf, most: float = inf) -> Iterator[Result]:
-        """What has begun when the time is up is finished."""
+        """Yields each finding. Work that has begun when the time is up is still finished."""
         pending, tally = self._pending, self.tally
         stop_at, last_seed = time.monotonic() + time_s, self._setup.seed + runs
         while most:
@@ -102,7 +102,7 @@ class Hunt:
                 tally.next_seed += 1
             if not pending:
                 return
-            # Virtual runs are taken in order, so that a hunt repeats.
+            # Runs in virtual time are taken in order, so that the same seed gives the same search.
             done = wait(pending if self._is_real else [next(iter(pending))], return_when=FIRST_COMPLETED).done.pop()
             if isinstance(work := pending.pop(done), Trial):
                 self._count(work, done.result())
@@ -113,7 +113,7 @@ class Hunt:
 
     def _generate(self, seed: int) -> Trial:
         random, start = Random(seed), []
-        if self._promising and random.random() < _GOES_ON_FROM_AN_EARLIER_RUN:
+        if self._promising and random.random() < _CHANCE_TO_EXTEND_A_RUN:
             earlier = random.choice(self._promising[-200:])
             start = earlier[: random.randint(len(earlier) // 3, len(earlier) - 1)]
         return Trial(replace(self._setup, seed=seed), Generator(self._menu, random, start).draft().moves)
@@ -138,7 +138,11 @@ class Hunt:
             self._progress(str(tally))
 
     def _follow_up(self, trial: Trial, outcome: Outcome) -> None:
-        """One violation a run: the rest are often its consequences, and will come up again if they are not."""
+        """Starts to shrink the run's first new violation.
+
+        The other violations are often consequences of the first. An independent violation will come up again in a later
+        run.
+        """
         new = (it for it in outcome.violations if not it.accepted and likeness(it) not in self._known)
         if violation := next(new, None):
             self._known.add(likeness(violation))

@@ -1,4 +1,4 @@
-"""All that a scheduler and a runtime allow, found by offering each choice to the checks that a file would get."""
+"""Finds everything that a scheduler and a runtime allow, by giving each choice the checks that a file gets."""
 
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -11,25 +11,24 @@ from gridquake.planning.setup import Setup
 from gridquake.scenario.catalogue import payloads
 from gridquake.scenario.faults import built_in_faults
 
-# More hosts than this make runs no more varied.
+# More agents than this would not make the runs more varied.
 _MOST_AGENTS = 3
 
 
 @dataclass(frozen=True)
 class Menu:
     agents: list[str]
-    # The host that keeps the queue.
-    keeper: str
+    queue_host: str
     users: list[str]
     payloads: list[str]
-    # Each as the arguments that it adds to a submit.
+    # Each extra is a set of arguments that can be added to a submit.
     extras: list[dict[str, Any]]
     can_place: bool
     can_await: bool
     can_depend: bool
     job_commands: dict[str, list[str]]
     host_commands: dict[str, list[str]]
-    # For each fault, the ways to aim it.
+    # For each fault, the possible targets.
     faults: dict[str, list[dict[str, str]]]
     # The sizes of arrays.
     counts: list[int]
@@ -67,7 +66,7 @@ def menu_for(setup: Setup) -> Menu:
     slots = file.sizes.get("slots", 2)
     return Menu(
         agents=agents,
-        keeper=(plan.topology.with_role("queue") or [plan.topology.submit_host])[0],
+        queue_host=(plan.topology.with_role("queue") or [plan.topology.submit_host])[0],
         users=users,
         payloads=[name for name in payloads() if can_submit(payload=name)],
         extras=[extra for extra in extras if can_submit(**extra)],

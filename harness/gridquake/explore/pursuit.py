@@ -1,4 +1,4 @@
-"""From a violation to a small scenario file, and how often that shows it."""
+"""Turns a violation into a small scenario file, and counts how often that scenario shows the violation."""
 
 import threading
 from dataclasses import replace
@@ -26,7 +26,7 @@ class Lead(NamedTuple):
 
 class Find(NamedTuple):
     result: Result
-    # The same for two that have shrunk to the same kinds of step.
+    # Two findings have the same shape if they have shrunk to the same kinds of step.
     shape: tuple[str, ...]
 
 
@@ -42,7 +42,7 @@ def pursue(lead: Lead, progress: Progress, stop: threading.Event | None) -> Find
         return known[repr(moves), seed]
 
     def at_the_default_seed(moves: list[Move], seed: int) -> tuple[list[Move], int]:
-        """So that the file fails as it is, with no seed given."""
+        """Looks for moves that also fail with seed 0, so that the user does not have to give a seed."""
         ways = [moves, *aimed_otherwise(moves, lead.agents)] if seed and not is_real else []
         return next(((way, 0) for way in ways if breaks(way, 0)), (moves, seed))
 
@@ -54,7 +54,7 @@ def pursue(lead: Lead, progress: Progress, stop: threading.Event | None) -> Find
     result = run_scenario(last, draft.scenario(invariant), progress, stop)
     if not any(it.invariant == invariant for it in result.violations):
         result.verdict, result.accepted, result.violations = "violated", False, [violation]
-        result.reason = "the last run did not show it again, so this evidence is from the first"
+        result.reason = "the last run did not show the violation again, so this evidence is from the first run"
     path = Path(str(result.dir), f"{invariant}.yaml")
     result.scenario_file, result.reproduced = str(path), (shown, _RATE_RUNS)
     result.replay = last.replay(["gridquake", "run", str(path)])

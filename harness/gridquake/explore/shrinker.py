@@ -1,4 +1,4 @@
-"""Takes steps, jobs and hosts out of a draft for as long as it still breaks the same invariant."""
+"""Takes steps, jobs and hosts out of a draft, for as long as the draft still breaks the same invariant."""
 
 from collections.abc import Callable, Hashable, Iterator
 from itertools import permutations
@@ -6,21 +6,25 @@ from itertools import permutations
 from gridquake.explore.draft import Draft, Move
 from gridquake.invariants.results import Violation
 
-# What was changed, and the moves that are left.
+# An edit is a key for the change, and the moves that remain.
 Edit = tuple[Hashable, list[Move]]
 
-# Without any of these, a step still means something.
+# A step is still valid without these arguments.
 _OPTIONAL = ("count", "after", "traits", "spans", "rerun", "payload", "user", "by", "peers", "daemon", "for", "host")
 _LEAST_CHUNK = 4
 
 
 def shrink(moves: list[Move], violation: Violation, breaks: Callable[[list[Move]], bool], runs: int) -> list[Move]:
-    """Goes through all the edits again until two rounds gain nothing, since a real run may miss what it once showed."""
+    """Returns the simplest moves found that still break the invariant.
+
+    All edits are tried again until two rounds gain nothing, because a real run may miss a violation that it showed
+    before.
+    """
     named = {job.partition(".")[0] for job in violation.jobs}
-    barren_rounds = 0
-    while barren_rounds < 2:
-        barren_rounds += 1
-        # An edit is known by the ids of its moves, so those are kept alive here.
+    rounds_without_gain = 0
+    while rounds_without_gain < 2:
+        rounds_without_gain += 1
+        # An edit's key is made of the ids of its moves, so the moves are kept alive here.
         tried: dict[Hashable, list[Move]] = {}
         while edit := next((it for it in _edits(moves, named) if it[0] not in tried), None):
             tried[edit[0]], simpler = moves, Draft.of(edit[1]).moves
@@ -29,12 +33,15 @@ def shrink(moves: list[Move], violation: Violation, breaks: Callable[[list[Move]
             if (runs := runs - 1) < 0:
                 return moves
             if breaks(simpler):
-                moves, barren_rounds = simpler, 0
+                moves, rounds_without_gain = simpler, 0
     return moves
 
 
 def aimed_otherwise(moves: list[Move], agents: list[str]) -> Iterator[list[Move]]:
-    """Where a job lands may depend on the seed. These place it, follow it, or try the other agents."""
+    """Yields variations that place a job, aim a fault at a job's host, or swap the agents.
+
+    The host that a job gets may depend on the seed.
+    """
     named = [agent for agent in agents if any(agent in move.hosts for move in moves)]
     for index, (verb, arguments) in enumerate(moves):
         if verb == "submit" and "host" not in arguments:
@@ -46,9 +53,9 @@ def aimed_otherwise(moves: list[Move], agents: list[str]) -> Iterator[list[Move]
 
 
 def _edits(moves: list[Move], named: set[str]) -> Iterator[Edit]:
-    """The boldest first."""
-    for doomed in _removals(moves, named):
-        yield (ids := frozenset(map(id, doomed))), [move for move in moves if id(move) not in ids]
+    """Yields the possible edits, with the largest edits first."""
+    for removed in _removals(moves, named):
+        yield (ids := frozenset(map(id, removed))), [move for move in moves if id(move) not in ids]
     for index, move in enumerate(moves):
         yield from (((id(move), repr(it)), _with(moves, index, it)) for it in _plainer(move))
     for agent in sorted({host for move in moves for host in move.hosts if host.startswith("agent-")}):
@@ -59,7 +66,7 @@ def _removals(moves: list[Move], named: set[str]) -> Iterator[list[Move]]:
     def kind(move: Move) -> str:
         return str(move.arguments.get("name", move.verb))
 
-    # The jobs that the evidence does not name, and with them every step that does name one.
+    # First remove the jobs that the evidence does not name. Every step that refers to such a job goes too.
     yield [move for move in moves if move.verb == "submit" and move.arguments["as"] not in (named or {"j1"})]
     for each in dict.fromkeys(kind(move) for move in reversed(moves) if move.verb not in ("submit", "heal")):
         yield [move for move in moves if kind(move) == each]

@@ -1,4 +1,4 @@
-"""The situations that a run reached. One that reaches a new one is worth going on from."""
+"""Records the situations that a run reached. A run that reaches a new situation is a good start for later runs."""
 
 from gridquake.history import events
 from gridquake.invariants.judge import Judge

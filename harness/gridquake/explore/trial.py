@@ -1,4 +1,4 @@
-"""One run of a draft, and what is kept of it."""
+"""Runs a draft once, and keeps what the search needs from the result."""
 
 import shutil
 import threading
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) -> Outcome:
     situations, setup = Situations(), trial.setup
-    # What a real run shows may never be seen again, so its files are kept unless it passes.
+    # A real run keeps its files unless it passes, because the same outcome may never be seen again.
     setup = setup if setup.runtime_type.is_real else replace(setup, out=None)
     try:
         result = run_to_a_verdict(setup, Draft(trial.moves).scenario(), progress, stop, situations.listen)
@@ -51,5 +51,5 @@ def run_trial(trial: Trial, progress: Progress, stop: threading.Event | None) ->
 
 
 def likeness(violation: Violation) -> tuple[str, ...]:
-    """Returns the same for violations that differ only in their jobs, hosts and figures."""
+    """Returns a key that is equal for violations that differ only in their jobs, hosts and figures."""
     return violation.invariant, violation.kind, violation.detail
