@@ -1,4 +1,4 @@
-"""Many runs: several at a time, each saved as it ends, and none made twice when a batch is resumed."""
+"""Carries out many runs, several at a time. Each run is saved as it ends, and a resumed batch repeats no run."""
 
 import threading
 from collections.abc import Generator, Iterator, Sequence
@@ -24,14 +24,14 @@ from gridquake.verdicts.result import Result
 
 class _Turn(NamedTuple):
     work: Work
-    # Such as `3 of 78`.
+    # The run's place in the batch, such as `3 of 78`.
     place: str
 
 
 def run_batch(
     planned: Sequence[tuple[Work, Plan]], at_once: int | None, progress: Progress, *, resume: bool
 ) -> Generator[Result, None, None]:
-    """In the order given."""
+    """Yields the results in the order of `planned`."""
     setup = planned[0][0].setup
     # A later pass does not undo a violation.
     saved = {it.inputs: it for it in sorted(_saved(setup.out), key=badness)} if resume and setup.out else {}
@@ -55,9 +55,9 @@ def run_batch(
 
 
 def _saved(out: Path) -> Iterator[Result]:
-    """Those that reached a verdict on the scheduler."""
+    """Yields the saved results that are `passed` or `violated`."""
     for path in sorted(out.glob("*/result.json")):
-        # One that cannot be read is run again.
+        # A run whose result cannot be read is run again.
         with suppress(InputError):
             if (result := files.load(path.parent)).verdict in ("passed", "violated"):
                 yield result

@@ -16,7 +16,7 @@ def completion(options: Namespace) -> int:
 
 
 def complete(parser: ArgumentParser) -> None:
-    """It answers the shell, and exits."""
+    """Answers the shell's request for completions, and exits."""
     argcomplete.autocomplete(parser, always_complete_options=False, default_completer=_names)  # type: ignore[arg-type]
 
 

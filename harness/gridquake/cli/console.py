@@ -1,4 +1,4 @@
-"""What the commands print. Progress goes to stderr, and only a terminal gets colour."""
+"""Prints the commands' output. Progress goes to stderr, and only a terminal gets colour."""
 
 import os
 import re
@@ -23,25 +23,25 @@ _said = threading.Event()
 
 
 def show(text: str, as_json: bool) -> None:
-    """With JSON to come, stdout is kept for that."""
+    """Prints the text. With `as_json` the text goes to stderr, because stdout is kept for the JSON."""
     stream = sys.stderr if as_json else sys.stdout
     is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     if is_coloured and (heading := _HEADING.match(text)):
         text = f"\x1b[{_COLOURS[heading[1]]}m{heading[1]}\x1b[0m{text[heading.end(1) :]}"
     _said.set()
-    # In one piece, as runs side by side each say how they are getting on.
+    # The text is printed in one piece, because several runs may report their progress at once.
     print(f"{text}\n", end="", file=stream, flush=True)
 
 
 def progress(message: str) -> None:
-    # With nobody to read it, a run must still end in good order.
+    # A run must end cleanly even if its output has been closed.
     with suppress(OSError):
         show(printable([message]), as_json=True)
 
 
 @contextmanager
 def signs_of_life() -> Iterator[None]:
-    """A long wait must not look like a hang, to a person or to CI."""
+    """Prints a line during each long silence, so that a person or CI does not take a long wait for a hang."""
     began, over = time.monotonic(), threading.Event()
 
     def break_silences() -> None:

@@ -1,4 +1,4 @@
-"""What an option is when it is not given: the project's setting, or else gridquake's own default."""
+"""Fills in each option that was not given, from the project's settings or else from gridquake's defaults."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -14,11 +14,11 @@ _USE_NO_SETTINGS = ("init", "completion", "shell", "clean")
 
 def fill_in_defaults(options: Namespace) -> None:
     given = vars(options)
-    # It tests gridquake itself, whatever project it is run in.
+    # `selftest` ignores the project's settings, because the command tests gridquake itself.
     if options.command == "selftest":
         options.seed = options.seed or 0
         return
-    # A listing is about a scheduler only if one is named.
+    # A listing is about a scheduler only if the user names the scheduler.
     if options.command == "list" and not options.scheduler:
         if options.runtime or options.site or options.hosts:
             raise InputError("name the scheduler too, with --scheduler")

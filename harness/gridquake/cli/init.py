@@ -1,4 +1,4 @@
-"""Writes a starting folder: a change to a scheduler that gridquake knows, or a whole new one."""
+"""Writes a starting folder, either for a build of a scheduler that gridquake knows or for a new scheduler."""
 
 import json
 import os
@@ -15,14 +15,14 @@ from gridquake.schedulers.folder import SCHEDULER_FILE, load_folder, named_folde
 _STARTER = Path(__file__).with_name("starter")
 _EXTENDING = """extends: {parent}
 
-# Uncomment what differs in your build. A Dockerfile in this folder may stand in for `image`.
+# Uncomment what differs in your build. A Dockerfile in this folder can be used in place of `image`.
 # image: my-registry/scheduler:nightly
 # packages: build/*.deb
 #
-# The test cluster has a config of its own, and your image's is not used. Put the settings to test here.
+# The test cluster has its own config. The config in your image is not used. Put the settings to test here.
 # config: {{NAME: value}}
 """
-_KNOWN = """# Findings that do not fail a run. They stay in reports, and are flagged once they no longer occur.
+_KNOWN = """# These findings do not fail a run. Reports still show them, and say when a finding no longer occurs.
 accepted:
 """
 
@@ -35,7 +35,7 @@ def init(options: Namespace) -> int:
 
 
 def write_folder(path: Path, extends: str | None, *, accept_stock: bool) -> list[str]:
-    """Returns what to tell the user."""
+    """Writes the files, and returns the notes for the user."""
     stock = load_folder(extends).file.stock_findings if extends else []
     if extends:
         parent = extends if extends in named_folders() else os.path.relpath(Path(extends).resolve(), path.resolve())

@@ -1,4 +1,4 @@
-"""The commands that give verdicts. Each returns its exit status."""
+"""The commands that give verdicts. Each function returns the command's exit status."""
 
 import shlex
 from argparse import Namespace
@@ -57,7 +57,9 @@ def run(options: Namespace) -> int:
     planned = [(work, check_scenario(work.setup, work.scenario)) for works in rounds for work in works]
     if options.dry_run:
         if not setup.site:
-            raise InputError("--dry-run is for the attach runtime; the others touch nothing but their own clusters")
+            raise InputError(
+                "--dry-run is for the attach runtime; the other runtimes touch nothing but their own clusters"
+            )
         described = describe_plans([(work.scenario, plan) for work, plan in planned[: len(rounds[0])]])
         text = printable("\n".join(described).splitlines())
         print(files.as_json({"results": [], "dry_run": text}) if options.json else text)
@@ -107,7 +109,7 @@ def load(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> int:
-    # The readers' patterns take a tenth of a second to compile.
+    # This import is late, because the log readers' patterns take a tenth of a second to compile.
     from gridquake.check.checking import check_files
 
     known = load_known(options.known) if options.known else []
@@ -144,17 +146,17 @@ def _report(
 ) -> int:
     results, index = _gather(coming, options, out)
     gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    slips = [printable([warning]) for warning in misspelt(known, results)]
+    misspellings = [printable([warning]) for warning in misspelt(known, results)]
     if options.json:
-        print(files.as_json({"results": results, "no_longer_occurring": gone, "misspelt_findings": slips}))
+        print(files.as_json({"results": results, "no_longer_occurring": gone, "misspelt_findings": misspellings}))
     else:
         report = [printable([f"report: {index}"])] if index else []
-        print("\n".join(["", *gone, *slips, *report, terminal.tally(results)]))
+        print("\n".join(["", *gone, *misspellings, *report, terminal.tally(results)]))
     return _exit_status(results, must_run) or (3 if out and not index else 0)
 
 
 def _gather(coming: Iterable[Result], options: Namespace, out: Path | None) -> tuple[list[Result], Path | None]:
-    """Shows each as it comes. Also returns the suite's index, if that was written."""
+    """Shows each result as it comes. Returns the results, and the suite's index page if that page was written."""
     results: list[Result] = []
     suite = Suite(out, _selection(options)) if out else None
     try:
@@ -165,7 +167,7 @@ def _gather(coming: Iterable[Result], options: Namespace, out: Path | None) -> t
             show(terminal.describe(result), options.json)
     except BaseException as error:
         if suite and (results or suite.is_unfinished):
-            suite.end(results, progress, [f"it did not come to its end: {str(error) or 'it was interrupted'}"])
+            suite.end(results, progress, [f"the suite did not come to its end: {str(error) or 'it was interrupted'}"])
         raise
     return results, suite.end(results, progress) if suite else None
 
@@ -184,7 +186,7 @@ def _exit_status(results: list[Result], must_run: Callable[[str], bool]) -> int:
         return 1
     good = {result.name for result in results if result.verdict == "passed" or result.accepted}
     for result in results:
-        # A matrix is supported if any of its cases is.
+        # A scenario with a matrix counts as supported if any of its cases is supported.
         excused = result.verdict == "unsupported" and (result.name in good or not must_run(result.name))
         if not (result.verdict == "passed" or result.accepted or excused):
             return 3

@@ -1,4 +1,4 @@
-"""What `gridquake list` knows. Every entry has a name and a description."""
+"""The listings of `gridquake list`. Every entry has a name and a description."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -69,7 +69,7 @@ def list_(options: Namespace) -> int:
 
 
 def _support(name: str, setup: Setup) -> Entry:
-    """Whether any of the scenario's cases can run, and what each of the other cases lacks."""
+    """Returns whether any of the scenario's cases can run, and what each of the other cases lacks."""
     scenarios = [work.scenario for work in select(name, setup)]
     lacks = {it.label: [*dict.fromkeys(check_scenario(setup, it).lacking)] for it in scenarios}
     return {"supported": not all(lacks.values()), "lacking": {case: its for case, its in lacks.items() if its}}

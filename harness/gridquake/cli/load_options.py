@@ -1,4 +1,4 @@
-"""From the options of `gridquake load` to the run that they describe."""
+"""Turns the options of `gridquake load` into the description of a load run."""
 
 import re
 from argparse import Namespace
@@ -11,14 +11,14 @@ from gridquake.logs.traces import Traced, read_trace
 from gridquake.scenario.amounts import parse_option
 
 _USUAL_TIME_S, _RAMP_STAGE_S = 60, 30
-# At a fixed rate, users only bound how many commands are under way at once.
+# At a fixed rate, the number of users only limits how many commands are under way at once.
 _USERS, _PACED_USERS = 10, 40
 
 
 def load_of(options: Namespace) -> Load:
     time_s = parse_option("--time", options.time, "seconds")
     if options.speed and not options.replay:
-        raise InputError("--speed is for --replay")
+        raise InputError("--speed is for --replay; give both options")
     trace: list[Traced] = []
     replay = None
     if options.replay:

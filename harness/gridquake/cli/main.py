@@ -1,4 +1,4 @@
-"""The command line's way in. The work is imported only once it is asked for, so that `--help` is quick."""
+"""The entry point of the command line. Each command is imported only when used, so that `--help` is quick."""
 
 import io
 import os
@@ -9,7 +9,7 @@ from importlib import import_module
 
 from gridquake.cli.grammar import parser_of_commands
 
-# Each has a function of the command's name, which returns the exit status.
+# The module of each command. The module has a function with the command's name, which returns the exit status.
 _MODULES = {
     **dict.fromkeys(("run", "explore", "load", "check", "selftest"), "judging"),
     **dict.fromkeys(("report", "compare"), "reports"),
@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         complete(parser)
     options = parser.parse_args(arguments)
-    # Whatever the locale is, JSON is UTF-8, and a user's own text must not end a command.
+    # JSON is UTF-8 in every locale. A character that cannot be printed must not end a command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8" if getattr(options, "json", False) else None, errors="backslashreplace")
     options.arguments = sys.argv[1:] if arguments is None else arguments
@@ -36,11 +36,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("gridquake: interrupted", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        # Python would complain again when it flushes at exit.
+        # Without this, Python would report the broken pipe again when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception:
-        # Left alone, Python would exit with 1, which means a violation.
+        # After an uncaught exception Python would exit with status 1, which means a violation.
         from traceback import format_exc
 
         from gridquake.history.secrets import mask

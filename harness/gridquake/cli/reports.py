@@ -22,7 +22,10 @@ _PROGRESS_EVERY = 200
 
 
 def report(options: Namespace) -> int:
-    """It judges nothing anew, so its status says only whether the files were written."""
+    """Writes the reports again.
+
+    Nothing is judged again, so the exit status says only whether the files were written.
+    """
     top, results = options.folder, find_results(options.folder)
     check_overviews(top)
     runs = [result for result in results if result.dir]
@@ -42,7 +45,10 @@ def report(options: Namespace) -> int:
 
 
 def _missing_shards(results: list[Result]) -> Iterator[Result]:
-    """A shard of pytest's may have tests of only some runtimes."""
+    """Yields an error for each shard that has no result.
+
+    Results are not grouped by runtime, because one pytest shard may have tests of only some runtimes.
+    """
     suites: dict[object, list[Result]] = {}
     for result in results:
         if result.shard:
@@ -52,7 +58,7 @@ def _missing_shards(results: list[Result]) -> Iterator[Result]:
             name="", verdict="error", scheduler=its[0].scheduler, runtime=its[0].runtime, choices=its[0].choices
         )
         for shard in missing_from(str(result.shard) for result in its):
-            yield replace(like, name=f"shard {shard}", reason="none of its results is in this folder")
+            yield replace(like, name=f"shard {shard}", reason="none of this shard's results is in this folder")
 
 
 def compare(options: Namespace) -> int:

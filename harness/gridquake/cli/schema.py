@@ -1,4 +1,4 @@
-"""`gridquake schema`: the JSON Schema of a kind of file."""
+"""`gridquake schema`, which prints the JSON Schema of one kind of file."""
 
 import json
 from argparse import Namespace

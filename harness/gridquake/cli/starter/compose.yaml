@@ -1,4 +1,4 @@
-# Your hosts, and how each is started. This example has one, which plays every role.
+# These are your hosts, and how each host is started. This example has one host, which plays every role.
 x-gridquake:
   roles:
     master: host

@@ -1,4 +1,4 @@
-# All that a scheduler needs. Each further command, trait and promise lets more scenarios run.
+# This file has the least that a scheduler needs. Each further command, trait and promise lets more scenarios run.
 description: A starting point; replace toy.sh with your scheduler.
 
 daemons:

@@ -1,4 +1,4 @@
-# A stand-in for your scheduler, so that this folder runs as it is. Each job is a folder.
+# This script stands in for your scheduler, so that this folder runs without changes. Each job is a folder.
 spool=${TOY_SPOOL:-/var/spool/toy}
 mkdir -p "$spool" && cd "$spool" || exit
 case $1 in
