@@ -1,1 +1,1 @@
-"""A project's own defaults, in its `pyproject.toml`."""
+"""Reads a project's own defaults from the project's `pyproject.toml`."""

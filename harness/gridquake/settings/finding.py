@@ -1,15 +1,15 @@
-"""Finds a project's `[tool.gridquake]`. Every pytest run on the machine asks, so this imports next to nothing."""
+"""Finds a project's `[tool.gridquake]`. Every pytest run on the machine loads this module, so it imports little."""
 
 import os
 import re
 from pathlib import Path
 
-# However TOML lets it be written, and with slips in its name, which are then refused.
+# This matches every way to write the table in TOML. It also matches misspelt names, which are refused later.
 MENTION = re.compile(r"""^[ \t]*(?:\[[ \t]*)?(?:tools?[ \t]*\.[ \t]*)?["']?grid.?q\w*["']?[ \t]*[]=.]""", re.M | re.I)
 
 
 def find_settings(start: Path) -> Path | None:
-    """The nearest file that has the table, no further up than the repository's top."""
+    """Returns the nearest `pyproject.toml` that has the table. The search stops at the top of the repository."""
     for folder in (start, *start.parents):
         path = folder / "pyproject.toml"
         if os.access(path, os.R_OK) and MENTION.search(text := text_of(path)) and _has_the_table(text):
@@ -20,7 +20,7 @@ def find_settings(start: Path) -> Path | None:
 
 
 def tables_in(text: str) -> list[str]:
-    """Those that are ours, or are meant to be."""
+    """Returns the names of gridquake's tables, including misspelt names."""
     import tomllib
 
     top = tomllib.loads(text)
@@ -37,5 +37,5 @@ def _has_the_table(text: str) -> bool:
     try:
         return bool(tables_in(text))
     except ValueError:
-        # Whoever reads it will say what is wrong.
+        # The code that reads the settings will report the mistake in the file.
         return True

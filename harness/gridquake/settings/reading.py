@@ -1,4 +1,4 @@
-"""A project's `[tool.gridquake]`: defaults for the command line and for pytest alike."""
+"""Reads a project's `[tool.gridquake]`, which holds defaults for both the command line and pytest."""
 
 import re
 import tomllib
@@ -22,7 +22,7 @@ _TYPES: dict[str, Any] = {
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Paths in it are relative to the file. This also loads the project's own invariants."""
+    """Returns the settings, and loads the project's own invariants. Paths in the settings are relative to the file."""
     text = text_of(path)
     try:
         tables = tomllib.loads(text).get("tool", {})
@@ -30,7 +30,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
     table = tables.get("gridquake")
     if not isinstance(table, dict) or tables_in(text) != ["tool.gridquake"]:
-        raise InputError(f"{path}: write the settings under [tool.gridquake], spelt just so")
+        raise InputError(f"{path}: write the settings under [tool.gridquake], with exactly that spelling")
     settings = {key: _checked(key, value, _place_of(key, path, text)) for key, value in table.items()}
     settings |= {key: path.parent / settings[key] for key in settings.keys() & {"out", "site", "known"}}
     if "scheduler" in settings:
@@ -43,7 +43,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def scheduler_from(folder: Path, name_or_path: str) -> str:
-    """For use from any working folder."""
+    """Returns a name or a path for the scheduler that is valid from any working folder."""
     is_ours = (folder / name_or_path / "scheduler.yaml").exists()
     return str(folder / name_or_path) if folder != Path.cwd() and (is_ours or "/" in name_or_path) else name_or_path
 
