@@ -1,1 +1,1 @@
-"""Scenario files as `chaos` tests, and the `cluster` fixture."""
+"""The pytest plugin, which collects scenario files as `chaos` tests and provides the `cluster` fixture."""

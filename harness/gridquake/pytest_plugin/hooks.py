@@ -1,4 +1,4 @@
-"""pytest loads this in every project on the machine, so the harness is imported only where it is used."""
+"""The plugin's hooks. pytest loads this module in every project, so the harness is imported only where it is used."""
 
 import os
 import re
@@ -29,17 +29,17 @@ _SETTINGS = {
     "hosts": "the number of agents",
     "seed": "the seed of the sim runtime (default: 0)",
     "out": "where each run leaves its folder (default: gridquake-out)",
-    "site": "the site's file, for attach (default: the scheduler folder's site.yaml)",
-    "known": "the findings that are accepted (default: the scheduler folder's known-findings.yaml)",
+    "site": "the site's file, for the attach runtime (default: the scheduler folder's site.yaml)",
+    "known": "the file of accepted findings (default: the scheduler folder's known-findings.yaml)",
     "shard": "this machine's share of the chaos tests, as in 2/4",
     "defect": "a defect of the reference scheduler to switch on",
 }
 _SWITCHES = {
     "builtin": "also collect the built-in scenarios",
     "keep_failed": "leave a failed test's cluster running, for `gridquake shell`",
-    "keep_cores": "keep cores and other binary files, whose secrets are not masked",
+    "keep_cores": "keep core dumps and other binary files; their secrets are not masked",
 }
-# Other tools' files have `steps` too.
+# Other tools' files have `steps` too, so a scenario is recognised by one of gridquake's own steps.
 _OUR_STEP = r"(?:^ *- |^steps: *\[)[ {]*(?:submit:|(?:wait|expect):[\s{]*(?:job|witness|host):|fault:[\s{]*name:)"
 _Reporting = Generator[None, pytest.CollectReport, pytest.CollectReport]
 
@@ -70,7 +70,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    """Before `-m` selects. Another project's `cluster` fixture does not ask for this one."""
+    """Marks each test that uses gridquake's `cluster` fixture as `chaos`, before `-m` selects tests.
+
+    Another project's `cluster` fixture is told apart because it does not ask for `gridquake_runtime`.
+    """
     if "gridquake_runtime" in getattr(item, "fixturenames", ()) and not item.get_closest_marker("chaos"):
         item.add_marker("chaos")
 
@@ -102,10 +105,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
-    # These are taken whatever they hold, so that a mistake in one is reported and not passed over.
+    # These files are collected whatever they contain, so that a mistake in such a file is reported.
     if _may_be_in_use(parent.config) and (_is_among_scenarios(path, parent.config) or parent.session.isinitpath(path)):
         return True
-    # What `explore` has found lies in a run's folder, and is a test only once it is copied out.
+    # A scenario that `explore` has written into a run's folder is a test only after it is copied out.
     if not os.access(path, os.R_OK) or path.with_name("history.jsonl").exists():
         return False
     text = path.read_text(encoding="utf-8-sig", errors="replace")
@@ -113,7 +116,7 @@ def _is_scenario(path: Path, parent: pytest.Collector) -> bool:
 
 
 def _is_among_scenarios(path: Path, config: pytest.Config) -> bool:
-    """Whether `gridquake run` would take it, if given a folder named `scenarios` in the project."""
+    """Returns whether `gridquake run` would find the file in one of the project's folders named `scenarios`."""
     from gridquake.suites.selection import is_found_from
 
     folders = (it for it in path.parents if it.name == "scenarios" and it not in config.rootpath.parents)
@@ -143,7 +146,7 @@ def gridquake_runtime(pytestconfig: pytest.Config) -> str | None:
 
 @pytest.fixture
 def cluster(request: pytest.FixtureRequest, gridquake_runtime: str | None) -> "Iterator[Cluster]":
-    """A fresh cluster. When the test returns, every invariant judges its history."""
+    """A fresh cluster. When the test returns, every invariant judges the cluster's history."""
     from gridquake.pytest_plugin.python_tests import provide_cluster
 
     yield from provide_cluster(request.node, gridquake_runtime)
@@ -156,10 +159,10 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    """Judging here, and not in the fixture, makes a violation a failure and not a teardown error."""
+    """Judges the run after the test. In the fixture, a violation would be a teardown error and not a failure."""
     try:
         yield
-        # What a unittest method raises is kept for later, and would then take the verdict's place.
+        # pytest saves the exception of a unittest method for later, and that exception would then replace the verdict.
         if RUN_IN_PROGRESS in item.stash and (kept := getattr(item, "_excinfo", None)):
             raise kept.pop(0).value
     except BaseException as error:
@@ -170,14 +173,14 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> None:
-    """Within the last test, so that a cluster that cannot be removed is an error even under xdist."""
+    """Ends the session within the last test, so that a cluster that cannot be removed is an error even under xdist."""
     if not nextitem:
         _end_session(item.config)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    """After pytest's own, which tears down the fixtures of an interrupted test."""
+    """Ends the session after pytest's own hook, which tears down the fixtures of an interrupted test."""
     _end_session(session.config)
 
 
@@ -190,7 +193,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         from gridquake.pytest_plugin.outcomes import mask_report
 
         mask_report(report)
-    # A run is judged before its test's own call is reported, so this report is of a subtest.
+    # This report belongs to a subtest, because a run is judged before the test's own call is reported.
     if report.when == "call" and RUN_IN_PROGRESS in item.stash:
         item.stash[SUBTEST_FAILED] = report.failed or item.stash.get(SUBTEST_FAILED, False)
         return report

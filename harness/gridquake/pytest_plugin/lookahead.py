@@ -1,4 +1,4 @@
-"""The cluster that the next test will ask for, so that it can start during this one."""
+"""Works out which cluster the next test will need, so that the cluster can start during the current test."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ PLAN = pytest.StashKey[Plan]()
 
 
 def needs_of(item: pytest.Item) -> Needs:
-    """A test's own mark adds to its class's and its module's. For a key that both give, the nearer one wins."""
+    """Merges the `chaos` marks of a test, its class and its module. For a repeated key, the nearest mark wins."""
     marks = [*item.iter_markers("chaos")]
     if any(mark.args for mark in marks):
         raise InputError("the chaos mark takes only keywords, as in chaos(tests='honest-ack')")
@@ -29,7 +29,10 @@ def supply_at(item: pytest.Item) -> ClusterSupply:
 
 
 def _plan_of(item: pytest.Item | None) -> Plan | None:
-    """A Python test's first step may yet ask for another cluster. It then gets that."""
+    """Returns the plan that the test is expected to have.
+
+    The first step of a Python test may still ask for a different cluster. The test then gets that cluster.
+    """
     if not item or item.get_closest_marker("skip"):
         return None
     if PLAN not in item.stash and "gridquake_runtime" in getattr(item, "fixturenames", ()):

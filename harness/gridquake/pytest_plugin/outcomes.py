@@ -1,4 +1,4 @@
-"""Verdicts as pytest's outcomes: `unsupported` skips, and all but `passed` fail."""
+"""Turns verdicts into pytest's outcomes. `passed` passes, `unsupported` skips, and every other verdict fails."""
 
 import json
 import os
@@ -24,13 +24,13 @@ def require(runtime: type[Runtime]) -> None:
         return
     # In CI a skip would be a green run that tested nothing.
     if os.environ.get("CI", "").lower() not in ("", "0", "false"):
-        pytest.fail(f"{reason} (CI is set, so this is no reason to skip)", pytrace=False)
+        pytest.fail(f"{reason} (CI is set, so the test fails and is not skipped)", pytrace=False)
     pytest.skip(reason)
 
 
 def stash(item: pytest.Item, result: Result) -> None:
-    """Leaves the result for the summary, which may be in a process that does not know this test's secrets."""
-    # The summary links to the folder, so the folder's name must arrive as it is.
+    """Stores the masked result for the summary, whose process may not know this test's secrets."""
+    # The folder's name is not masked, because the summary links to the folder.
     item.stash[RESULT] = json.dumps(without_secrets(msgspec.to_builtins(result)) | {"dir": result.dir})
 
 
@@ -39,7 +39,7 @@ def unstash(saved: str) -> Result:
 
 
 def mask_report(report: pytest.TestReport) -> None:
-    """pytest shows a failed test's source, values and output, and any of them may hold a secret setting."""
+    """Masks a test's report. pytest shows a failed test's source, values and output, which may hold a secret."""
     report.sections = [(title, mask(text)) for title, text in report.sections]
     if report.failed and (masked := mask(report.longreprtext)) != report.longreprtext:
         report.longrepr = masked

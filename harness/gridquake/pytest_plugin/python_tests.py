@@ -1,4 +1,4 @@
-"""The life of the `cluster` fixture."""
+"""Sets up the `cluster` fixture, and judges the test that used the fixture."""
 
 import inspect
 import re
@@ -23,7 +23,7 @@ from gridquake.scenario.model import Scenario
 from gridquake.suites.selection import digest
 from gridquake.verdicts.result import Result
 
-_EXCUSES = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
+_SKIPS_AND_XFAILS = pytest.skip.Exception, pytest.xfail.Exception, SkipTest
 
 
 def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]:
@@ -41,13 +41,13 @@ def provide_cluster(item: pytest.Item, runtime: str | None) -> Iterator[Cluster]
     if RUN_IN_PROGRESS in item.stash and run.has_started:
         run.end("abandoned", "the test was not called")
         outcomes.record(item, result := _conclude(item, run))
-        # It may have skipped, and that must not hide a violation.
+        # The other fixture may have skipped the test, and a skip must not hide a violation.
         if any(not violation.accepted for violation in result.violations):
             pytest.fail(terminal.describe(result), pytrace=False)
 
 
 def judge(item: pytest.Item, error: BaseException | None) -> None:
-    """Raises the test's outcome, unless the test has passed or has raised one of its own."""
+    """Judges the run and raises the outcome, unless the test has passed or has raised its own exception."""
     run = item.stash[RUN_IN_PROGRESS]
     ours = error is None or isinstance(error, Abandoned | Unsupported)
     if isinstance(error, KeyboardInterrupt):
@@ -56,13 +56,13 @@ def judge(item: pytest.Item, error: BaseException | None) -> None:
             run.give_up(error)
     if item.stash.get(SUBTEST_FAILED, False):
         run.end("abandoned", "a subtest failed")
-    elif isinstance(error, _EXCUSES):
+    elif isinstance(error, _SKIPS_AND_XFAILS):
         run.plan.lacking.append(f"the test gave up: {error}".removesuffix(": "))
     elif not ours:
         run.end("abandoned", f"the test raised {type(error).__name__}")
     result = _conclude(item, run)
-    # Neither skipping nor another failure that was expected may hide a violation.
-    may_be_excused = isinstance(error, _EXCUSES) or item.get_closest_marker("xfail")
+    # Neither a skip nor an expected failure may hide a violation.
+    may_be_excused = isinstance(error, _SKIPS_AND_XFAILS) or item.get_closest_marker("xfail")
     if ours or (may_be_excused and result.violations):
         outcomes.conclude(item, result)
     else:
@@ -74,7 +74,7 @@ def _conclude(item: pytest.Item, run: Run) -> Result:
     del item.stash[RUN_IN_PROGRESS]
     with keeping_the_interrupted(partial(outcomes.record, item)):
         result = run.conclude()
-    # The replay names one runtime, and then no runtime is part of the test's id.
+    # The replay command names only one runtime, so the runtime is removed from the test's id.
     test, _, parameters = item.nodeid.partition("[")
     if len(settings.runtimes(item.config)) > 1:
         parameters = re.sub(rf"^{result.runtime}(-|\]$)", "", parameters)

@@ -1,4 +1,4 @@
-"""Each case of a scenario file, in each runtime, is one test."""
+"""Collects scenario files. Each case of a scenario, in each runtime, is one test."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -52,7 +52,10 @@ class ScenarioFile(_Scenarios, pytest.File):
 
 
 class _BuiltIn(_Scenarios):
-    """Not a File: `--lf` passes over those that it cannot find under the project's root."""
+    """Collects a built-in scenario.
+
+    This is not a pytest.File, because `--lf` skips files outside the project's root.
+    """
 
     def _works(self, setup: Setup) -> list[Work]:
         return select(self.path.stem, setup)

@@ -1,4 +1,4 @@
-"""What outlasts one test: the clusters that start early or are being removed, and this machine's share."""
+"""Manages what outlasts one test: the clusters that start early or are being removed, and this machine's shard."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,10 +15,10 @@ from gridquake.suites.shards import share_of
 
 
 def supply_for(config: pytest.Config, *coming: Plan | None) -> ClusterSupply:
-    """Takes the plans of this test and the next."""
+    """Returns the session's supply of clusters. `coming` holds the plans of this test and the next test."""
     if SUPPLY not in config.stash:
         config.stash[HELD] = held = ExitStack()
-        # Left alone, SIGTERM would end pytest with no teardown.
+        # Without a handler, SIGTERM would end pytest with no teardown.
         held.enter_context(interruptible())
         config.stash[SUPPLY] = held.enter_context(ClusterSupply(progress(config)))
         held.callback(config.stash.__delitem__, SUPPLY)
@@ -27,7 +27,7 @@ def supply_for(config: pytest.Config, *coming: Plan | None) -> ClusterSupply:
 
 
 def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Other tests are left alone."""
+    """Deselects the chaos tests that belong to other shards. Tests without the `chaos` mark stay selected."""
     chaos = [it for it in items if it.get_closest_marker("chaos")]
     try:
         ours = share_of(chaos, str(settings.setting(config, "shard")), lambda it: not it.get_closest_marker("skip"))
@@ -39,7 +39,7 @@ def keep_our_share(config: pytest.Config, items: list[pytest.Item]) -> None:
 
 
 def progress(config: pytest.Config) -> Callable[[str], None]:
-    """Building an image takes a minute, which must not look like a hang."""
+    """Returns a function that prints progress, so that the minute for building an image does not look like a hang."""
 
     def show(message: str) -> None:
         reporter, capture = map(config.pluginmanager.get_plugin, ("terminalreporter", "capturemanager"))

@@ -1,4 +1,4 @@
-"""pytest's options, then its ini settings, then `[tool.gridquake]`, as the harness's own choices."""
+"""Reads the harness's choices from pytest's options, else from pytest's ini settings, else from `[tool.gridquake]`."""
 
 import os
 from itertools import pairwise
@@ -21,7 +21,10 @@ _PYTESTS_FILES = "pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setu
 
 
 def check_root(config: pytest.Config) -> None:
-    """pytest picks its root before it knows our options, so it takes a path after a space for one of tests."""
+    """Raises UsageError if pytest has mistaken the path after one of gridquake's options for a folder of tests.
+
+    pytest picks its root folder before it knows the plugin's options, so `--option PATH` can move the root.
+    """
     here = config.invocation_params.dir
     project = next((it for it in (here, *here.parents) if any((it / name).exists() for name in _PYTESTS_FILES)), None)
     if project and not config.rootpath.is_relative_to(project):
@@ -62,9 +65,10 @@ def setup_for(config: pytest.Config, runtime: str | None) -> Setup:
 
 
 def passes_over_builtin(config: pytest.Config) -> bool:
-    """Whether `builtin` is only a setting, and pytest was asked for a part of the tests, such as one file.
+    """Returns whether to leave out the built-in scenarios although the `builtin` setting is on.
 
-    A folder stands for all the tests if it is the project's root, lies directly in the root, or is in `testpaths`.
+    They are left out if pytest was asked for only some tests, such as one file, without --gridquake-builtin. A folder
+    stands for all the tests if it is the project's root, lies directly in the root, or is in `testpaths`.
     """
     if config.args_source != config.ArgsSource.ARGS or config.getoption("gridquake_builtin"):
         return False
@@ -86,7 +90,7 @@ def setting(config: pytest.Config, name: str) -> str | None:
 
 
 def _base(config: pytest.Config, name: str) -> Path:
-    """An option is relative to where pytest was started, and a setting to the project's root."""
+    """Returns the base of a relative path: the working folder for an option, the project's root for a setting."""
     return config.invocation_params.dir if config.getoption(f"gridquake_{name}") else config.rootpath
 
 

@@ -1,4 +1,4 @@
-"""What the hooks share with the rest of the plugin. Every pytest run loads this, so it imports next to nothing."""
+"""The state that the hooks share with the rest of the plugin. Every pytest run loads this, so it imports little."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,19 +12,19 @@ if TYPE_CHECKING:
     from gridquake.runner.clusters.supply import ClusterSupply
     from gridquake.runner.run import Run
 
-# In the config's stash.
+# These keys are for the config's stash.
 NEXT_ITEM = pytest.StashKey[pytest.Item | None]()
 SUPPLY: "pytest.StashKey[ClusterSupply]" = pytest.StashKey()
-# What must be closed when the session ends.
+# The things that must be closed when the session ends.
 HELD = pytest.StashKey[ExitStack]()
 
-# In a test's stash.
+# These keys are for a test's stash.
 RUN_IN_PROGRESS: "pytest.StashKey[Run]" = pytest.StashKey()
 SUBTEST_FAILED = pytest.StashKey[bool]()
 # The test's result, as JSON.
 RESULT = pytest.StashKey[str]()
 
-# Attributes of a test's report, which reach the process that writes the summary even from a worker.
+# These attributes of a test's report reach the process that writes the summary, even from an xdist worker.
 RESULT_ATTRIBUTE, CHAOS_ATTRIBUTE = "gridquake_result", "gridquake_chaos"
 
 
@@ -33,6 +33,6 @@ def is_subtest(report: pytest.TestReport) -> bool:
 
 
 def settings_file(config: pytest.Config) -> Path | None:
-    """A path among its arguments can move pytest's root to above the project."""
+    """Returns the project's settings file. A path among pytest's arguments can move pytest's root above the project."""
     here, root = config.invocation_params.dir, config.rootpath
     return find_settings(root) or (find_settings(here) if root in here.parents else None)

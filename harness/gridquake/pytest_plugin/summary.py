@@ -1,4 +1,4 @@
-"""A session's chaos tests, as the reports of a suite."""
+"""Writes the reports of a suite for a session's chaos tests."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,19 +20,22 @@ from gridquake.suites.selection import misspelt
 from gridquake.verdicts.known import no_longer_occurring
 from gridquake.verdicts.result import Result
 
-_LONGEST_ACCOUNT = 1000
+_LONGEST_FAILURE_TEXT = 1000
 _SELECTING = "keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise"
 _CHOICES = "scheduler", "runtime", "hosts", "seed", "defect", "shard", "builtin"
 _CUT_OFF = pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR
 
 
 class Summary:
-    """A plugin. Under xdist, the workers know which tests are ours, and only the controller how they all ended."""
+    """A pytest plugin that gathers the results.
+
+    Under xdist, only the workers know which tests are chaos tests, and only the controller knows how all tests ended.
+    """
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._results: list[Result] = []
-        # Failures that no result tells of, such as a mistake in a file or a mark, or a worker that crashed.
+        # The failures that have no result, such as a mistake in a file or a mark, or a worker that crashed.
         self._troubles: list[str] = []
         self._begun = 0
         self._has_a_test_passed = False
@@ -52,7 +55,7 @@ class Summary:
                     raise pytest.UsageError(str(error)) from None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        """What could not be collected may hold chaos tests."""
+        """Notes each failure to collect, because the file may hold chaos tests."""
         if report.failed:
             self._note(report)
 
@@ -72,7 +75,7 @@ class Summary:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self._config, "workerinput") or not self._runs_tests:
             return
-        # An interrupted test has a result, and no report.
+        # An interrupted test has a result, but no report.
         for item in getattr(session, "items", ()):
             self._take(item.stash.get(RESULT, None))
         with suppress(InputError):
@@ -120,10 +123,10 @@ class Summary:
         return self._results[-1]
 
     def _note(self, report: pytest.CollectReport | pytest.TestReport) -> None:
-        self._troubles.append(f"{report.nodeid} failed: {report.longreprtext[-_LONGEST_ACCOUNT:]}")
+        self._troubles.append(f"{report.nodeid} failed: {report.longreprtext[-_LONGEST_FAILURE_TEXT:]}")
 
     def _stops(self, session: pytest.Session) -> Iterator[str]:
         if (left := session.testscollected - self._begun) > 0:
-            yield f"it did not come to its end: {left} of {session.testscollected} tests were not run"
+            yield f"the suite did not come to its end: {left} of {session.testscollected} tests were not run"
         elif session.exitstatus in _CUT_OFF and not (session.shouldfail or session.shouldstop or self._troubles):
-            yield "it did not come to its end: it was interrupted"
+            yield "the suite did not come to its end: it was interrupted"
