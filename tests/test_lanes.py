@@ -39,7 +39,7 @@ def test_a_fault_fires_at_the_acknowledgement(trial):
 @pytest.mark.parametrize(
     ("step", "reason"),
     [
-        ("when: {job: a, is: held, steps: [cancel: a]}", "never saw that it was held"),
+        ("when: {job: a, is: held, steps: [cancel: a]}", "never saw that its job or host was held"),
         ("when: {job: a, is: running, steps: [release: a]}", "refused"),
         (
             "when: {job: a, is: held, steps: [fault: {name: reboot, on: master}]}\n- heal: reboot",

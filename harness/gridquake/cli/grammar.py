@@ -48,7 +48,7 @@ _EXAMPLES = {
 def parser_of_commands() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gridquake",
-        description="Breaks batch schedulers on purpose, and says which promise a scheduler broke.",
+        description="Breaks batch schedulers on purpose and says which promise they broke.",
         epilog=_OVERVIEW,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -66,7 +66,7 @@ class Lanes:
             moment = (
                 f"{step.acknowledged} was acknowledged"
                 if step.acknowledged
-                else f"its subject was {' or '.join(step.is_)}"
+                else f"its job or host was {' or '.join(step.is_)}"
             )
             raise Abandoned(f"a `when` step never saw that {moment}")
 

@@ -27,7 +27,7 @@ class WastedFaults:
         if not active.is_used and round(self._journal.elapsed_s(active.confirmed_at), 3) < _INSTANT_S:
             self._too_short.append(
                 f"the fault {name} was healed as soon as it was made, so it tested nothing; "
-                "give the fault a length with `for`, or let a step take some time before the fault is healed or the test ends"
+                "give the fault a length with `for`, or let some time pass before the fault is healed or the test ends"
             )
         elif active.fault.primitive in UNMET and not await self._runtime.was_met(active.fault):
             where = " or ".join(hosts) if len(hosts) < 4 else f"its {len(hosts)} hosts"
