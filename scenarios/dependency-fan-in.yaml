@@ -7,6 +7,7 @@ steps:
   - wait: {job: [quick, slow], is: running}
   - finish: quick
   - wait: {job: quick, is: succeeded}
-  - expect: {job: slow, stays: running, for: promise.start_time}   # time for a wrong start
+  # A scheduler that starts the waiting job too early gets time to do so.
+  - expect: {job: slow, stays: running, for: promise.start_time}
   - finish: slow
   - wait: {job: joiner, is: succeeded}

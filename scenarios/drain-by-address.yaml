@@ -18,4 +18,5 @@ steps:
   - wait: {host: $host, is: $then}
   - expect: {job: new, stays: queued, for: promise.start_time}
   - $undo: {host: $host, by: $by}
-  - wait: {job: new, is: succeeded}         # so only the order held it back
+  # This shows that only the command held the job back.
+  - wait: {job: new, is: succeeded}

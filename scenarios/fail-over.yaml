@@ -5,7 +5,8 @@ steps:
   - submit: long
   - submit: {as: next, payload: succeed, after: long}
   - wait: {job: long, is: running}
-  - expect: {job: long, stays: running, for: promise.start_time}    # late saves are another scenario's
+  # The scheduler gets time to save its state. Another scenario tests late saves.
+  - expect: {job: long, stays: running, for: promise.start_time}
   - fault: {name: power-off, on: master}
   - finish: long
   - wait: {job: next, is: succeeded}

@@ -3,7 +3,8 @@ description: The master stays small and responsive while thousands of awaited jo
 tests: [bounded-resources, no-hung-listener]
 agents: 3
 steps:
-  - submit: {as: gate}                      # keeps the list unfinished until its waiters are in
+  # This job keeps the listed jobs from finishing until the jobs that wait for them are submitted.
+  - submit: {as: gate}
   - submit: {as: many, count: size.huge-list, payload: trivial, after: gate}
   - submit: {as: waiters, count: size.huge-list-waiters, payload: succeed, after: many}
   - finish: gate

@@ -1,8 +1,9 @@
-description: A job that must not be rerun starts once, though the queue's keeper crashes just after it has.
+description: A job that must not be rerun starts once, even if the queue's daemon crashes just after the job has started.
 tests: no-double-run
 agents: 2
 steps:
-  - submit: early                           # so that another host is the emptiest, later on
+  # This job makes another host the emptiest one later on.
+  - submit: early
   - wait: {job: early, is: running}
   - submit: {as: once, rerun: false}
   - wait: {witness: once, is: running}

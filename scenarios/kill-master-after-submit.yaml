@@ -7,6 +7,7 @@ steps:
         - submit: early-$n
   - fault: {name: kill-daemon, on: queue}
   - heal: all
-  - submit: later                           # would get a forgotten job's id
+  # If the scheduler has forgotten a job, this job gets the forgotten job's id.
+  - submit: later
   - finish: [early-1, early-2, early-3, early-4, early-5, later]
   - wait: {job: [early-1, early-2, early-3, early-4, early-5, later], is: succeeded}

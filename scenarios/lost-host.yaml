@@ -6,7 +6,8 @@ steps:
   - wait: {job: stranded, is: running}
   - fault: {name: black-hole, host_of: stranded}
   - pause: promise.recovery_time
-  - pause: promise.start_time               # time for a rerun, if there is to be one
+  # The scheduler gets time to rerun the job.
+  - pause: promise.start_time
   - heal: all
   - settle
   - finish: stranded

@@ -7,7 +7,8 @@ matrix:
 steps:
   - submit: stranded
   - wait: {job: stranded, is: running}
-  - pause: 1.5 * promise.start_time         # a real host takes longer to boot than a launch is given
+  # A real host takes longer to boot than the time that a scheduler allows for a launch.
+  - pause: 1.5 * promise.start_time
   - fault: {name: $fault, host_of: stranded, for: $length}
   - settle
   - submit: {as: on-1, host: agent-1, payload: succeed}

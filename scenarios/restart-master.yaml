@@ -1,4 +1,4 @@
-description: A restart of the queue's keeper kills no job, and leaves its count of free slots right.
+description: A restart of the daemon that keeps the queue kills no job, and leaves the count of free slots right.
 tests: [no-needless-kill, no-oversubscription, queue-makes-progress]
 agents: 2
 matrix: {fault: [kill-daemon, terminate-daemon, crash-loop, power-off]}
@@ -8,7 +8,8 @@ steps:
   - wait: {job: done, is: succeeded}
   - wait: {job: filler, is: running}
   - submit: {as: waiting, host: agent-2}
-  - expect: {job: waiting, stays: queued, for: promise.start_time}   # late saves are another scenario's
+  # The scheduler gets time to save its state. Another scenario tests late saves.
+  - expect: {job: waiting, stays: queued, for: promise.start_time}
   - fault: {name: $fault, on: queue, for: 0s}
   - submit: {as: later, host: agent-1, payload: succeed}
   - wait: {job: later, is: succeeded}

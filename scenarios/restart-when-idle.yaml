@@ -3,7 +3,8 @@ tests: no-lost-job
 steps:
   - submit: {as: before, payload: succeed}
   - wait: {job: before, is: succeeded}
-  - pause: promise.start_time               # late saves are another scenario's
+  # The scheduler gets time to save its state. Another scenario tests late saves.
+  - pause: promise.start_time
   - fault: {name: kill-daemon, on: queue, for: 0s}
   - submit: {as: after, payload: succeed}
   - wait: {job: after, is: succeeded}

@@ -4,6 +4,8 @@ tests: no-retry-loop
 steps:
   - submit: {as: crasher, payload: kill-runner, traits: gets-requeued}
   - wait: {witness: crasher, is: gone}
-  - settle                                  # until the scheduler gives up, backs off, or loops
+  # The run goes on until the scheduler gives up, backs off, or is seen to loop.
+  - settle
   - submit: {as: bystander, payload: succeed}
-  - wait: {job: bystander, is: succeeded}   # and the host is still fit for other work
+  # The host must still be fit for other work.
+  - wait: {job: bystander, is: succeeded}

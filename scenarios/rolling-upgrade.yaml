@@ -7,7 +7,8 @@ steps:
   - submit: {as: next, payload: succeed, after: long}
   - wait: {job: done, is: succeeded}
   - wait: {job: long, is: running}
-  - expect: {job: long, stays: running, for: promise.start_time}    # late saves are another scenario's
+  # The scheduler gets time to save its state. Another scenario tests late saves.
+  - expect: {job: long, stays: running, for: promise.start_time}
   - fault: {name: upgrade, on: master}
   - fault: {name: upgrade, on: agent-1}
   - submit: {as: on-new, host: agent-1, payload: succeed}

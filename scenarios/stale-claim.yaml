@@ -5,7 +5,8 @@ steps:
   - submit: {as: ranked, host: agent-1, count: size.slots, traits: keeps-claim}
   - wait: {job: ranked, is: running}
   - submit: {as: backfill, host: agent-1, user: bob, payload: succeed, traits: fetched-work}
-  - wait: {job: backfill, is: queued}       # its rank is too low, so far so good
+  # The backfill job is right to wait here, because its rank is too low.
+  - wait: {job: backfill, is: queued}
   - finish: ranked
   - wait: {job: ranked, is: succeeded}
   - settle

@@ -5,7 +5,8 @@ steps:
   - submit: {as: by-job, user: alice, traits: local}
   - submit: {as: by-cluster, user: bob, traits: local}
   - submit: {as: by-user, user: carol, traits: local}
-  - submit: {as: ordinary, user: alice}     # shows that a real suspension can be seen
+  # This job shows that a real suspension can be seen.
+  - submit: {as: ordinary, user: alice}
   - wait: {job: [by-job, by-cluster, by-user, ordinary], is: running}
 
   - suspend: ordinary

@@ -7,7 +7,8 @@ groups:
 steps:
   - submit: {as: warm-up-1, host: silent-1, payload: succeed}
   - submit: {as: warm-up-2, host: silent-2, payload: succeed}
-  - wait: {job: [warm-up-1, warm-up-2], is: succeeded}   # connections are open, as in a working cluster
+  # The connections are now open, as they are in a working cluster.
+  - wait: {job: [warm-up-1, warm-up-2], is: succeeded}
   - fault: {name: black-hole, on: silent}
   - submit: {as: stranded-1, host: silent-1, payload: succeed}
   - submit: {as: stranded-2, host: silent-2, payload: succeed}

@@ -4,7 +4,8 @@ steps:
   - submit: {as: filler, host: agent-1, count: size.slots}
   - wait: {job: filler, is: running}
   - submit: {as: waiting, host: agent-1, user: bob, payload: succeed}
-  - expect: {job: waiting, stays: queued, for: promise.start_time}   # the master has heard of it by now
+  # The master gets time to hear of the job.
+  - expect: {job: waiting, stays: queued, for: promise.start_time}
   - fault: {name: black-hole, on: submit}
   - pause: 2 * promise.reply_time
   - heal: all

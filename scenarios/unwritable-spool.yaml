@@ -5,7 +5,8 @@ agents: 2
 steps:
   - submit: {as: long, host: agent-2}
   - wait: {job: long, is: running}
-  - expect: {job: long, stays: running, for: promise.start_time}    # late saves are another scenario's
+  # The scheduler gets time to save its state. Another scenario tests late saves.
+  - expect: {job: long, stays: running, for: promise.start_time}
   - fault: {name: $fault, on: queue}
   - drain: {host: agent-1, may_fail: true}
   - pause: promise.start_time

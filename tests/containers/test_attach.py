@@ -110,8 +110,7 @@ def test_allowed_faults_and_admin_commands_work_and_are_undone(cli, site, tmp_pa
           - finish: job
           - wait: {job: job, is: succeeded}
           - drain: agent-1
-          - fault: {name: black-hole, on: agent-1}
-          - heal: all
+          - fault: {name: black-hole, on: agent-1, for: 3s}
           - fault: {name: kill-daemon, on: agent-1}
           - heal: all
     """)

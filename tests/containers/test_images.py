@@ -5,6 +5,8 @@ import hashlib
 import io
 import json
 import secrets
+import shutil
+import subprocess
 import tarfile
 import threading
 from contextlib import suppress
@@ -150,6 +152,31 @@ def test_an_image_with_a_part_of_a_scheduler_does_not_get_debians(engine, tmp_pa
     theirs = {"context": str(load_folder(scheduler).path)}
     with pytest.raises(HarnessError, match=f"The image has {own}, but .* not on its PATH: {lacking}"):
         Images(print).for_host("test", theirs, ImageChanges(tmp_path))
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="it makes a Debian package")
+def test_packages_with_only_the_clients_do_not_get_debians_daemons(engine, tmp_path):
+    for path in ("DEBIAN/control", "opt/bin/sbatch", "opt/bin/scontrol", "etc/init.d/slurmd"):
+        (file := tmp_path / "root" / path).parent.mkdir(parents=True, exist_ok=True, mode=0o755)
+        file.write_text("Package: clients\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: clients\n")
+        file.chmod(0o755)
+    subprocess.run(["dpkg-deb", "--build", tmp_path / "root", package := tmp_path / "clients.deb"], check=True)
+    with pytest.raises(HarnessError, match=r"The packages hold sbatch scontrol, but not .*: slurmctld slurmd\."):
+        Images(print).for_host("slurm", {"context": str(load_folder("slurm").path)}, ImageChanges(None, [package]))
+
+
+def test_a_copied_compose_file_may_name_our_dockerfile_by_its_place_in_the_package(engine, tmp_path):
+    (tmp_path / "scheduler.yaml").write_text("extends: reference")
+    ours = load_folder("reference").topology
+    text, folder = ours.compose_file.read_text(), "${GRIDQUAKE_TOPOLOGIES:-../../../topologies}"
+    assert folder in text
+    (tmp_path / "compose.yaml").write_text(text.replace(folder, "../topologies"))
+
+    def image_of(topology):
+        made = compose(Deployment(topology, {}, {it: {} for it in topology.places}), Images(print))
+        return made.file["services"]["master"]["image"].partition(":")[2]
+
+    assert image_of(load_folder(str(tmp_path)).topology) == image_of(ours)
 
 
 def test_the_hosts_of_a_large_cluster_do_not_depend_on_the_engines_limit_on_descriptors(engine):

@@ -1,6 +1,7 @@
 description: Grid Engine as Debian ships it, on fast timers.
 config_prefix: SGE_SETTING_
-timers_sped_up: 15                          # schedule_interval, from 15 s to 1 s; the others somewhat more
+# schedule_interval is cut from 15 s to 1 s, and the other timers by somewhat more.
+timers_sped_up: 15
 users: [alice, bob, carol]
 logs:
   - /var/spool/gridengine/qmaster/messages
@@ -20,7 +21,7 @@ daemons:
     version: |
       sed -n 's/.*|starting up \(.*\) (.*/\1/p' "/var/spool/gridengine/qmaster/messages" | tail -n 1 | grep . ||
         echo "unknown; its clients are $(qconf -help | head -n 1)"
-    # Not qping, which answers even while every real request hangs.
+    # qping is no use as a probe, because it answers even while every real request hangs.
     probes:
       query: qstat -u gridquake-probe
       write: qsub -w v -b y /bin/true
@@ -32,7 +33,7 @@ daemons:
         echo "unknown; its clients are $(qconf -help | head -n 1)"
 
 commands:
-  # No client stands before a pipe, which would make its failure an empty answer.
+  # No client's output goes straight into a pipe, because the client's failure would then look like an empty answer.
   ready: |
     queues=$(SGE_LONG_QNAMES=200 qstat -f -explain E) || exit
     printf '%s\n' "$queues" | awk -v agents="$AGENTS" '
@@ -45,16 +46,18 @@ commands:
   closed: |
     queues=$(SGE_LONG_QNAMES=200 qstat -f -qs E) || exit
     echo "$queues" | awk 'sub(/^[^ ]*@/, "") { print $1 }'
-  # No arrays: a job can wait only for a whole one, and long lists of ids are worth testing.
+  # Arrays are not used. A job can wait only for a whole array, and long lists of ids are worth testing.
   submit: |
-    set -f                                  # OPTIONS is split into words, which are no patterns for files
+    # OPTIONS is split into words, and the words are not patterns for files.
+    set -f
     qsub -terse -b y -shell n -N "${TAG:-gridquake}" -wd "${RUN_FOLDER:-/tmp}" -o /dev/null -e /dev/null \
       -r "$([ "$RERUN" = true ] && echo y || echo n)" \
       ${HOST_NAME:+-l "hostname=$HOST_NAME"} ${AFTER:+-hold_jid "$(echo "$AFTER" | tr ' ' ,)"} \
       ${ACCOUNT:+-A "$ACCOUNT"} ${PARTITION:+-q "$PARTITION"} ${WALL_SECONDS:+-l "h_rt=$WALL_SECONDS"} $OPTIONS "$@"
   # A job that waits for others shows as held too, so the holds of users, operators and the system are asked for apart.
   status: |
-    export SGE_LONG_QNAMES=200              # or `queue@host` is cut at 30 characters
+    # Without this setting, qstat cuts `queue@host` at 30 characters.
+    export SGE_LONG_QNAMES=200
     held=$(qstat -u "${OWNER:-*}" -s huhohs) && all=$(qstat -u "${OWNER:-*}") || exit
     echo "$all" | awk '$1 ~ /^[0-9]+$/ && $5 != "z" { split($8, queue, "@"); print $1, $5, queue[2] }'
     echo "$held" | awk '$1 ~ /^[0-9]+$/ && $5 ~ /q/ { print $1, "held", "" }'

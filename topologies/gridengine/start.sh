@@ -51,7 +51,7 @@ sge_execd) until qconf -sq all.q >/dev/null 2>&1; do sleep 0.2; done ;;
 *) exec sleep infinity ;;
 esac
 ulimit -c unlimited 2>/dev/null || true
-# SGE_ND keeps it in the foreground.
+# SGE_ND keeps the daemon in the foreground.
 while sleep "${pause:-0}"; do
     SGE_ND=1 "$1" || true
     pause=0.5

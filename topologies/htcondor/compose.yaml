@@ -18,7 +18,7 @@ x-host: &host
   init: true
   mem_limit: 1g
   volumes: [fetch-work:/var/spool/fetch-work]
-  # So that a lost peer is noticed in seconds, not in a quarter of an hour.
+  # With these settings a lost peer is noticed in seconds. By default that takes a quarter of an hour.
   sysctls:
     net.ipv4.tcp_keepalive_time: 2
     net.ipv4.tcp_keepalive_intvl: 1
@@ -34,13 +34,17 @@ services:
   master:
     <<: *host
     hostname: master.pool.test
-    sysctls: {}                             # it runs no jobs, so it keeps the kernel's own time-outs
+    # The master runs no jobs, so it keeps the kernel's own time-outs.
+    sysctls: {}
     networks: {default: {aliases: [master.pool.test]}}
     environment: {_CONDOR_DAEMON_LIST: MASTER COLLECTOR NEGOTIATOR}
   submit-1:
     <<: *host
     hostname: submit-1.pool.test
     environment: {_CONDOR_DAEMON_LIST: MASTER SCHEDD}
+    # condor_procd finds a dead schedd's young shadows by reading their environments, as root can on a real host.
+    # Without this right they live on, take their jobs' results with them, and the jobs run twice.
+    cap_add: [SYS_PTRACE]
     depends_on: [master]
   agent-1:
     <<: *agent

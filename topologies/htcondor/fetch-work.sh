@@ -1,5 +1,5 @@
 #!/bin/sh
-# The startd's three hooks for fetched work. A job is a file, JOB@HOST.STATE, in a folder that all hosts share.
+# This script is the startd's three hooks for fetched work. A job is a file, JOB@HOST.STATE, in a shared folder.
 cd /var/spool/fetch-work || exit
 host=$(cat /proc/sys/kernel/hostname) ad=$(cat)
 job=$(echo "$ad" | sed -n 's/^FetchedJob = "\(.*\)"/\1/p')

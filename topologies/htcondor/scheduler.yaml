@@ -1,6 +1,7 @@
 description: HTCondor as Debian ships it, on fast timers.
 config_prefix: _CONDOR_
-timers_sped_up: 30                          # NEGOTIATOR_INTERVAL, from 60 s to 1 s, and the others about as much
+# NEGOTIATOR_INTERVAL is cut from 60 s to 1 s, and the other timers by about as much.
+timers_sped_up: 30
 users: [alice, bob, carol]
 logs: /var/log/condor
 capabilities: [placement, no-rerun]
@@ -10,7 +11,8 @@ daemons:
   collector:
     role: master
     process: ^condor_collector
-    version: condor_config_val -collector CONDOR_VERSION    # its own ad expires, on fast timers
+    # On fast timers the collector's own ad expires, so condor_status cannot give its version.
+    version: condor_config_val -collector CONDOR_VERSION
     probes:
       query: condor_status -negotiator -af Name
   negotiator:
@@ -31,7 +33,7 @@ daemons:
     version: condor_status "$HOST_NAME" -af CondorVersion | cut -d' ' -f2 | sort -u
 
 commands:
-  # An order to a host goes to its master, so that must be known as well as its startd.
+  # An order to a host goes to its condor_master, so the collector must know that daemon as well as the startd.
   # The schedd blocks while it opens its first session with the negotiator, which blocks when it calls about a job.
   # So a local job, which needs no negotiator, makes it open the session now. HTCondor 25 ignores condor_reschedule.
   ready: |
@@ -44,7 +46,7 @@ commands:
       }' || exit
     su alice -c 'cd && id=$(condor_submit -terse universe=local executable=/bin/true requirements=false -queue 1 </dev/null) &&
       condor_rm "${id%% *}"' || true
-  # It prints a value as it was written, which may be a sum such as `40 * 60`.
+  # condor_config_val prints a value as it was written, which may be a sum such as `40 * 60`.
   setting: |
     value=$(condor_config_val "$SETTING" 2>&1) || case $value in "Not defined"*) exit 0 ;; *) echo "$value"; exit 1 ;; esac
     case $value in "" | *[!0-9*+\(\)\ ]*) printf '%s\n' "$value" ;; *) echo $(($value)) ;; esac
@@ -159,7 +161,7 @@ output:
   submitted: '^(?P<id>\S+)\.\d+ - '
   arrays: {index: $(Process), job_id: "{cluster}.{index}"}
   job: '^(?P<id>\S+) (?P<state>\S+) (?:undefined|(?:\S+@)?(?P<host>\S+)) (?P<requeues>\d+)$'
-  # JobStatus and whether the exit code is 0, or the state of fetched work.
+  # A state is JobStatus and whether the exit code is 0. Fetched work has a word as its state.
   # A job in 9 (blocked) or 10 (preparing) waits for the schedd, which lets it go on without a user's help.
   states:
     queued: "(1|9|10):.*|queued|offered"
@@ -171,7 +173,7 @@ output:
     suspended: "7:.*"
   lists_ended_jobs: true
   claim: '^(?P<id>[^@\s]+)@(?P<host>\S+) (?P<state>\S+) (?P<since>\d+)$'
-  # The slot's activity. In Cleaning, the starter of the last job has not yet ended.
+  # A claim's state is the slot's activity. In Cleaning, the starter of the last job has not yet ended.
   claim_states: {idle: Idle, busy: Busy|Suspended|Retiring|Vacating|Killing|Benchmarking|Cleaning}
   no_answer: CEDAR|SECMAN|Failed to connect|Can't find address|[Ff]ailed to send|Can't locate|Failed to fetch ads
 
@@ -185,7 +187,8 @@ evidence:
 
 traits:
   local: universe = local
-  moves-files: {}                           # `submit` sends 4 MB there and back
+  # `submit` sends 4 MB to the job's host and back.
+  moves-files: {}
   keeps-output: output = flood.$(ClusterId).$(Process)
   keeps-claim: keep_claim_idle = 300
   gets-requeued: {options: max_retries = 2, exit_status: 1}
@@ -194,7 +197,8 @@ traits:
     config:
       STARTD_JOB_HOOK_KEYWORD: BACKFILL
       RANK: isUndefined(TARGET.FetchedJob)
-      CLAIM_WORKLIFE: 40                    # the stock 20 minutes, sped up like the other timers
+      # This is the stock 20 minutes, sped up like the other timers.
+      CLAIM_WORKLIFE: 40
       NUM_SLOTS_TYPE_1: 2
       SLOT_TYPE_1: cpus=1
       SLOT_TYPE_1_PARTITIONABLE: false

@@ -50,7 +50,7 @@ services:
     hostname: agent-2
   agent-3:
     <<: *agent
-    # Not a valid host name, so the master knows this one only by its address.
+    # This is not a valid host name, so the master knows this host only by its address.
     hostname: agent_3
 
 volumes:

@@ -20,14 +20,16 @@ packs:
   process: -m reference pack$
   host_variable: GRIDQUAKE_HOST
   master_port: 7000
-  config: {heartbeat_s: 10, lease_s: 40}    # 2,500 hosts then beat 250 times a second
+  # With these settings, 2,500 hosts send 250 heartbeats a second.
+  config: {heartbeat_s: 10, lease_s: 40}
 
 traits:
   local: local=true
   keeps-claim: keep_claim=true
   fetched-work: rank=0
   gets-requeued: {}
-  keeps-output: {}                          # it goes to the agent's own log
+  # A job's output goes to the agent's own log.
+  keeps-output: {}
   launch-fails: {host_config: {job_wrapper: /no/such/wrapper}}
 
 sizes:

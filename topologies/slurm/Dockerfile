@@ -7,7 +7,7 @@ COPY install.sh /opt/cluster/
 RUN sh /opt/cluster/install.sh
 RUN for user in alice bob carol; do id "$user" || useradd --create-home "$user"; done \
     && install -d -o munge -g munge /run/munge && mkdir -p /etc/slurm /var/log/slurm /var/spool/slurm/state
-# No secret: it is the same in every build, so that hosts of two builds can share one closed test cluster.
+# This key is not a secret. It is the same in every build, so that hosts of two builds can share one test cluster.
 RUN seq 300 >/etc/munge/munge.key && chown munge /etc/munge/munge.key && chmod 400 /etc/munge/munge.key
 COPY slurm.conf start.sh /opt/cluster/
 ENV SLURM_CONF=/etc/slurm/slurm.conf

@@ -14,5 +14,10 @@ fi
 apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge elfutils
 rm -rf /var/lib/apt/lists/*
-# The folder's packages must bring what the image lacked.
-[ ! "$own" ] || for name in $lacking; do find /usr -name "$name" ! -type d -delete; done
+if [ "$own" ]; then
+    # The folder's packages must bring what the image lacked.
+    for name in $lacking; do find /usr -name "$name" ! -type d -delete; done
+else
+    # The folder's packages must replace all of these programs, or none of them.
+    echo "$programs" >/opt/cluster/programs-from-debian
+fi

@@ -1,6 +1,7 @@
 description: Slurm as Debian ships it, on fast timers.
 config_prefix: SLURM_SETTING_
-timers_sped_up: 30                          # SlurmdTimeout, from 300 s to 10 s, and the others about as much
+# SlurmdTimeout is cut from 300 s to 10 s, and the other timers by about as much.
+timers_sped_up: 30
 users: [alice, bob, carol]
 logs: /var/log/slurm
 capabilities: [placement, dependencies, no-rerun, spanning]
@@ -19,7 +20,7 @@ daemons:
     version: scontrol show config | sed -n 's/^SLURM_VERSION *= //p'
     probes:
       query: squeue --noheader --name=gridquake-probe
-      # Takes the same locks as a submit, and leaves no job.
+      # This probe takes the same locks as a submit, and leaves no job behind.
       write: sbatch --test-only ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} --wrap=true
   slurmd:
     role: agent
@@ -27,7 +28,7 @@ daemons:
     version: scontrol show node "$HOST_NAME" | sed -n 's/.* Version=\(\S*\).*/\1/p'
 
 commands:
-  # No client stands before a pipe, which would make its failure an empty answer.
+  # No client's output goes straight into a pipe, because the client's failure would then look like an empty answer.
   # sinfo prints a node once for each of its partitions.
   ready: |
     nodes=$(sinfo --all --noheader --Node '--format=%N %t %E') || exit
@@ -45,18 +46,19 @@ commands:
     cd "${RUN_FOLDER:-/tmp}" || exit
     [ "$RERUN" = true ] && requeue=--requeue || requeue=--no-requeue
     [ "$SPANS" -eq 1 ] || set -- srun "--ntasks=$SPANS" --kill-on-bad-exit "$@"
-    # Each line of OPTIONS is one argument, and no pattern for files. The wrap's shell fills in an array's index.
+    # Each line of OPTIONS is one argument, and is not a pattern for files. The shell of --wrap fills in an array's
+    # index.
     set -f
     command=$* IFS='
     '
     unset SBATCH_WAIT SBATCH_ARRAY_INX
-    # One job is no array, as users would have it.
+    # A single job is not submitted as an array, because users would not do that.
     id=$(sbatch --parsable "--job-name=${TAG:-gridquake}" --output=/dev/null "$requeue" "--nodes=$SPANS" \
       $([ "$COUNT" -eq 1 ] || echo "--array=0-$((COUNT - 1))") \
       ${HOST_NAME:+"--nodelist=$HOST_NAME"} ${AFTER:+"--dependency=afterok:$(echo "$AFTER" | tr ' ' :)"} \
       ${ACCOUNT:+"--account=$ACCOUNT"} ${PARTITION:+"--partition=$PARTITION"} ${WALL_MINUTES:+"--time=$WALL_MINUTES"} \
       $OPTIONS "--wrap=exec $command") && echo "job ${id%%;*}"
-  # A job that a login's defaults or a hidden partition left out would seem lost.
+  # A login's defaults or a hidden partition could leave a job out of the list, and the job would then seem lost.
   status: |
     unset SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_PARTITION SQUEUE_QOS SQUEUE_USERS
     squeue --all --noheader --array --states=all "--name=${TAG:-gridquake}" \

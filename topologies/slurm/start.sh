@@ -6,7 +6,7 @@ packed() {
 }
 given=$(env | sed -n 's/^SLURM_SETTING_//p')
 {
-    # Slurm's keys ignore case, and must each stand once.
+    # Slurm ignores the case of its keys, and each key may appear only once.
     printf '%s\n' "$given" | sed -n 's/^\([^=]*=\).*/^\1/p' | grep -ivf - /opt/cluster/slurm.conf
     printf '%s\n' "$given"
     [ -z "$GRIDQUAKE_BACKUP" ] || echo "SlurmctldHost=$GRIDQUAKE_BACKUP"
@@ -38,7 +38,7 @@ fi
 failures=0
 # A container's uptime is the machine's, so a node must be told that it has just booted.
 [ "$1" != slurmd ] || booted=-b
-# One that never gets going has a bad config, and the container should say so by ending.
+# A daemon that never stays up has a bad config. The container then ends, so that the mistake is reported.
 while began=$(date +%s); do
     "$1" -D $booted || true
     booted=

@@ -1,1 +1,1 @@
-"""What is tested: how to submit to a scheduler, control it and observe it, and what it promises."""
+"""The schedulers under test: how to submit to each, control it and observe it, and what it promises."""

@@ -25,7 +25,7 @@ from gridquake.schedulers.protocol import JobRequest, Probe, Receipt, Scheduler
 _NOT_RUN = (126, 127)
 # `timeout` or a signal ended the client, perhaps after the daemon had acted. Slurm's own statuses may be over 128 too.
 _CUT_SHORT = (124, *(128 + it for it in (SIGHUP, SIGABRT, SIGKILL, SIGSEGV, SIGTERM)))
-# Keeps a script that submits many single jobs under the kernel's limit on one argument.
+# This keeps a script that submits many single jobs under the kernel's limit on the size of one argument.
 _JOBS_PER_CALL = 250
 # A refusal may come with pages of usage.
 _MAX_MESSAGE = 500
@@ -72,7 +72,7 @@ class CommandLineScheduler(Scheduler):
             file.fail("output", "the command 'claims' needs `claim` and `claim_states` under `output`")
 
     async def check_ready(self) -> None:
-        # A site is running already, and has more hosts than we know of.
+        # A site is already running and has more hosts than the test knows of, so `ready` cannot count them.
         command: CommandName = "ready" if "ready" in self.file.commands and not self.runtime.site else "status"
         await self.run(self.call(command))
 
@@ -105,7 +105,7 @@ class CommandLineScheduler(Scheduler):
             "TRAITS": " ".join(request.traits),
         }
         if "cleanup" in self.file.commands:
-            # By the run's tag, which also reaches a job whose id we never get to hear.
+            # The clean-up goes by the run's tag, so it also removes a job whose id was never reported.
             await self.runtime.owe("remove the run's jobs", self.call("cleanup"))
         call, names = self.call("submit", values, request.user), request.job_names()
         if arrays := self._rules.arrays:
@@ -129,14 +129,14 @@ class CommandLineScheduler(Scheduler):
         return await self.run(self.call("depend", {"TARGET": job, "AFTER": " ".join(after)}, user))
 
     async def control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
-        # On a site, an undo that overtook its command would drop what we owe for that.
+        # On a site, an undo must not overtake its command. The command would then never be undone.
         async with self._host_turns[host] if self.runtime.site else nullcontext():
             return await self._control_host(verb, by, host)
 
     async def _control_host(self, verb: HostVerb, by: HostSelector, host: str) -> str:
         values = {"BY": by, "HOST_NAME": self.topology.hosts[host].hostname, "HOST_IP": self.runtime.ip(host)}
         key = f"{UNDONE_BY.get(verb, verb)} {host}"
-        # A refusal changes nothing, so it leaves what an earlier command made us owe.
+        # A refused command changes nothing, so the undo of an earlier command is still owed.
         newly_owed = verb in UNDONE_BY and UNDONE_BY[verb] in self.file.commands and key not in self._owed
         if newly_owed:
             self._owed.add(key)
@@ -161,7 +161,7 @@ class CommandLineScheduler(Scheduler):
         # Other people's claims are not ours to judge.
         sees_claims = "claims" in self.file.commands and not self.runtime.shared
         claims = await self.run(self.call("claims")) if sees_claims else None
-        # Which hosts are closed matters only while a job waits.
+        # Closed hosts matter only while a job is waiting.
         asks_closed = "closed" in self.file.commands and self._listing.has_queued() and not self.runtime.shared
         closed = await self.run(self.call("closed")) if asks_closed else None
         rows = self._listing.read_status(jobs, acknowledged)
@@ -188,7 +188,7 @@ class CommandLineScheduler(Scheduler):
         ]
 
     async def close(self) -> None:
-        """The guard would cancel our jobs too, but only we can read whether that worked."""
+        """Cancels the run's jobs on a site. The guard would cancel them too, but could not report a refusal."""
         refusals = {}
         with suppress(OSError):
             async with asyncio.timeout(_CLOSE_TIMEOUT_S):
@@ -205,7 +205,7 @@ class CommandLineScheduler(Scheduler):
     def call(
         self, name: CommandName, values: dict[str, str] | None = None, user: str | None = None, target: str = ""
     ) -> Call:
-        """One of the folder's commands, with where and as whom it runs."""
+        """Prepares one of the folder's commands, and chooses the host and the user that run it."""
         command, topology = self.file.commands[name], self.topology
         host = topology.submit_host
         if command.on == TARGET:
@@ -220,7 +220,7 @@ class CommandLineScheduler(Scheduler):
         return Call(host, command.run, values, user, polls=name in _POLLS and not user)
 
     async def run(self, call: Call) -> str:
-        """Returns what it printed. Raises Refusal, or OSError if no daemon answered."""
+        """Returns what the command printed. Raises Refusal if it was refused, or OSError if no daemon answered."""
         output, rules = await self.runtime.execute(call), self._rules
         text = f"{output.stdout}\n{output.stderr}".strip()
         if output.status in _NOT_RUN:

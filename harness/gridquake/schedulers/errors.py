@@ -1,5 +1,5 @@
-"""The one answer of a scheduler that is neither yes nor silence."""
+"""The error for a request that a scheduler has answered with a refusal."""
 
 
 class Refusal(Exception):
-    """The scheduler said no."""
+    """The scheduler refused the request."""

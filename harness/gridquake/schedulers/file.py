@@ -1,4 +1,4 @@
-"""What `scheduler.yaml` says."""
+"""The keys of `scheduler.yaml`, and the checks of their values."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from gridquake.schedulers.promise_rule import PromiseRule
 _Query = Literal["ready", "setting", "slots", "closed", "status", "claims", "preemptions"]
 CommandName = Literal[_Query, "submit", "depend", "cleanup", JobVerb, HostVerb]
 Selector = Literal[JobSelector, HostSelector]
-# As a command's `on`: the host that the command is about.
+# A command with `on: target` runs on the host that the command is about.
 TARGET = "target"
 _Promises = dict[Annotated[str, Listed(tuple(LIMITS))], PromiseRule]
 _Prefix = Annotated[str, Like("([A-Za-z_][A-Za-z0-9_]*)?", "start for the name of a variable")]
@@ -33,13 +33,13 @@ class Command(Model):
 
     # A shell script. Values reach it as environment variables.
     run: str
-    # A role, or `target`. By default, the submit host.
+    # Where the command runs: a role, or `target`. The default is the submit host.
     on: str | None = None
-    # Whether a command on jobs needs more than their owner's rights. Those on hosts always do.
+    # Whether a command on jobs needs an admin's rights. A command on a host always does.
     admin: bool = False
-    # The selectors that it takes. By default only `job`, or `name`.
+    # The selectors that the command takes. The default is `job`, or `name` for a command on a host.
     by: list[Selector] = field(default_factory=list)
-    # Those of them that the scheduler is known to turn down.
+    # The selectors that the scheduler is known to refuse.
     refuses: list[Selector] = field(default_factory=list)
     # Whether the scheduler restarts its daemons to carry out this command on a host.
     restarts: bool = False
@@ -48,11 +48,11 @@ class Command(Model):
 @dataclass(kw_only=True)
 class Daemon(Model):
     role: str
-    # Finds it among its host's command lines.
+    # A pattern that finds the daemon among the command lines of its host.
     process: Pattern
-    # Shell commands, run on its own host, that make it answer a request.
+    # Shell commands that make the daemon answer a request. They run on the daemon's host.
     probes: dict[str, str] = field(default_factory=dict)
-    # A shell command that prints its version.
+    # A shell command that prints the daemon's version.
     version: str | None = None
 
 
@@ -60,13 +60,13 @@ class Daemon(Model):
 class Trait(Model):
     shorthand = "options"
 
-    # For `submit`, in the scheduler's own syntax.
+    # Options for `submit`, in the scheduler's own syntax.
     options: list[Line] = field(default_factory=list)
-    # For every host.
+    # Settings for every host.
     config: Settings = field(default_factory=dict)
-    # For the host that the job names.
+    # Settings for the host that the job names.
     host_config: Settings = field(default_factory=dict)
-    # In place of the payload's own ending.
+    # The job exits with this status, whatever its payload says.
     exit_status: Annotated[int, Between(0, 255)] | None = None
 
 
@@ -86,7 +86,7 @@ class Older(Model):
 
 @dataclass(kw_only=True)
 class Packs(Packing):
-    # What differs in so large a cluster.
+    # The settings and promises that differ in a cluster of packed hosts.
     config: Settings = field(default_factory=dict)
     promises: _Promises = field(default_factory=dict)
 
@@ -96,11 +96,11 @@ class SchedulerFile(Versioned):
     """How to drive a scheduler, and what it promises."""
 
     description: str = ""
-    # `command-line`, or one that an installed package offers.
+    # `command-line`, or the name of an adapter that an installed package offers.
     adapter: str = "command-line"
-    # A built-in name or a folder, which this file changes. An entry with no value takes one away.
+    # The built-in name or the folder that this file changes. An entry with no value removes the inherited entry.
     extends: str | None = None
-    # The image to build its hosts on.
+    # The image on which the hosts are built.
     image: Image | None = None
     # `.deb` or `.rpm` files to install over the image: files, folders or patterns.
     packages: list[str] = field(default_factory=list)
@@ -109,13 +109,13 @@ class SchedulerFile(Versioned):
     config: Settings = field(default_factory=dict)
     # The default durations of promises are divided by this.
     timers_sped_up: Positive = 1
-    # The accounts on its hosts that jobs may belong to. With none, all jobs are the image's default user's.
+    # The accounts that jobs may belong to. If there are none, every job belongs to the image's default user.
     users: list[Name] = field(default_factory=list)
     # Files and folders to copy from each host into the run's folder.
     logs: list[str] = field(default_factory=list)
     # The folder in which the daemons keep their state.
     spool: AbsolutePath | None = None
-    # The primitives that cannot be made on it, each with the reason.
+    # The fault primitives that cannot be used with this scheduler, each with the reason.
     unfit_for: dict[Primitive, str] = field(default_factory=dict)
     older: Older | None = None
     packs: Packs | None = None
@@ -126,7 +126,7 @@ class SchedulerFile(Versioned):
     vital_roles: list[str] = field(default_factory=list)
     # Shell commands that collect evidence, with `DAEMON`, `PID` and `OUT`.
     evidence: dict[Literal["hang", "crash"], str] = field(default_factory=dict)
-    # Those that `submit` honours.
+    # The optional features that the `submit` command supports.
     capabilities: list[Literal["placement", "dependencies", "no-rerun", "spanning"]] = field(default_factory=list)
     daemons: dict[Name, Daemon] = field(default_factory=dict)
     commands: dict[CommandName, Command] = field(default_factory=dict)
@@ -135,7 +135,7 @@ class SchedulerFile(Versioned):
     # What `size.slots` and the like stand for in scenarios.
     sizes: dict[Name, Positive] = field(default_factory=dict)
     promises: _Promises = field(default_factory=dict)
-    # They label violations, here and in folders that extend this one.
+    # The known findings of the stock build. They label violations, here and in folders that extend this one.
     stock_findings: list[KnownFinding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -151,7 +151,7 @@ class SchedulerFile(Versioned):
             _check_selectors(name, command)
 
     def all_settings(self) -> list[tuple[Model, str, dict[str, str]]]:
-        """Each with where it is written."""
+        """Returns each group of settings, with the model and the key under which it is written."""
         sources = (self, self.older, self.packs, *self.traits.values())
         found = [(source, "config", source.config) for source in sources if source]
         return [it for it in (*found, *((it, "host_config", it.host_config) for it in self.traits.values())) if it[2]]
@@ -161,7 +161,7 @@ class SchedulerFile(Versioned):
 
     @property
     def owners(self) -> list[str]:
-        """Whose jobs a made-up workload's are. With no `users`, any names will do."""
+        """Returns the users of a generated workload. If the file lists no `users`, any names will do."""
         return self.users or ["alice", "bob", "carol"]
 
     async def resolve_promises(

@@ -16,7 +16,7 @@ from gridquake.schedulers.file import TARGET, SchedulerFile
 from gridquake.schedulers.registry import adapter_named, installed_folders
 
 SCHEDULER_FILE = "scheduler.yaml"
-# So one command, daemon, promise or setting can be changed, and the rest kept.
+# Files are merged two levels deep, so a folder can change one command or setting and keep the others.
 LAYERED_DEPTH = 2
 _COMPOSE_FILE = "compose.yaml"
 _COMPOSES_OTHER_NAMES = "compose.yml", "docker-compose.yaml", "docker-compose.yml"
@@ -84,7 +84,7 @@ def load_folder(name_or_path: str) -> Folder:
 
 
 def _check_changes(folder: Path, changes: Node) -> None:
-    """Slips by which another's hosts would be tested, or a whole section be lost."""
+    """Refuses mistakes that would test the hosts of the extended folder, or would drop a whole section."""
     for name in () if (folder / _COMPOSE_FILE).exists() else _COMPOSES_OTHER_NAMES:
         if (folder / name).exists():
             raise InputError(f"{folder / name}: the hosts must be in a file called {_COMPOSE_FILE}; rename it")
@@ -111,7 +111,7 @@ def _find(name_or_path: str, base: Path) -> Path:
     local = base / name_or_path
     path = built_in_folders().get(name_or_path) or installed_folders().get(name_or_path) or local
     if (local / SCHEDULER_FILE).exists() and local.resolve() != path.resolve():
-        # To guess could mean a green run on the wrong build.
+        # A guess could give a passing run on the wrong build.
         raise InputError(
             f"{name_or_path} is both a scheduler's name and a folder here; for the folder, write ./{name_or_path}"
         )
@@ -126,7 +126,7 @@ def _find(name_or_path: str, base: Path) -> Path:
 
 
 def _layers(path: Path, extended_by: tuple[Path, ...] = ()) -> list[tuple[Path, Node]]:
-    """The folders that this one extends, and last itself, each with its file."""
+    """Returns the folders that this folder extends, and then the folder itself. Each comes with its file."""
     root = read_versioned(path / SCHEDULER_FILE)
     if (extends := root.get("extends")).kind == "nothing":
         return [(path, root)]
@@ -146,7 +146,7 @@ def _image_changes(layers: list[tuple[Path, Node]], with_hosts: Path) -> ImageCh
     packages: list[Path] = []
     for path, root in layers:
         given = {key: value for key, (_, value) in root.entries().items() if value.kind != "nothing"}
-        # Beside a Compose file, a Dockerfile is that file's own business.
+        # A Dockerfile beside a Compose file belongs to that Compose file, and is not a base image.
         if path != with_hosts and not (path / _COMPOSE_FILE).exists() and (path / "Dockerfile").exists():
             if "image" in given:
                 given["image"].fail("give either `image` or a Dockerfile, not both")
@@ -159,7 +159,7 @@ def _image_changes(layers: list[tuple[Path, Node]], with_hosts: Path) -> ImageCh
 
 
 def _packages(folder: Path, entry: Node) -> list[Path]:
-    """A file, a folder of them, or a pattern such as `build/*.deb`."""
+    """Finds the packages of one entry: a file, a folder of files, or a pattern such as `build/*.deb`."""
     path = folder.resolve() / entry.text()
     try:
         candidates = path.iterdir() if path.is_dir() else path.parent.glob(path.name)

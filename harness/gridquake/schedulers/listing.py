@@ -1,4 +1,4 @@
-"""Turns what `status` and `claims` print, look after look, into events."""
+"""Compares the output of `status` and `claims` with the last look, and reports the changes as events."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ _ON_A_HOST = ("running", "suspended")
 @dataclass(slots=True)
 class _Shown:
     name: str
-    # Where it was told to run, if anywhere.
+    # The host that the job was submitted to, if the submission named one.
     placed_on: str | None
     state: events.JobState | None = None
     host: str | None = None
@@ -55,7 +55,7 @@ class Listing:
         self._jobs[job_id] = _Shown(name, host)
 
     def acknowledged(self) -> dict[str, str]:
-        """Names by id. Take this before asking: a job that is acknowledged later need not be in the answer."""
+        """Returns the jobs' names by id. Call this before `status`, whose answer may lack jobs that come later."""
         return {job_id: job.name for job_id, job in self._jobs.items()}
 
     def has_queued(self) -> bool:

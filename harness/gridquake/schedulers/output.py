@@ -37,16 +37,16 @@ class OutputRules(Model):
     arrays: Arrays | None = None
     # A job in `status`, with groups `id` and `state`, and optionally `host` and `requeues`.
     job: Pattern
-    # The first that fits counts.
+    # A pattern for each state. The first pattern that fits counts.
     states: dict[JobState, Pattern]
     # Whether `status` goes on showing a job after its end.
     lists_ended_jobs: bool = False
     # A claim in `claims`, with groups `id`, `host` and `state`, and optionally `since`.
     claim: Pattern | None = None
     claim_states: dict[Literal["busy", "idle"], Pattern] = field(default_factory=dict)
-    # Tells a failure to reach a daemon from a refusal.
+    # A message that fits this pattern means that no daemon was reached. Any other failure is a refusal.
     no_answer: Pattern | None = None
-    # For commands that refuse, and exit with 0 all the same.
+    # A message that fits this pattern is a refusal, even if the command exits with 0.
     refused: Pattern | None = None
 
     def __post_init__(self) -> None:
@@ -61,7 +61,7 @@ class OutputRules(Model):
 
 
 def translate(printed: str, states: dict[State, Pattern], key: str) -> State:
-    """The first state whose pattern fits. To guess at any other would risk a wrong verdict."""
+    """Returns the first state whose pattern fits. An unknown state is an error, because a guess could be wrong."""
     for state, pattern in states.items():
         if pattern.regex.fullmatch(printed):
             return state

@@ -16,12 +16,12 @@ from gridquake.schedulers.errors import Refusal
 class PromiseRule(Model):
     # An amount, such as `5s`, or `none`.
     value: str | None = None
-    # In place of `value`: the live setting to read it from.
+    # The live setting to read the amount from, if there is no `value`.
     setting: SettingName | None = None
-    # To multiply the setting by.
+    # The setting is multiplied by this number.
     times: Annotated[str, Like(r"[0-9]{1,6}(\.[0-9]+)?", "number")] = "1"
     plus: str | None = None
-    # In place of the whole amount, for a version that has no such setting.
+    # The whole amount, for a version of the scheduler that does not have the setting.
     otherwise: str | None = None
     # Where the scheduler promises it. Reports print this.
     basis: str
@@ -32,13 +32,13 @@ class PromiseRule(Model):
         if not float(self.times) or (self.times != "1" and not self.setting):
             self.fail("times", "give a number above 0, to multiply the `setting` by")
         if self.otherwise is not None and not self.setting:
-            self.fail("otherwise", "this goes with a `setting`; take it out")
+            self.fail("otherwise", "this goes with a `setting`; add a `setting`, or take `otherwise` out")
         for key, text in (("value", self.value), ("otherwise", self.otherwise), ("plus", self.plus)):
             try:
                 if text is not None and (key == "plus" or text != "none"):
                     amount = parse_amount(text, LIMITS[name].unit)
                     if key != "plus" and not amount and name.endswith("_time") and LIMITS[name].default:
-                        raise ValueError("nothing takes no time; give more, or `none`")
+                        raise ValueError("nothing takes no time; give a duration above 0, or `none`")
             except ValueError as error:
                 self.fail(key, str(error))
 
@@ -53,7 +53,7 @@ class PromiseRule(Model):
         except (OSError, Refusal) as error:
             self._give_up(f"could not be read: {error}")
         if not text:
-            # A misspelt name reads just the same, and must not change the limit unnoticed.
+            # A misspelt name also gives no text, and that mistake must not change the limit unnoticed.
             if self.otherwise is None:
                 self._give_up("is not in this scheduler; check its spelling, or say what holds `otherwise`")
             fixed = None if self.otherwise == "none" else parse_amount(self.otherwise, LIMITS[name].unit)

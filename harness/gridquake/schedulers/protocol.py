@@ -1,4 +1,4 @@
-"""What an adapter must do. A request that gets no answer raises OSError; the runner sets the deadlines."""
+"""The interface of an adapter. A request that gets no answer raises OSError. The runner sets the deadlines."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
@@ -21,7 +21,7 @@ class JobRequest:
     payload: Payload
     user: str
     host: str | None
-    # The scheduler's own ids.
+    # The jobs to wait for, by the scheduler's own ids.
     after: list[str]
     rerun: bool
     options: list[str]
@@ -29,7 +29,7 @@ class JobRequest:
     spans: int = 1
 
     def job_name(self, index: str) -> str:
-        """Takes a number, or the scheduler's placeholder for one."""
+        """Returns the name of one job. `index` is a number, or the scheduler's placeholder for a number."""
         return _job_name(self.name, self.count, index)
 
     def job_names(self) -> list[str]:
@@ -57,7 +57,7 @@ class Probe(NamedTuple):
 
 
 class Scheduler(ABC):
-    """The abstract methods are all that a scheduler needs. Each of the others goes with a capability."""
+    """An adapter must have the abstract methods. Each other method is needed only for a capability."""
 
     # What `sim` runs on each host. None if the scheduler exists only as real programs.
     boot: ClassVar[Boot | None] = None
@@ -71,12 +71,12 @@ class Scheduler(ABC):
 
     @classmethod
     def sees(cls, file: SchedulerFile) -> tuple[Aspect, ...]:
-        """What `look` reports in full."""
+        """Returns the aspects that `look` reports completely."""
         return ("jobs",)
 
     @classmethod
     def capabilities(cls, file: SchedulerFile) -> set[str]:
-        """Such as `cancel by job`, `drain by name`, `depend`, `slots`, `status`, `probes` and `placement`."""
+        """Returns what the scheduler can do, such as `cancel by job`, `drain by name`, `slots` and `placement`."""
         return set(file.capabilities)
 
     @classmethod
@@ -85,15 +85,15 @@ class Scheduler(ABC):
 
     @classmethod  # noqa: B027
     def check_file(cls, file: SchedulerFile) -> None:
-        """Fails, with `file.fail`, for something that it needs and the file lacks."""
+        """Calls `file.fail` if the file lacks something that the adapter needs."""
 
     @classmethod  # noqa: B027
     def check_environment(cls, environment: dict[str, str]) -> None:
-        """Raises ValueError for a setting that it can tell is wrong."""
+        """Raises ValueError if the adapter can tell that a setting is wrong."""
 
     @classmethod
     def check_settings(cls, file: SchedulerFile, source: Model, key: str, settings: dict[str, str]) -> None:
-        """Gives each mistake its own line."""
+        """Checks the settings one at a time, so that an error names the line of the wrong setting."""
         seen = set()
         for name, value in settings.items():
             if name.upper() in seen:
@@ -106,25 +106,25 @@ class Scheduler(ABC):
 
     @classmethod  # noqa: B027
     def check_options(cls, options: list[str]) -> None:
-        """Raises ValueError for a submit option that it can tell is wrong."""
+        """Raises ValueError if the adapter can tell that a submit option is wrong."""
 
     @abstractmethod
     async def submit(self, request: JobRequest) -> Receipt: ...
 
     @abstractmethod
     async def look(self) -> list[Event]:
-        """What has changed in the scheduler's own view since the last look."""
+        """Returns what has changed in the scheduler's own view since the last look."""
 
     async def check_ready(self) -> None:
         """Raises Refusal until every host has joined."""
         await self.look()
 
     async def closed_hosts(self) -> list[str]:
-        """The names of the hosts that are out of service until an admin acts."""
+        """Returns the names of the hosts that are out of service until an admin acts."""
         return []
 
     async def status(self) -> None:
-        """Asks after the jobs as a user would, and leaves what `look` knows as it is."""
+        """Asks for the jobs' states as a user would. This does not change what the next `look` reports."""
         raise NotImplementedError
 
     async def setting(self, name: str) -> str:
@@ -150,4 +150,4 @@ class Scheduler(ABC):
         return []
 
     async def close(self) -> None:  # noqa: B027
-        """Releases what it holds open."""
+        """Closes whatever the adapter holds open."""

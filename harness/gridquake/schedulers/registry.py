@@ -1,4 +1,4 @@
-"""Adapters by the name that `scheduler.yaml` gives: our two, and those that installed packages offer."""
+"""Finds an adapter by the name in `scheduler.yaml`. Two are built in, and installed packages may offer more."""
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -28,7 +28,7 @@ def adapter_named(name: str) -> type[Scheduler]:
 
 
 def installed_folders() -> dict[str, Path]:
-    """The schedulers that installed adapters bring, to be used by name."""
+    """Returns the folders that installed adapters bring, so that each can be used by its name."""
     folders = {}
     for name in _installed():
         try:

@@ -1,1 +1,1 @@
-"""Real containers. Each host joins the namespaces of a sidecar, which watches and breaks it."""
+"""Runs hosts as containers. Each host joins the namespaces of a sidecar, which watches it and applies faults."""

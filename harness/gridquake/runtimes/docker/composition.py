@@ -1,4 +1,4 @@
-"""Turns a plain Compose file into one run's: each service behind a sidecar, capped and closed in."""
+"""Turns a plain Compose file into the file for one run. Each service gets a sidecar, and is confined."""
 
 import json
 import os
@@ -21,9 +21,9 @@ from gridquake.scenario.catalogue import PACKAGE, TOPOLOGIES, WITNESS_FOLDER
 from gridquake.scenario.topology import Topology
 
 _SIDECAR = Path(__file__).parent.with_name("sidecar")
-# These belong to whoever owns the network namespace.
+# These keys move to the sidecar, because the sidecar owns the network namespace.
 _NETWORK_KEYS = ("dns", "dns_opt", "dns_search", "domainname", "expose", "extra_hosts", "sysctls")
-# The sidecar's init reaps for the whole namespace.
+# A host does not need its own init, because the sidecar's init reaps processes for the whole namespace.
 _DROPPED: tuple[str, ...] = (
     "container_name",
     "hostname",
@@ -35,7 +35,7 @@ _DROPPED: tuple[str, ...] = (
     "restart",
     *_NETWORK_KEYS,
 )
-# With no grace, an engine that kills a dying container handles its exit twice, and may go on listing it once removed.
+# With no grace period, an engine may handle a container's exit twice, and then list the container after its removal.
 _DROPPED += ("stop_grace_period",)
 _PACK_CAPS = "2g", 8192
 _version = cache(version)
@@ -54,7 +54,7 @@ def sidecar_of(host: str) -> str:
 
 
 def compose(deployment: Deployment, images: Images) -> Composition:
-    """Builds the images that are missing."""
+    """Returns the Compose file for one run, and builds the images that are missing."""
     topology = deployment.topology
     plain = resolved(topology)
     arguments = {"CLIENT_VERSION": _version("toxiproxy-python")}
@@ -62,7 +62,7 @@ def compose(deployment: Deployment, images: Images) -> Composition:
     image_name = "-".join(re.findall("[a-z0-9]+", topology.compose_file.parent.name.lower())) or "scheduler"
     services: dict[str, Service] = {}
     upgraded: dict[str, Service] = {}
-    # Without their names, volumes and networks are this project's alone.
+    # Volumes lose their fixed names, so that no other project shares them.
     volumes = {name: _unnamed(volume) for name, volume in plain.get("volumes", {}).items()}
     volumes |= {_volume_of(name): {} for name in topology.places}
     made: dict[str, str] = {}
@@ -76,7 +76,7 @@ def compose(deployment: Deployment, images: Images) -> Composition:
         service = deepcopy(plain["services"][host.service])
         source = service.pop("build", None) or service["image"]
         platform = service.get("platform") or os.environ.get("DOCKER_DEFAULT_PLATFORM")
-        # A service with no role, such as a database, is no part of the build under test.
+        # A service with no role, such as a database, is not part of the build under test.
         service["image"] = image_of(source, deployment.image if host.roles else ImageChanges(), platform)
         if topology.packing or deployment.under_load:
             # Each agent or user holds a connection, and Docker 29 starts a container with a limit of 1,024.
@@ -103,7 +103,7 @@ def compose(deployment: Deployment, images: Images) -> Composition:
 
 
 def resolved(topology: Topology) -> Service:
-    """The user's own file, as Compose reads it."""
+    """Returns the user's own file, as Compose reads it."""
     variables = {"GRIDQUAKE_PACKAGE": str(PACKAGE), "GRIDQUAKE_TOPOLOGIES": str(TOPOLOGIES)}
     variables |= {"GRPCIO_VERSION": _version("grpcio"), "MSGSPEC_VERSION": _version("msgspec")}
     variables["COMPOSE_PROFILES"] = "backup"
@@ -118,7 +118,7 @@ def resolved(topology: Topology) -> Service:
 
 
 def is_self_contained(topology: Topology) -> bool:
-    """Whether its hosts read nothing but their images and their Compose file."""
+    """Tells whether the hosts read nothing but their images and their Compose file."""
     if _names_other_files(topology.compose_file):
         return False
     plain = resolved(topology)
@@ -173,13 +173,13 @@ def _sidecar(host: str, hostname: str, service: Service, image: str) -> Service:
         "security_opt": ["no-new-privileges"],
         "volumes": [mount(_volume_of(host), WITNESS_FOLDER)],
         **{key: service[key] for key in _NETWORK_KEYS if key in service},
-        # With this on, a reply to Toxiproxy can go to a daemon's old socket on the same port, and the proxy hangs.
+        # With early demux, a reply to Toxiproxy can go to a daemon's old socket on the same port, and the proxy hangs.
         "sysctls": {"net.ipv4.ip_early_demux": "0", **service.get("sysctls", {})},
     }
 
 
 def _escaped(environment: dict[str, str]) -> dict[str, str]:
-    """Compose would take a `$` for one of its own variables."""
+    """Doubles each `$`, which Compose would otherwise take for the start of a variable."""
     return {key: value.replace("$", "$$") for key, value in environment.items()}
 
 

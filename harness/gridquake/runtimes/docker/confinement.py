@@ -1,4 +1,4 @@
-"""What keeps a service from harming the test machine: no privileges, no way to the engine, and caps."""
+"""Keeps a service from harming the test machine. A service gets caps, no privileges and no way to the engine."""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -8,14 +8,14 @@ from gridquake.runtimes.docker.provisions import Service
 
 _CAPS = {"mem_limit": "1g", "pids_limit": 2048}
 _DEPLOY_KEYS = {"mem_limit": "memory", "pids_limit": "pids"}
-# Those of rootless engines too.
+# The folders that may hold an engine's socket, including the socket of a rootless engine.
 _SOCKET_FOLDERS = r"/|/var|(/var)?/run(/user(/\d+)?)?(/(docker|podman|containerd))?"
-# An engine's default driver may keep all, or nothing that can be read back.
+# An engine's default log driver may keep everything, or may keep nothing that can be read back.
 _LOGGING = {"driver": "json-file", "options": {"max-size": "128m"}}
 
 
 def confined(service: Service) -> Service:
-    """Its own caps stand, but not a wish for none."""
+    """Caps the service's memory and processes. The service may set its own caps, but may not remove them."""
     limits = service.get("deploy", {}).get("resources", {}).get("limits", {})
     caps = {}
     for key, usual in _CAPS.items():
@@ -27,7 +27,7 @@ def confined(service: Service) -> Service:
 
 
 def refuse_dangers(file: Path, plain: Service) -> None:
-    """Takes the file as Compose has resolved it."""
+    """Raises InputError for a service that could harm this machine. `plain` is the file as Compose resolved it."""
     for name, service in plain["services"].items():
         if danger := _danger_in(service, plain.get("volumes", {})):
             key, why = danger
@@ -37,7 +37,7 @@ def refuse_dangers(file: Path, plain: Service) -> None:
 
 
 def _danger_in(service: Service, volumes: dict[str, Service]) -> tuple[str, str] | None:
-    """The word to look for in the file, and what is wrong."""
+    """Returns the word to look for in the file, and a description of the danger."""
     if any(it.get("privileged") for it in (service, *service.get("post_start", ()), *service.get("pre_stop", ()))):
         return "privileged", "is privileged, so a fault could reach this machine; name what it needs under `cap_add`"
     if service.get("use_api_socket"):

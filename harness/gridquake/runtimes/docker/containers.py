@@ -1,4 +1,4 @@
-"""A cluster of containers, started with Compose and driven through the Docker SDK. Faults are made on it."""
+"""A cluster of containers, which is started with Compose and driven through the Docker SDK."""
 
 import asyncio
 import shutil
@@ -29,7 +29,7 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER, WITNESS_SCRIPT
 from gridquake.scenario.topology import Topology
 
 T = TypeVar("T")
-# Each holds a network, of which an engine has some thirty.
+# Each kept cluster holds a network, and an engine has only about thirty networks.
 _MOST_KEPT = 4
 _COPY_TIMEOUT_S = 90
 
@@ -58,7 +58,7 @@ class Containers(WatchedRuntime):
 
     @staticmethod
     def check_topology(topology: Topology) -> None:
-        # Without an engine, the start will say so.
+        # If there is no engine, the start of the cluster reports that.
         with suppress(Unavailable):
             connect()
             resolved(topology)
@@ -77,7 +77,7 @@ class Containers(WatchedRuntime):
 
     async def start(self) -> None:
         await self._create(self._plan_project)
-        # Sidecars first: every name must resolve, and every proxy listen, before a daemon dials.
+        # The sidecars start first. Every name must resolve, and every proxy must listen, before a daemon connects.
         self.containers = await self._create(lambda: self.project.up([*map(sidecar_of, self._places)]))
         await asyncio.gather(*map(self._prepare, self._places))
         self.containers = await self._create(lambda: self.project.up(self._places))
@@ -108,7 +108,7 @@ class Containers(WatchedRuntime):
         if packing and place in self._topology.with_role("master"):
             ports = [host.port for host in self._topology.hosts.values() if host.port]
             await channel.ask("gather_ports", first=min(ports), last=max(ports), into=packing.master_port)
-        # Only where needed: through a proxy, a refused connection looks like one that was accepted and closed.
+        # Proxies are used only if needed, because they make a refused connection look accepted and then closed.
         if self._breaks_links:
             await self._divert_links(place)
 
@@ -160,14 +160,15 @@ class Containers(WatchedRuntime):
 
     async def execute(self, call: Call) -> Output:
         host = self._topology.place_of(call.host)
-        # A new exec costs more processor time than most of what it runs. One that fails gives the cause.
+        # A new exec costs more processor time than most commands do, so shells are kept open. If a poll's shell has
+        # ended, a new exec finds the cause.
         if call.polls or self.deployment.under_load:
             shells = self._shells.setdefault(call.user, Shells(partial(self._way_to, call.user)))
             try:
                 return await shells.ask(host, call.command_line({}))
             except ShellEnded as error:
                 if not call.polls:
-                    # It may have taken effect, so it must not be run again.
+                    # The command may have taken effect, so it must not be run again.
                     raise ConnectionError(str(error)) from None
 
         return await self.in_thread(run_in, self.containers[host], host, call)
@@ -186,7 +187,7 @@ class Containers(WatchedRuntime):
         await self.in_thread(self.containers[host].start)
 
     async def revive(self, host: str) -> None:
-        # To the engine, starting a container that runs is no error.
+        # The engine does not mind a request to start a container that is already running.
         await self.in_thread(self.containers[host].start)
 
     async def proxies(self, routes: list[tuple[str, str, int]]) -> dict[Channel, list[Destination]]:
@@ -213,7 +214,7 @@ class Containers(WatchedRuntime):
         await self._copy(save_logs, self.containers[host], host, self.deployment.log_paths, into)
 
     async def _copy(self, work: Callable[..., None], *arguments: Any) -> None:
-        """The SDK's streams have no time-out."""
+        """Copies files within a time limit, because the SDK's streams have no time-out of their own."""
         try:
             await asyncio.wait_for(self.in_thread(work, *arguments), _COPY_TIMEOUT_S)
         except TimeoutError:

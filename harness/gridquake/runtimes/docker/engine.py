@@ -1,4 +1,4 @@
-"""Reaching the Docker engine, through its SDK and its command line."""
+"""Reaches the Docker engine through its SDK and its command line."""
 
 import atexit
 import os
@@ -32,7 +32,7 @@ _connecting = threading.Lock()
 
 
 class _OnePool(UnixHTTPAdapter):
-    """The SDK's own opens a connection for each new URL, which on a remote engine is a login."""
+    """Shares one pool. The SDK's adapter opens a connection for each new URL, and each may need a remote login."""
 
     def get_connection(self, url: Any, proxies: Any = None) -> Any:
         return super().get_connection("http+docker://localhost", proxies)
@@ -45,7 +45,7 @@ def docker_command(
     timeout_s: float = _CALL_TIMEOUT_S,
 ) -> str:
     try:
-        # In a session of its own: after Ctrl-C, the engine would go on with what the command had half ordered.
+        # The command gets its own session, so that Ctrl-C does not end it while the engine goes on with its orders.
         done = subprocess.run(
             ["docker", *arguments],
             stdin=subprocess.DEVNULL,
@@ -68,13 +68,17 @@ def docker_command(
 
 
 def lasting_client(run: str, *arguments: str) -> list[str]:
-    """Marked as the run's: the engine may never end its stream, and it would then outlive a killed harness."""
+    """Returns a `docker` command that is marked with the run's name.
+
+    The engine may never end the command's stream, so the command could outlive a killed harness. The mark lets a later
+    clean-up find it.
+    """
     return ["env", f"{CLIENT_OF}={run}", "docker", *arguments]
 
 
 @contextmanager
 def engine_errors() -> Iterator[None]:
-    """Some of the SDK's are OSErrors, which would be taken for the scheduler's silence."""
+    """Turns the SDK's errors into HarnessError. Some are OSErrors, which would look like a silent scheduler."""
     try:
         yield
     except (DockerException, RequestException) as error:
@@ -82,7 +86,11 @@ def engine_errors() -> Iterator[None]:
 
 
 def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
-    """The engine may never end the stream of a command that hung, and a pool's thread would keep us from exiting."""
+    """Runs the work in a daemon thread.
+
+    The engine may never end the stream of a command that hung, and a pool's thread would then keep the harness from
+    exiting.
+    """
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
@@ -104,13 +112,17 @@ def connect() -> docker.DockerClient:
 
 @cache
 def address() -> str:
-    """The SDK knows nothing of contexts, and must reach the same engine as Compose does."""
+    """Returns the address of the engine that Compose uses. The SDK cannot find it, because it ignores contexts."""
     return docker_command("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
 
 
 @cache
 def is_on_this_machine() -> bool:
-    """Its socket may be forwarded, or mounted into the container that we run in. Its loopback is then not ours."""
+    """Tells whether the engine shares our loopback interface.
+
+    A local socket is no proof of that. The socket may be forwarded, or may be mounted into the container in which the
+    harness runs.
+    """
     return address().startswith("unix://") and connect().info()["Name"] == socket.gethostname()
 
 
@@ -136,7 +148,7 @@ def _connect() -> docker.DockerClient:
     try:
         client = docker.DockerClient(way := _socket_of(address()), timeout=_CALL_TIMEOUT_S)
         client.api.mount("http+docker://", _OnePool(f"http+{way}", _CALL_TIMEOUT_S, max_pool_size=_MAX_CONNECTIONS))
-        # Or each call would search the environment for a proxy, which a socket has no use for.
+        # Without this, each call would search the environment for a proxy, which a socket does not need.
         client.api.trust_env = False
     except (DockerException, HarnessError) as error:
         raise Unavailable(f"no Docker engine answers: {_why_not(error)}") from None
@@ -158,7 +170,7 @@ def _socket_of(engine: str) -> str:
 
 
 def _why_not(error: Exception) -> str:
-    """The command line says it more plainly than the SDK does."""
+    """Explains why no engine answers. The command line's message is clearer than the SDK's."""
     try:
         docker_command("version")
     except HarnessError as plainer:

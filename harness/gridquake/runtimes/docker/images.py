@@ -21,17 +21,17 @@ from gridquake.runtimes import scratch
 from gridquake.runtimes.docker.engine import connect, is_podman
 from gridquake.runtimes.docker.ingredients import context_files, parents
 from gridquake.runtimes.protocol import HarnessError, ImageChanges, Progress
-from gridquake.scenario.catalogue import TOPOLOGIES
+from gridquake.scenario.catalogue import PACKAGE, TOPOLOGIES
 
 _BASE = "BASE_IMAGE"
 # Tells a Dockerfile that the folder's packages will be installed over its image.
 _PACKAGES_FOLLOW = "PACKAGES_FOLLOW"
-# For machines that cannot pull: each names an image that a Dockerfile may take as an argument.
+# On a machine that cannot pull, these variables name the images that a Dockerfile takes as arguments.
 _IMAGE_VARIABLES = {_BASE: "GRIDQUAKE_BASE_IMAGE", "TOXIPROXY_IMAGE": "GRIDQUAKE_TOXIPROXY_IMAGE"}
 _PACKAGES_RECIPE = Path(__file__).with_name("packages.Dockerfile")
 _BUILD_TIMEOUT_S, _POLL_S, _SILENT_POLLS = 2 * 3600, 0.2, 25
 
-# Both last as long as this process, so that a suite pulls an image once, and makes a failing build once.
+# These two last as long as the process, so that a suite pulls an image once, and tries a failing build once.
 _refreshed: set[tuple[str, str | None]] = set()
 _failures: dict[object, str] = {}
 
@@ -46,13 +46,13 @@ class Images:
         self._given_up = threading.Event()
 
     def give_up(self) -> None:
-        """From any thread: ends the build that is under way, and begins no other."""
+        """Ends the build that is under way, and prevents new builds. Any thread may call this."""
         self._given_up.set()
 
     def for_host(
         self, name: str, source: str | dict[str, Any], changes: ImageChanges, platform: str | None = None
     ) -> str:
-        """Takes a Compose service's `image` or `build`, and its `platform`."""
+        """Returns the image for a host. `source` is the `image` or the `build` of its Compose service."""
         base = changes.base
         if isinstance(base, Path):
             base = self._build(f"{name}-base", {"context": base}, platform)
@@ -82,7 +82,7 @@ class Images:
             if not image_id(tag):
                 given = [f"--build-arg={key}={value}" for key, value in arguments.items()]
                 given += [f"--network={it}"] if (it := os.environ.get("GRIDQUAKE_BUILD_NETWORK")) else []
-                # The command line rather than the SDK, which cannot use BuildKit.
+                # This uses the command line, because the SDK cannot use BuildKit.
                 build = ["build", "--force-rm", f"--tag={tag}", f"--file={dockerfile}", *given, *options, str(context)]
                 self._run(tag, f"building {tag} (only on first use)", f"building {dockerfile}", build)
         return tag
@@ -97,6 +97,9 @@ class Images:
     ) -> str:
         context = Path(build["context"])
         dockerfile = (context / build.get("dockerfile", "Dockerfile")).resolve()
+        # A Compose file may name one of our Dockerfiles by its place in the installed package.
+        if dockerfile.is_relative_to(installed := PACKAGE.resolve() / "topologies"):
+            dockerfile = TOPOLOGIES / dockerfile.relative_to(installed)
         recipe = dockerfile.read_text(encoding="utf-8-sig")
         if base and _BASE not in recipe:
             # The verdict would be about another build than the one asked for.
@@ -106,7 +109,7 @@ class Images:
         arguments = build.get("args", {}) | ({_BASE: base} if base else {})
         if base and packages_follow and _PACKAGES_FOLLOW in recipe:
             arguments[_PACKAGES_FOLLOW] = "yes"
-        # Our own default base is no part of the build under test, and is not worth a registry's answer each time.
+        # The default base of a built-in Dockerfile is not part of the build under test, so it is not pulled again.
         for parent in (
             () if dockerfile.is_relative_to(TOPOLOGIES) else parents(recipe, _with_overrides(recipe, arguments))
         ):
@@ -142,7 +145,7 @@ class Images:
 
     @contextmanager
     def _turn(self, name: str, purpose: str) -> Iterator[None]:
-        """Runs side by side would otherwise each do the same work."""
+        """Takes a lock, so that runs that go on at the same time do not all do the same work."""
         lock, give_up_at = FileLock(scratch.home() / f"{name}.lock"), time.monotonic() + _BUILD_TIMEOUT_S
         waiting = f"waiting for another run, in order to {purpose}"
         for polls in count(1):
@@ -164,7 +167,7 @@ class Images:
             raise _Failed(f"{doing} took over {_BUILD_TIMEOUT_S // 3600} hours; do that first yourself")
 
     def _run(self, key: object, announcement: str, doing: str, arguments: list[str]) -> None:
-        """A command that has failed under this key fails again at once."""
+        """Runs a `docker` command. If a command has already failed under this key, raises that failure again."""
         if key not in _failures:
             self._progress(announcement)
             try:
@@ -191,7 +194,7 @@ class Images:
         with build:
             for line in build.stdout or ():
                 tail.append(line)
-                # A new step, as the classic builder and BuildKit print it.
+                # The classic builder and BuildKit each begin a step with such a line.
                 if line.startswith("Step ") or (line.startswith("#") and " [" in line[:6]):
                     self._progress(f"  {line.strip()[:100]}")
 
@@ -204,7 +207,7 @@ def image_id(name: str) -> str | None:
 
 
 def _was_pulled(image: str) -> bool:
-    """Whether the name still stands for what a registry gave, and not for an image that was built or tagged here."""
+    """Tells whether the name still stands for a pulled image, and not for one that was built or tagged here."""
     found = connect().images.get(image)
     # Only Docker's classic image store keeps these facts, so our own pulls also leave a mark.
     was_never_tagged = found.attrs.get("Metadata", {}).get("LastTagTime", "").startswith("0001")
@@ -213,7 +216,7 @@ def _was_pulled(image: str) -> bool:
 
 
 def _mark_of(image: str) -> str:
-    """A second tag, for the image that we last pulled under this name."""
+    """Returns the second tag that marks the image that was last pulled under this name."""
     return f"gridquake/pulled:{_short_hash(image)}"
 
 

@@ -1,4 +1,4 @@
-"""What goes into an image: the images that its Dockerfile names, and the files of its build context."""
+"""Finds what goes into an image: the images that its Dockerfile names, and the files of its build context."""
 
 import os
 import posixpath
@@ -11,7 +11,7 @@ from docker.utils.fnmatch import fnmatchcase
 from gridquake.scenario.findings import KNOWN_FILE
 from gridquake.scenario.site import SITE_FILE
 
-# These describe a cluster and are no part of its image.
+# These files describe a cluster, and are not part of its image.
 _DESCRIPTIONS = {"compose.yaml", "scheduler.yaml", KNOWN_FILE, SITE_FILE}
 _NOT_CONTENT = {"gridquake-out", ".git", "__pycache__"}
 _IGNORE_FILE = ".dockerignore"
@@ -19,7 +19,7 @@ _VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<name>\w+)(?::?-(?P<default>[^}]
 
 
 def parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
-    """The images that a Dockerfile builds on or copies from. Its own stages are left out."""
+    """Returns the images that a Dockerfile builds on or copies from. The Dockerfile's own stages are left out."""
 
     def find(pattern: str) -> list[str]:
         return re.findall(rf"^\s*{pattern}", recipe.replace("\\\n", " "), re.MULTILINE | re.IGNORECASE)
@@ -41,7 +41,7 @@ def parents(recipe: str, arguments: Mapping[str, str]) -> list[str]:
 
 
 def context_files(context: Path, dockerfile: Path, recipe: str) -> list[Path]:
-    """The files that can end up in the image, in a fixed order and relative to the context."""
+    """Returns the files that can end up in the image, in a fixed order and relative to the context."""
     rules = list(_ignore_rules(context, dockerfile))
     has_exceptions = any(not ignores for _, ignores in rules)
 
@@ -63,7 +63,10 @@ def context_files(context: Path, dockerfile: Path, recipe: str) -> list[Path]:
 
 
 def _ignore_rules(context: Path, dockerfile: Path) -> Iterator[tuple[str, bool]]:
-    """Each pattern, and whether it ignores what it fits. The Docker SDK's own reader takes `build` to fit `BUILD`."""
+    """Yields each pattern, and whether a file that fits it is ignored.
+
+    The Docker SDK's reader is not used, because it lets the pattern `build` fit the name `BUILD`.
+    """
     files = (dockerfile.with_name(dockerfile.name + _IGNORE_FILE), context / _IGNORE_FILE)
     file = next(filter(Path.is_file, files), None)
     for line in file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines() if file else ():

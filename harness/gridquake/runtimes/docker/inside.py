@@ -1,4 +1,4 @@
-"""Runs commands in containers, and copies logs and evidence out of them. All of it blocks."""
+"""Runs commands in containers, and copies logs and evidence out of them. Every function here blocks."""
 
 import shutil
 import socket
@@ -24,12 +24,12 @@ _STATUS_TIMEOUT_S = 60
 class Attached(NamedTuple):
     id: str
     stdin: socket.socket
-    # In pieces of stdout and stderr.
+    # The output comes in pieces. Each piece is a pair of stdout and stderr.
     output: Iterator[tuple[bytes, bytes]]
 
 
 def attach(container: Container, argv: list[str], **how: Any) -> Attached:
-    """The SDK drops what a command prints before it returns, so the command must first wait for its stdin."""
+    """Starts a command, which must first wait for its stdin. The SDK drops output that comes any earlier."""
     api: Any = connect().api
     made = api.exec_create(container.id, argv, stdin=True, **how)["Id"]
     stream = api.exec_start(made, socket=True)
@@ -47,12 +47,13 @@ def run_in(container: Container, host: str, call: Call) -> Output:
     argv = ["sh", "-c", 'read _ && exec sh -c "$@" </dev/null', "sh", call.script, "sh", *call.arguments]
     try:
         made, stdin, output = attach(container, argv, environment=dict(call.values), user=call.user or "")
-        # It may not have started at all. Its status will tell.
+        # The command may not have started at all. Its exit status will show that.
         with suppress(OSError):
             stdin.sendall(b"\n")
         pieces = list(output)
         stdout, stderr = (b"".join(piece[index] for piece in pieces).decode(errors="replace") for index in (0, 1))
-        # Its output may end first. The SDK's `exec_run` then gives no status, which would read as success.
+        # The output may end before the command does. The SDK's `exec_run` then gives no status, which looks like
+        # success.
         give_up_at = time.monotonic() + _STATUS_TIMEOUT_S
         while (state := api.exec_inspect(made))["Running"] or state["ExitCode"] is None:
             if time.monotonic() > give_up_at:
@@ -72,7 +73,7 @@ def save_logs(container: Container, host: str, paths: list[str], folder: Path) -
 
 
 def copy_out(container: Container, path: str, destination: Callable[[str], Path]) -> None:
-    """Only plain files, and only by their last names: what a container sends cannot choose where it lands."""
+    """Copies only plain files, and drops their folders, so that a container cannot choose where a file lands."""
     # A core can be as large as its container's memory.
     with suppress(NotFound), tempfile.TemporaryFile() as archive:
         archive.writelines(container.get_archive(path)[0])

@@ -1,4 +1,4 @@
-"""Clusters that failed runs have kept, to be looked into."""
+"""Opens a shell in a cluster that a failed run has kept."""
 
 import sys
 
@@ -13,7 +13,7 @@ _BEST_SHELL = "command -v bash >/dev/null && exec bash || exec sh"
 
 
 def shell_command(cluster: str | None, host: str | None, command: str | None) -> list[str]:
-    """By default, on the master of the newest."""
+    """Returns the command that opens the shell. The default is the master of the newest kept cluster."""
     if not (clusters := scratch.kept()):
         raise InputError("no cluster is kept; run with --keep-failed first")
     if cluster and cluster not in clusters:

@@ -1,4 +1,4 @@
-"""Removes a run's things from the engine: when it ends, or later if it was killed."""
+"""Removes a run's containers, networks and volumes when the run ends, or later if the run was killed."""
 
 import socket
 import sys
@@ -26,18 +26,21 @@ class _Thing(NamedTuple):
     id: str
     labels: dict[str, str]
     name: str
-    # Only a container has one.
+    # Only a container has a state.
     state: str
     remove: Callable[[], object]
 
 
 def labels() -> dict[str, str]:
-    """Several machines may share an engine, and each can see only its own runs' locks."""
+    """Returns the labels that say who owns a thing.
+
+    Several machines may share an engine, and each machine can see only the locks of its own runs.
+    """
     return {_OWNER: f"{socket.gethostname()}:{scratch.home()}", _TOKEN: scratch.token()}
 
 
 def remove_leftovers(*, kept_too: bool = False) -> list[str]:
-    """Returns the names of what it has removed."""
+    """Removes what killed runs have left, and returns the names of the removed things."""
     removed = []
     projects: dict[str, list[_Thing]] = {}
     with engine_errors():
@@ -54,7 +57,7 @@ def remove_leftovers(*, kept_too: bool = False) -> list[str]:
 
 
 def remove_project(project: str) -> list[str]:
-    """Until the engine has none of it: a network may still count a removed container among its endpoints."""
+    """Tries until the whole project is gone, because a network may still count a removed container for a while."""
     began, removed, refusal = time.monotonic(), list[str](), ""
     removed_at = -inf
     # An engine may list a container that it no longer has, until it restarts.
@@ -80,20 +83,24 @@ def remove_project(project: str) -> list[str]:
         while things := [thing for thing in _things(f"{PROJECT}={project}") if thing.id not in gone]:
             if time.monotonic() > began + _REMOVAL_S:
                 raise HarnessError(f"the engine would not remove {', '.join(it.name for it in things)}{refusal}")
-            # Containers go first, as they hold the rest.
+            # Containers are removed first, because they hold the networks and volumes.
             list(threads.map(remove, [thing for thing in things if thing.state] or things))
     return removed
 
 
 @cache
 def _tell_of_a_miscount(network: str) -> None:
-    """A race in the engine (moby/moby#42119). It is no fault of the run's, and no waiting would help."""
+    """Reports a race in the engine (moby/moby#42119). The run did not cause it, and waiting would not help."""
     fix = "restart the engine, and then run `gridquake clean`"
     print(f"gridquake: the engine still counts endpoints in {network}, and so keeps it; {fix}", file=sys.stderr)
 
 
 def _lock_would_tell(things: list[_Thing]) -> bool:
-    """Under another token, its lock is in a folder that we cannot see, or that is gone. Then it must have stopped."""
+    """Tells whether a free lock proves that the project's run is dead.
+
+    A project with another token has its lock in a folder that is gone, or that we cannot see. Such a project counts as
+    dead only if all its containers have stopped.
+    """
     states = {thing.state for thing in things if thing.state}
     return things[0].labels.get(_TOKEN) == scratch.token() or states == {"exited"}
 
@@ -111,7 +118,7 @@ def _things(*more_labels: str) -> Iterator[_Thing]:
 
 
 def _end_clients(run: str) -> None:
-    """Only the clients themselves: an ssh that one has started may serve the user's other logins."""
+    """Ends the run's `docker` clients. An ssh that a client started is left, as it may serve other logins."""
     composing = []
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):

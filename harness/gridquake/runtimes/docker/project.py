@@ -1,4 +1,4 @@
-"""One run's Compose project, from its file to its removal. All of it blocks."""
+"""One run's Compose project, from writing its file to removing it. Every method here blocks."""
 
 import json
 from contextlib import ExitStack
@@ -20,8 +20,8 @@ _UP_TIMEOUT_S = 300
 
 class _Compose(DockerCompose):
     def _run_command(self, cmd: list[str]) -> None:  # type: ignore[override]
-        """Its own has no time-out, and would be cut short by Ctrl-C."""
-        # The user's own value of this would win over the file's `name`.
+        """Replaces the library's method, which has no time-out and would be cut short by Ctrl-C."""
+        # The user's own COMPOSE_PROJECT_NAME would override the `name` in the file.
         own_name = dict.fromkeys(("COMPOSE_PROJECT_NAME", CLIENT_OF), Path(self.context).name)
         docker_command(*cmd[1:], environment=own_name, folder=Path(self.context), timeout_s=_UP_TIMEOUT_S)
 
@@ -39,7 +39,7 @@ class Project:
         return self.up(hosts, ("--no-deps", "--timeout=0"))
 
     def up(self, services: list[str], how: tuple[str, ...] = ("--no-recreate",)) -> dict[str, Container]:
-        """On some engines, Compose would otherwise take the running sidecars for outdated."""
+        """Starts services. Without `--no-recreate`, Compose would replace the running sidecars on some engines."""
         file = self.folder / "compose.json"
         file.write_text(json.dumps(self.composition.file | {"name": self.name, "services": self._services}), "utf-8")
         _Compose(self.folder, str(file), services=[*how, *services], wait=False, docker_command_path="docker").start()
@@ -47,7 +47,7 @@ class Project:
 
     def check_running(self) -> None:
         for host, container in containers_of(self.name, status="exited").items():
-            # A service may well be there only to prepare something, and then end.
+            # An exit with 0 is fine, because a service may exist only to prepare something.
             if status := container.attrs["State"]["ExitCode"]:
                 said = container.logs(tail=5).decode(errors="replace").strip()
                 raise HarnessError(f"{host} exited with status {status}: {said}")

@@ -1,4 +1,4 @@
-"""What some faults need to have been added to a host and its sidecar before they start."""
+"""Adds to a host and its sidecar, before they start, whatever the run's faults will need."""
 
 from pathlib import PurePosixPath
 from typing import Any
@@ -10,14 +10,14 @@ from gridquake.scenario.catalogue import WITNESS_FOLDER
 
 Service = dict[str, Any]
 
-# 128 MiB, in pages of 4 KiB: Podman would take `size` for a disk quota.
+# The size is 128 MiB, given in pages of 4 KiB, because Podman would take `size` for a disk quota.
 _TMPFS = {"driver_opts": {"type": "tmpfs", "device": "tmpfs", "o": "nr_blocks=32768,mode=777"}}
 _FAKE_TIME = {
     "LD_PRELOAD": f"{WITNESS_FOLDER}/{wall_clock.LIBRARY}",
     "FAKETIME_TIMESTAMP_FILE": f"{WITNESS_FOLDER}/{wall_clock.OFFSET}",
     # Even the shortest cache lets a daemon see the step a second or two after the history says that it came.
     "FAKETIME_NO_CACHE": "1",
-    # As when an admin sets the clock: timers and the stamps of old files stay as they are.
+    # Timers and the stamps of old files stay as they are, just as when an admin sets the clock.
     "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     "FAKETIME_FORCE_MONOTONIC_FIX": "0",
     "NO_FAKE_STAT": "1",
@@ -31,11 +31,11 @@ def provide(deployment: Deployment, host: str, service: Service, sidecar: Servic
     if "clock" in primitives and roles:
         service["environment"] |= _FAKE_TIME
     if roles and not primitives.isdisjoint(("clock", "names")):
-        # To see in /proc whether a daemon itself has read the stepped clock, or is looking a name up.
+        # The sidecar needs these to see in /proc whether a daemon has read the stepped clock, or is looking up a name.
         sidecar["cap_add"] += ["SYS_PTRACE", "DAC_READ_SEARCH"]
     if not (deployment.spool and roles and any(NATURES[primitive].needs_spool for primitive in primitives)):
         return {}
-    # The sidecar keeps it mounted, so it outlives the host's container. A backup shares its master's.
+    # The sidecar keeps the spool mounted, so the spool outlives the host's container. A backup shares its master's.
     volume = f"{deployment.topology.with_role('master')[0] if 'backup' in roles else host}-spool"
     elsewhere = [it for it in service["volumes"] if not PurePosixPath(it["target"]).is_relative_to(deployment.spool)]
     service["volumes"] = [*elsewhere, mount(volume, deployment.spool)]

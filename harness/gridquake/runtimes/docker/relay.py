@@ -1,4 +1,4 @@
-"""A private socket that leads through a command's stdin and stdout. It reaches a remote place with no open port."""
+"""A private socket that leads to a command's stdin and stdout. It reaches a remote place without an open port."""
 
 import socket
 import subprocess
@@ -12,14 +12,14 @@ from gridquake.runtimes.protocol import HarnessError
 
 @contextmanager
 def relay(path: Path, argv: list[str]) -> Iterator[None]:
-    """Each connection gets a process of its own, which ends when either end hangs up."""
+    """Starts the command once for each connection. The process ends when either side hangs up."""
 
     def serve() -> None:
         with suppress(OSError):
             while True:
                 with listener.accept()[0] as connection:
                     end = connection.fileno()
-                    # In a session of its own, so that Ctrl-C leaves it there for us to clean up with.
+                    # The process gets its own session, so that it survives Ctrl-C and the clean-up can still use it.
                     process = subprocess.Popen(
                         argv, stdin=end, stdout=end, stderr=subprocess.DEVNULL, start_new_session=True
                     )

@@ -24,7 +24,7 @@ from gridquake.schedulers.reference.view import View
 if TYPE_CHECKING:
     from gridquake.reference.linux.transport import GrpcTransport
 
-# The runner always gives up sooner.
+# The runner's own deadlines are always shorter than this.
 _TIMEOUT_S = 24 * 3600
 _OPTIONS = {"local": bool, "keep_claim": bool, "rank": int}
 
@@ -138,7 +138,7 @@ class ReferenceScheduler(Scheduler):
         except Refused as refusal:
             raise Refusal(str(refusal)) from None
         except OSError:
-            # This call may have taken effect, so only the next goes to the other master.
+            # This call may have taken effect, so it is not sent again. The next call goes to the other master.
             self._masters.rotate(master == self._masters[0])
             raise
 

@@ -39,7 +39,7 @@ class VirtualLease:
 
 
 class VirtualTransport:
-    """Without a process, it calls from outside the cluster, and the runner's deadlines are the only ones."""
+    """With no process, the transport calls from outside the cluster, and only the runner's deadlines apply."""
 
     def __init__(self, network: Network, process: Process | None = None) -> None:
         self._network = network
@@ -63,7 +63,7 @@ class VirtualTransport:
         return self._process.host.ip
 
     async def close(self) -> None:
-        """It holds nothing open."""
+        """The transport holds nothing open."""
 
 
 class VirtualLauncher:
@@ -80,7 +80,7 @@ class VirtualLauncher:
 
         async def runner(process: Process) -> int:
             status = await Process(host, argv, program, process).wait()
-            # As a shell reports a child that a signal killed.
+            # A shell reports a child that a signal killed in the same way.
             return status if status >= 0 else 128 - status
 
         started = Process(host, ["runner"], runner, self._parent, new="group")

@@ -1,4 +1,4 @@
-"""How each primitive is made, seen and undone in containers."""
+"""Says how each fault primitive is applied, confirmed and undone in containers."""
 
 from typing import Any
 

@@ -20,7 +20,7 @@ _SKEW = "echo $(($(date +%s) - $(LD_PRELOAD= date +%s)))"
 
 
 class PowerOff(Packets):
-    """The packets go first, so that no peer hears a connection close."""
+    """Powers a host off. Its packets are dropped first, so that no peer hears a connection close."""
 
     async def inject(self) -> None:
         await super().inject()
@@ -48,7 +48,7 @@ class Upgrade(ContainerMaker):
         return self._before is not None and set(self._before).isdisjoint(after)
 
     async def heal(self) -> None:
-        """It stays upgraded."""
+        """An upgrade is not undone."""
 
 
 class FullDisk(ContainerMaker):
@@ -82,14 +82,14 @@ class Memory(ContainerMaker):
             limit = _stats(container)["memory_stats"]["usage"] + self.how.spare_memory.bytes
             if limit >= _cap(container):
                 raise CannotMake(f"{container.name} has less memory to spare already than the fault would leave it")
-            # The kernel refuses if it has grown past that meanwhile. The check will tell.
+            # The kernel refuses if the container has grown past that limit meanwhile. The check will show that.
             with suppress(APIError):
                 _update(container, mem_limit=limit, memswap_limit=limit)
 
         await self.on_containers(squeeze)
 
     async def confirm(self) -> bool:
-        # One that has stopped, and so gives no figures, has died of it.
+        # A container that has stopped gives no figures, and has died of the fault.
         return all(await self.on_containers(lambda it: _stats(it)["memory_stats"].get("limit", 0) < _cap(it)))
 
     async def heal(self) -> None:
@@ -150,13 +150,13 @@ def _update(container: Container, **limits: Any) -> None:
     try:
         container.update(**limits)
     except NotFound:
-        # This raises again if it is the container that is not there.
+        # This raises the error again if the container itself is missing.
         container.reload()
         raise CannotMake("this engine cannot change the limits of a running container") from None
 
 
 def _kill(container: Container) -> None:
-    # It may have stopped already. The check will tell.
+    # The container may have stopped already. The check will show that.
     with suppress(APIError):
         container.kill()
 
@@ -166,7 +166,7 @@ def _is_running(container: Container) -> bool:
 
 
 def _cap(container: Container, key: str = "Memory") -> int:
-    """As it was when the container was made."""
+    """Returns the value that the container was made with."""
     return int(container.attrs["HostConfig"][key])
 
 

@@ -38,7 +38,7 @@ class Packets(ContainerMaker):
 
 
 class CutOff(ContainerMaker):
-    """Of agents in packs. Each has a port of its own, which it listens on and dials the master at."""
+    """Cuts off agents in packs. Each agent has its own port, on which it listens and at which it calls the master."""
 
     async def inject(self) -> None:
         await self._ask_everywhere("drop_ports", ports=[port for _, port in self._sockets()])
