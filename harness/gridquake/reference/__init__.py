@@ -1,7 +1,7 @@
-"""A small, correct batch scheduler: the system that gridquake's invariants are tested against.
+"""A small, correct batch scheduler. gridquake's invariants are tested against this system.
 
-The master keeps the queue and decides; agents run what their latest orders say. Orders describe a
-host's whole intended state, so a late, repeated or reordered message does no harm.
+The master keeps the queue and makes the decisions. Each agent runs what its latest orders say. Orders describe the
+whole intended state of a host, so a late, repeated or reordered message does no harm.
 
-The package stands alone, and imports itself relatively, because its image holds nothing else.
+The package uses only relative imports of its own modules, because its image contains no other part of gridquake.
 """

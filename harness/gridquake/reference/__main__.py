@@ -19,7 +19,7 @@ from .settings import MASTER_PORT, read_settings
 
 
 async def main(arguments: list[str]) -> None:
-    # A supervisor makes no calls, and gRPC would double the time that its host takes to start.
+    # A supervisor makes no calls, so it does not import gRPC. The import would double its host's start time.
     transport = cast(Transport, None) if arguments[:1] == ["supervise"] else _grpc()
     match arguments:
         case ["call", method, *request]:

@@ -1,6 +1,6 @@
-"""Runs jobs on one host, for as long as it holds a lease from the master.
+"""The agent daemon, which runs jobs on one host while it holds a lease from the master.
 
-A submit host runs the same daemon, and is only given its own local jobs.
+A submit host runs the same daemon, but gets only its own local jobs.
 """
 
 import asyncio
@@ -34,7 +34,7 @@ class Agent:
         self._has_news = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._name = machine.hostname if _VALID_NAME.fullmatch(machine.hostname) else None
-        # None while there is no lease.
+        # This timer kills the jobs when the lease ends. It is None while the agent has no lease.
         self._fence: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
@@ -43,14 +43,14 @@ class Agent:
             while True:
                 self._has_news.clear()
                 leaving = self._orders.shut_down
-                if await self._beat(leaving) and leaving:
+                if await self._send_heartbeat(leaving) and leaving:
                     self._machine.log("shutting down peacefully")
                     return
                 due = self._loop.call_later(self._settings.heartbeat_s, self._has_news.set)
                 await self._has_news.wait()
                 due.cancel()
 
-    async def _beat(self, leaving: bool) -> bool:
+    async def _send_heartbeat(self, leaving: bool) -> bool:
         loop, transport, settings = self._loop, self._machine.transport, self._settings
         sent_at = loop.time()
         try:
@@ -60,7 +60,7 @@ class Agent:
                 boot=self._boot,
                 slots=settings.slots,
                 local=self._local,
-                ended=self._news(),
+                ended=self._endings_to_report(),
                 leaving=leaving,
             )
             master = f"{self._masters[0]}:{settings.master_port}"
@@ -70,19 +70,19 @@ class Agent:
             self._masters.rotate()
             return False
         if orders.boot > self._boot:
-            # This host was reinstalled, and the master remembers an earlier life with a higher count.
+            # This host was reinstalled, and the master remembers a higher boot count from before.
             self._boot = self._store.count_start(above=orders.boot)
             self._has_news.set()
             return False
         if self._fence:
             self._fence.cancel()
-        # Counted from the send, so that the lease ends before the master's own count does.
+        # The lease is counted from when the heartbeat was sent, so it ends before the master's time-out does.
         self._fence = loop.call_at(sent_at + settings.lease_s, self._lose_lease)
         self._machine.lease.renew(self._fence.when())
         self._obey(orders)
         return True
 
-    def _news(self) -> dict[str, api.Outcome]:
+    def _endings_to_report(self) -> dict[str, api.Outcome]:
         return self._ended
 
     def _lose_lease(self) -> None:
@@ -137,9 +137,9 @@ class Agent:
     def _evict(self, attempt: str) -> None:
         self._killed_as.setdefault(attempt, "evicted")
         self._running[attempt].signal_group(SIGTERM)
-        self._loop.call_later(self._settings.kill_wait_s, self._insist, attempt)
+        self._loop.call_later(self._settings.kill_wait_s, self._kill_if_still_running, attempt)
 
-    def _insist(self, attempt: str) -> None:
+    def _kill_if_still_running(self, attempt: str) -> None:
         if attempt in self._running:
             self._kill(attempt, "evicted")
 
@@ -154,7 +154,7 @@ class Agent:
         self._report(attempt, killed_as if killed_as and status else self._outcome(status))
 
     def _clear_up_after(self, runner: Process) -> None:
-        # Nothing of a job may outlive its runner.
+        # No process of a job may outlive the job's runner.
         runner.signal_group(SIGKILL)
 
     def _outcome(self, status: int) -> api.Outcome:

@@ -10,10 +10,10 @@ from .settings import Settings
 JobState = Literal["queued", "running", "suspended", "held", "succeeded", "failed", "cancelled"]
 Outcome = Literal["succeeded", "failed", "runner-crashed", "launch-failed", "lost", "evicted", "preempted"]
 JobAction = Literal["suspend", "continue", "hold", "release", "cancel"]
-# The master's start count, then a counter: it only ever grows, even across a crash.
+# A revision is the master's start count and a counter. Revisions only grow, even across a crash.
 Revision = tuple[int, int]
 
-# Stands for a job's index within its cluster, in a name or an argument.
+# In a job's name or argument, this text is replaced by the job's index within its cluster.
 INDEX = "{index}"
 
 
@@ -22,7 +22,7 @@ class Empty(Struct):
 
 
 class Submit(Struct, omit_defaults=True):
-    """A cluster of like jobs."""
+    """Submits a cluster of identical jobs."""
 
     user: str
     argv: Annotated[list[str], Meta(min_length=1)]
@@ -30,10 +30,10 @@ class Submit(Struct, omit_defaults=True):
     count: Annotated[int, Meta(ge=1, le=100_000)] = 1
     # Ids of the jobs that must succeed first.
     after: list[str] = []
-    # A name or an address. For a local job, the submit host that it runs on.
+    # The name or address of the host to run on. For a local job, this is its submit host.
     host: str | None = None
     local: bool = False
-    # A higher rank takes a slot from a lower one. Rank 0 is backfill, which idle agents fetch.
+    # A job takes a slot from a job of lower rank. Rank 0 is backfill, which idle agents fetch.
     rank: Annotated[int, Meta(ge=0)] = 1
     rerun: bool = True
     keep_claim: bool = False
@@ -48,7 +48,7 @@ class Submitted(Struct):
 
 class ControlJobs(Struct):
     action: JobAction
-    # A list is of ids, with spaces between. A query is a pattern for ids, as in `12.*`.
+    # For `list`, the target is ids separated by spaces. For `query`, the target is a pattern such as `12.*`.
     by: Literal["job", "cluster", "user", "list", "query"]
     target: str
 
@@ -123,7 +123,7 @@ class Assignment(Struct):
 
 
 class Orders(Struct):
-    """All that one boot of one agent should be doing."""
+    """Everything that one agent should be doing. The orders are valid for one boot of that agent."""
 
     boot: int
     revision: Revision
@@ -137,7 +137,7 @@ class Heartbeat(Struct):
     boot: int
     slots: int
     local: bool
-    # Repeated until the orders no longer list the attempt.
+    # The attempts that have ended. The agent repeats each attempt until its orders no longer list the attempt.
     ended: dict[str, Outcome]
     leaving: bool
 

@@ -1,4 +1,4 @@
-"""One build of the scheduler: all that a defect or a variant may replace a piece of."""
+"""A build of the scheduler, which lists the parts that a defect or a variant can replace."""
 
 from dataclasses import dataclass
 

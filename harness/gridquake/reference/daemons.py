@@ -8,7 +8,7 @@ from .machine import Machine
 from .settings import read_settings
 from .variants import VARIANTS
 
-# Names a defect or a variant. It is no setting, so the API never gives it away.
+# This variable names a defect or a variant. It is not a setting, so the API never reveals the name.
 BUILD_VARIABLE = "GRIDQUAKE_BUILD"
 
 

@@ -1,4 +1,4 @@
-"""All that the daemons need of the world. The clock is the running event loop's."""
+"""The interfaces through which the daemons use their machine. The time comes from the running event loop."""
 
 import asyncio
 import sqlite3
@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-# It starts the work, which a caller that hangs up must not cancel.
+# A handler starts the work for a request. The work must go on even if the caller hangs up.
 Handler = Callable[[bytes], asyncio.Future[bytes]]
 
 
@@ -15,10 +15,13 @@ class Transport(Protocol):
     def serve(self, port: int, handlers: Mapping[str, Handler]) -> AbstractAsyncContextManager[None]: ...
 
     def call(self, address: str, method: str, request: bytes, timeout_s: float) -> Awaitable[bytes]:
-        """Raises ConnectionError or TimeoutError; after either, the call may still take effect."""
+        """Sends a request and returns the reply.
+
+        Raises ConnectionError or TimeoutError. After either error, the request may still take effect.
+        """
 
     async def look_up(self, name: str) -> None:
-        """Raises OSError if the name service does not know the name."""
+        """Looks up a name. Raises OSError if the name service does not know the name."""
 
     def own_ip(self, towards: str) -> str: ...
 
@@ -27,10 +30,10 @@ class Process(Protocol):
     def signal_group(self, signal: int) -> None: ...
 
     def kill_descendants(self) -> None:
-        """Kills all the others of its session."""
+        """Kills all the other processes in this process's session."""
 
     async def wait(self) -> int:
-        """The exit code, or minus the signal that killed it."""
+        """Waits for the process to end. Returns its exit code, or the negative number of the signal that killed it."""
 
 
 class Launcher(Protocol):
@@ -38,14 +41,14 @@ class Launcher(Protocol):
         """Starts one of the scheduler's daemons in a session of its own."""
 
     def start_job(self, argv: Sequence[str]) -> Process:
-        """Starts a runner, in a group of its own, that runs argv and exits with its status.
+        """Starts a runner in a new process group. The runner runs argv and exits with the same status.
 
-        The runner takes no notice of SIGTERM. Raises OSError if argv cannot be run.
+        The runner ignores SIGTERM. Raises OSError if argv cannot be run.
         """
 
 
 class Lease(Protocol):
-    """When the agent's lease ends, kept where its supervisor can read it even while the agent is stopped."""
+    """Stores when the agent's lease ends. The supervisor can read the time even while the agent is stopped."""
 
     def renew(self, until: float) -> None: ...
 
@@ -59,7 +62,7 @@ class Machine:
     transport: Transport
     launcher: Launcher
     open_database: Callable[[], sqlite3.Connection]
-    # Waits until no other daemon is using the database, and holds it from then on.
+    # Waits until no other daemon is using the database, and then locks the database.
     lock_database: Callable[[], AbstractAsyncContextManager[None]]
     lease: Lease
     wall_clock: Callable[[], float]

@@ -36,10 +36,10 @@ class Method(Generic[Request, Reply]):
         return answer.reply
 
     def served_by(self, handle: Callable[[Request], Awaitable[Reply]], tasks: asyncio.TaskGroup) -> tuple[str, Handler]:
-        """Requests run in the daemon's own task group.
+        """Returns the method's name and a handler that runs each request in the daemon's own task group.
 
-        So a caller that hangs up cannot interrupt one, and a bug ends the daemon rather than leaving
-        it running on half-changed state.
+        A caller that hangs up therefore cannot interrupt a request. A bug in a request ends the daemon, so the daemon
+        never continues with half-changed state.
         """
 
         async def answer(encoded: bytes) -> bytes:
@@ -54,6 +54,6 @@ class Method(Generic[Request, Reply]):
                 return tasks.create_task(answering := answer(encoded))
             except RuntimeError:
                 answering.close()
-                raise ConnectionResetError("the daemon is on its way out") from None
+                raise ConnectionResetError("the daemon is exiting") from None
 
         return self.name, take

@@ -1,4 +1,4 @@
-"""What an admin can configure, read from REFERENCE_* environment variables."""
+"""The settings that an admin can change. They are read from REFERENCE_* environment variables."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -16,19 +16,19 @@ _Count = Annotated[int, msgspec.Meta(ge=0)]
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     master: str = "master"
     backup: str = ""
-    # An agent's own, and the one at which it dials the master.
+    # The port on which an agent listens, and the port at which the agent calls the master.
     port: int = AGENT_PORT
     master_port: int = MASTER_PORT
     slots: _Count = 2
-    # A program that an agent starts each job through.
+    # A program through which an agent starts each job.
     job_wrapper: str = ""
     heartbeat_s: _Period = 0.5
     # An agent that has had no answer for this long kills its jobs.
     lease_s: _Period = 4.0
-    # The master waits this much longer than the lease before it reruns them, so the two never overlap.
+    # The master waits this much longer than the lease before it reruns a job, so two attempts never overlap.
     fencing_margin_s: _Delay = 1.0
     dispatch_timeout_s: _Period = 4.0
-    # A job that is to end gets SIGTERM, and SIGKILL this much later. Any more would break the promised `effect_time`.
+    # The time between SIGTERM and SIGKILL when a job must end. More than 1 s would break the promised `effect_time`.
     kill_wait_s: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.7
     restart_delay_s: _Delay = 0.2
     retry_cap: _Count = 3
@@ -36,9 +36,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     host_failure_cap: _Count = 3
     host_rest_s: _Delay = 5.0
     claim_work_life_s: _Delay = 3600.0
-    # How long a claim waits for its user's next job, when the last one asked for that.
+    # How long a claim waits for its user's next job, if the previous job asked to keep the claim.
     keep_claim_s: _Delay = 1.0
-    # Which release of the scheduler to be. They differ in how they store jobs.
+    # The release of the scheduler to imitate. The releases differ in how they store jobs.
     release: Literal[1, 2] = 2
 
 

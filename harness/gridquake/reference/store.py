@@ -1,4 +1,4 @@
-"""Durable records in SQLite. A crash loses all that `commit` has not yet returned for."""
+"""Durable records in SQLite. A record survives a crash only after `commit` has returned."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -28,13 +28,13 @@ class Store:
             self._database.executemany("UPDATE records SET kind = ? WHERE kind = ?", _FIRST_RELEASES_KINDS.items())
 
     def load(self, kind: str, record_type: type[Record]) -> Iterator[tuple[str, Record]]:
-        """Keys and records, oldest first."""
+        """Yields the keys and records of one kind, oldest first."""
         query = "SELECT key, body FROM records WHERE kind = ? ORDER BY rowid"
         for key, body in self._database.execute(query, (self._kinds.get(kind, kind),)).fetchall():
             yield key, json.decode(body, type=record_type)
 
     def save(self, kind: str, key: str, record: object) -> None:
-        """The record is written as it stands at the next commit."""
+        """Marks a record for saving. The next commit writes the record as it is at that time."""
         self._unsaved[self._kinds.get(kind, kind), key] = record
 
     def commit(self) -> None:

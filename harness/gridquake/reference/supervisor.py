@@ -1,4 +1,4 @@
-"""Keeps one daemon running until it leaves of its own accord, and never lets jobs outlive their agent's lease."""
+"""The supervisor, which restarts one daemon until it exits cleanly, and kills jobs that outlive the agent's lease."""
 
 import asyncio
 
@@ -29,7 +29,7 @@ class Supervisor:
         process.kill_descendants()
 
     async def _fence(self, process: Process) -> None:
-        """An agent kills its own jobs when its lease ends, unless it is stopped or hung."""
+        """Kills the agent's jobs after its lease ends. The agent does this itself, unless it is stopped or hung."""
         now, settings = asyncio.get_running_loop().time, self._settings
         while True:
             left_s = self._machine.lease.ends_at() + settings.fencing_margin_s / 4 - now()

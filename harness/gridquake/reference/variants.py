@@ -1,4 +1,4 @@
-"""Other policies that keep every promise. An invariant that accuses one of these is wrong."""
+"""Alternative policies that keep every promise. An invariant that accuses one of these variants is wrong."""
 
 from . import api
 from .master.jobs import Job

@@ -1,4 +1,4 @@
-"""Real bugs' mechanisms, each as a replacement for one policy of the clean scheduler."""
+"""The defects. Each defect imitates a real bug by replacing one policy or part of the correct scheduler."""
 
 from dataclasses import dataclass
 
@@ -25,13 +25,13 @@ class Defect:
     build: Build
     scenario: str
     invariants: tuple[str, ...]
-    # The public report of the mechanism, if there is one: a GitHub issue, or words.
+    # The public report of the bug, if any. This is a GitHub issue or a short reference.
     report: str = ""
-    # Those that it may break as well, by the way.
+    # The other invariants that the defect may break as a side effect.
     may_also: tuple[str, ...] = ()
-    # Whether any one of the invariants is enough to call it caught.
+    # Whether the defect counts as caught when only one of `invariants` is violated.
     any_suffices: bool = False
-    # Whether it spends real memory, descriptors or processor time, which virtual time does not count.
+    # Whether the defect uses up real memory, descriptors or processor time. Virtual time does not measure these.
     has_real_cost: bool = False
 
 
@@ -79,7 +79,7 @@ DEFECTS = {
         "Grid Engine issue 2842",
     ),
     "dependency-blowup": Defect(
-        "Each job that ends leaves a new copy of every list of dependencies that held it.",
+        "When a job ends, the master keeps a new copy of every dependency list that named the job.",
         Build(Policies(dependencies=dependencies.VersionedDependencies)),
         "huge-dependency-list",
         ("bounded-resources", "no-hung-listener"),
@@ -88,7 +88,7 @@ DEFECTS = {
         has_real_cost=True,
     ),
     "exponential-cycle-check": Defect(
-        "The check for a circular dependency follows every path, and forgets where it has been.",
+        "The check for a circular dependency follows every path, and visits the same jobs again.",
         Build(Policies(leads_to=dependencies.follow_every_path)),
         "dependency-ladder",
         ("no-hung-listener",),
@@ -109,8 +109,8 @@ DEFECTS = {
         ("view-matches-hosts",),
     ),
     "first-dependency-suffices": Defect(
-        "A job that waits for several is freed by the first of them to succeed.",
-        Build(Policies(dependencies=dependencies.FirstPastThePost)),
+        "A job that waits for several jobs is freed when the first of those jobs succeeds.",
+        Build(Policies(dependencies=dependencies.FreedByFirstSuccess)),
         "dependency-fan-in",
         ("dependencies-respected",),
     ),
@@ -136,8 +136,8 @@ DEFECTS = {
         "usegalaxy-eu/infrastructure-playbook#533",
     ),
     "requeued-never-runnable": Defect(
-        "A job whose back-off has ended is never put back among the ready ones.",
-        Build(queue=retries.ForgetsToRefile),
+        "A job whose back-off has ended is never put back among the ready jobs.",
+        Build(queue=retries.ForgetsBackedOffJobs),
         "power-off-agent",
         ("queue-makes-progress",),
         "aws/aws-parallelcluster#6641",
@@ -150,14 +150,14 @@ DEFECTS = {
         "nextflow-io/nextflow#5276",
     ),
     "wall-clock-timeouts": Defect(
-        "Hosts' silences are timed by the wall clock, so a step makes them all lost.",
+        "Host time-outs use the wall clock, so a clock step makes the master give up on every host.",
         Build(master=lost_hosts.TimesByTheWallClock),
         "stepped-clock",
         ("no-needless-kill",),
         "hashicorp/nomad#27675",
     ),
     "only-the-agent-fences": Defect(
-        "Nothing but the agent itself ends its jobs when its lease does, and it may be stopped.",
+        "Only the agent kills its jobs when its lease ends, so the jobs of a stopped agent keep running.",
         Build(supervisor=lost_hosts.LeavesFencingToTheAgent),
         "frozen-daemon",
         ("no-double-run",),
@@ -205,7 +205,7 @@ DEFECTS = {
         may_also=("no-needless-kill",),
     ),
     "ids-repeat": Defect(
-        "After a restart, ids go on from the highest that is still in the queue.",
+        "After a restart, job ids continue from the highest id that is still in the queue.",
         Build(jobs=durability.NumbersFromTheQueue),
         "restart-when-idle",
         ("no-lost-job",),
@@ -213,13 +213,13 @@ DEFECTS = {
     ),
     "write-errors-ignored": Defect(
         "A commit that fails is logged and forgotten, and its command is acknowledged.",
-        Build(store=durability.ShrugsOffErrors),
+        Build(store=durability.IgnoresWriteErrors),
         "unwritable-spool",
         ("drain-by-address",),
         "flux-framework/flux-core#6154",
     ),
     "upgrade-drops-progress": Defect(
-        "The migration of an older release's state leaves out how far each job had got.",
+        "The migration of an older release's state loses the progress of each job.",
         Build(store=durability.MigratesOnlyHosts),
         "rolling-upgrade",
         ("no-double-run",),
@@ -247,14 +247,14 @@ DEFECTS = {
         has_real_cost=True,
     ),
     "newest-first": Defect(
-        "The newest of the ready jobs gets each slot, so a steady stream starves the oldest.",
+        "The newest of the ready jobs gets each slot, so a steady stream of jobs starves the oldest job.",
         Build(placement=claims.TakesTheNewest),
         "steady-stream",
         ("queue-makes-progress",),
         "volcano-sh/volcano#748",
     ),
     "slot-freed-before-clean-up": Defect(
-        "A slot is handed on as soon as its job is told to end.",
+        "A slot is given to the next job as soon as its current job is told to end.",
         Build(placement=claims.HandsOnEarly),
         "stubborn-job",
         ("no-oversubscription",),
@@ -262,24 +262,24 @@ DEFECTS = {
     ),
     "sigterm-only": Defect(
         "A job that ignores SIGTERM is never sent SIGKILL.",
-        Build(agent=endings.NeverInsists),
+        Build(agent=endings.NeverSendsSigkill),
         "stubborn-job",
         ("honest-ack",),
     ),
     "children-survive": Defect(
-        "What a job leaves running is not cleared away with it.",
+        "The child processes that a job leaves running are not killed when the job ends.",
         Build(agent=endings.LeavesChildren),
         "leftover-child",
         ("view-matches-hosts",),
     ),
     "signal-means-success": Defect(
-        "A job that died of a signal has no exit status, and that is read as 0.",
+        "A job that died of a signal has no exit status, and the agent reports status 0.",
         Build(agent=endings.ReadsOnlyTheExitStatus),
         "failing-jobs",
         ("view-matches-hosts",),
     ),
     "end-reported-once": Defect(
-        "A job's end is sent in one heartbeat, and is forgotten whether or not that arrives.",
+        "A job's end is sent in one heartbeat, and is forgotten even if that heartbeat is lost.",
         Build(agent=endings.ReportsOnce),
         "bad-link",
         ("view-matches-hosts",),
@@ -292,7 +292,7 @@ DEFECTS = {
         "broadinstitute/cromwell#3259",
     ),
     "list-cut-short": Defect(
-        "A command on a list of jobs is acknowledged, and only its first hundred are read.",
+        "A command on a list of jobs is acknowledged, but only the first hundred jobs are read.",
         Build(jobs=commands.ReadsAShortList),
         "huge-array",
         ("honest-ack",),

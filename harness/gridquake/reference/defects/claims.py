@@ -1,4 +1,4 @@
-"""Ways to give a slot to the wrong job, or to none."""
+"""Defects that give a slot to the wrong job, or to no job."""
 
 from collections import OrderedDict
 
@@ -9,7 +9,10 @@ from ..settings import Settings
 
 
 def wait_out_the_work_life(claim: Claim, settings: Settings) -> float:
-    """After "fetchwork vs. claim_worklife" on condor-users: an idle claim refused backfill for an hour."""
+    """Keeps an idle claim for its whole work life.
+
+    In "fetchwork vs. claim_worklife" on condor-users, an idle claim refused backfill for an hour.
+    """
     return settings.claim_work_life_s if claim.job.spec.keep_claim else 0.0
 
 

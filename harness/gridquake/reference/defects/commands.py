@@ -1,4 +1,4 @@
-"""Ways to acknowledge more than is done."""
+"""Defects that acknowledge a command but do not carry out all of it."""
 
 from msgspec.structs import replace
 

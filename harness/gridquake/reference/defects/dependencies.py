@@ -1,4 +1,4 @@
-"""Ways to get dependencies wrong, or to be brought down by them."""
+"""Defects that handle dependencies wrongly, or that let dependencies overload the master."""
 
 from collections.abc import Collection
 
@@ -7,7 +7,7 @@ from ..master.jobs import Job, JobTable
 
 
 class VersionedDependencies(Dependencies):
-    """After Grid Engine issue 2842. Publishes a waiter's whole remaining list at each change, and keeps them all."""
+    """Copies a waiting job's remaining list at each change, and keeps every copy, as in Grid Engine issue 2842."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,13 +29,13 @@ class VersionedDependencies(Dependencies):
 
 
 def follow_every_path(jobs: JobTable, ids: list[str], goal: Job) -> bool:
-    """Looks for a cycle without remembering where it has been, as Grid Engine 8.1.9 appears to."""
+    """Looks for a cycle without remembering which jobs it has visited, as Grid Engine 8.1.9 appears to do."""
     predecessors = filter(None, map(jobs.get, ids))
     return any(job is goal or follow_every_path(jobs, job.after, goal) for job in predecessors)
 
 
-class FirstPastThePost(Dependencies):
-    """Keeps a flag where a count is needed, so the first awaited job to succeed frees its waiter."""
+class FreedByFirstSuccess(Dependencies):
+    """Frees a waiting job as soon as the first of its dependencies succeeds."""
 
     def meet(self, predecessor: Job) -> list[Job]:
         return [job for job in self._waiters.pop(predecessor.id, ()) if self._unmet.pop(job, 0)]

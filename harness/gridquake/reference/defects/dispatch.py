@@ -1,4 +1,4 @@
-"""Ways to be held up, or misled, in talking to hosts."""
+"""Defects that block or mislead the master when it talks to hosts."""
 
 import asyncio
 import os
@@ -13,7 +13,10 @@ from ..master.policies import Delivery
 
 
 async def wait_for_delivery(deliver: Delivery, tasks: asyncio.TaskGroup) -> None:
-    """After Grid Engine issue 2842, as first reported: listeners waited on dispatches to unreachable hosts."""
+    """Blocks the listener until the dispatch is delivered.
+
+    In the first report of Grid Engine issue 2842, listeners waited for dispatches to unreachable hosts.
+    """
     await deliver()
 
 

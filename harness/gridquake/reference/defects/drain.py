@@ -1,4 +1,4 @@
-"""Ways to get a command on a host wrong."""
+"""Defects in commands on hosts."""
 
 from collections.abc import Mapping
 from copy import copy
@@ -10,7 +10,10 @@ from ..master.pool import Pool
 
 
 def make_up_a_record_for_an_address(hosts: Mapping[str, Host], command: api.ControlHost) -> Host | None:
-    """After "condor_off using -name vs -addr" on condor-users: an address skipped the look-up of the host."""
+    """Returns a copy of the host's record when the command gives an address.
+
+    In "condor_off using -name vs -addr" on condor-users, an address skipped the look-up of the host.
+    """
     host = find_host(hosts, command)
     if host and command.by == "address":
         return Host(copy(host.registration), host.heard_at, lost=True)

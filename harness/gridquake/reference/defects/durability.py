@@ -1,4 +1,4 @@
-"""Ways to lose what had to be kept."""
+"""Defects that lose state which had to be saved."""
 
 import asyncio
 import sqlite3
@@ -13,7 +13,7 @@ _SAVE_EVERY_S = 5
 
 
 def commit_on_a_timer(store: Store) -> Callable[[], None]:
-    """As in Slurm 24.11, which answers a submit first and saves its state up to five seconds later."""
+    """Commits only every five seconds. Slurm 24.11 also answers a submit first and saves its state later."""
     now, saved_at = asyncio.get_running_loop().time, -inf
 
     def commit_if_due() -> None:
@@ -43,7 +43,7 @@ class NumbersFromTheQueue(JobTable):
         return str(self._last)
 
 
-class ShrugsOffErrors(Store):
+class IgnoresWriteErrors(Store):
     def commit(self) -> None:
         try:
             super().commit()

@@ -1,12 +1,12 @@
-"""Ways for an agent to get a job's end wrong."""
+"""Defects in how an agent handles the end of a job."""
 
 from .. import api
 from ..agent import Agent
 from ..machine import Process
 
 
-class NeverInsists(Agent):
-    def _insist(self, attempt: str) -> None:
+class NeverSendsSigkill(Agent):
+    def _kill_if_still_running(self, attempt: str) -> None:
         return
 
 
@@ -17,11 +17,11 @@ class LeavesChildren(Agent):
 
 class ReadsOnlyTheExitStatus(Agent):
     def _outcome(self, status: int) -> api.Outcome:
-        # The runner is a shell, which reports a signal as 128 and its number.
+        # The runner is a shell, which reports a signal as 128 plus the signal's number.
         return super()._outcome(0 if 128 < status < 160 else status)
 
 
 class ReportsOnce(Agent):
-    def _news(self) -> dict[str, api.Outcome]:
+    def _endings_to_report(self) -> dict[str, api.Outcome]:
         news, self._ended = self._ended, {}
         return news

@@ -1,4 +1,4 @@
-"""Ways to be wrong about a host that has gone silent."""
+"""Defects in how the scheduler handles a silent host."""
 
 from .. import api
 from ..machine import Process
@@ -10,7 +10,7 @@ from ..supervisor import Supervisor
 
 
 def give_up_after_missed_heartbeats(settings: Settings) -> float:
-    """A job is then rerun while its first attempt may still be alive."""
+    """Gives up on a host too early, so a job is rerun while its first attempt may still be alive."""
     return 3 * settings.heartbeat_s
 
 
@@ -28,7 +28,7 @@ class TimesByTheWallClock(Master):
         return self._machine.wall_clock()
 
     async def _heartbeat(self, beat: api.Heartbeat) -> api.Orders:
-        """One that seems to come after its host's time-out is too late to save it."""
+        """Checks the time-outs first, so a heartbeat that seems late cannot save its host."""
         async with self._change():
             self._pool.give_up_on_silent_hosts(self._now())
         return await super()._heartbeat(beat)

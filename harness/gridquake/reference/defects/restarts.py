@@ -1,4 +1,4 @@
-"""Ways to be wrong about what was there before a restart."""
+"""Defects in how a daemon restores its state after a restart."""
 
 from collections import Counter
 from typing import Any

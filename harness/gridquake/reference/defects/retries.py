@@ -1,4 +1,4 @@
-"""Ways to retry for ever, or never."""
+"""Defects that retry a job for ever, or never."""
 
 from .. import api
 from ..master.jobs import Job
@@ -7,12 +7,12 @@ from ..settings import Settings
 
 
 def requeue_at_once(failures: int, settings: Settings) -> float:
-    """After Arvados bug 22617: the dispatcher requeued a container each time that its runner exited."""
+    """Requeues with no delay. In Arvados bug 22617, a container was requeued each time that its runner exited."""
     return 0.0
 
 
 def overlook_failed_launches(outcome: api.Outcome) -> bool:
-    """As in HTCondor 23.9, where a job that never ran has used none of its retries."""
+    """Does not count failed launches. In HTCondor 23.9 too, a job that never ran has used none of its retries."""
     return outcome != "launch-failed"
 
 
@@ -23,6 +23,6 @@ class ReleasesAtTheCap(Queue):
         return super()._back_off(job, now)
 
 
-class ForgetsToRefile(Queue):
+class ForgetsBackedOffJobs(Queue):
     def end_backoffs(self, now: float) -> None:
         self._backing_off = {job: until for job, until in self._backing_off.items() if until > now}

@@ -1,1 +1,1 @@
-"""A real machine: gRPC, child processes and a database file."""
+"""What the daemons use on a real machine: gRPC, child processes and a database file."""

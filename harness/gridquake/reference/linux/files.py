@@ -1,4 +1,4 @@
-"""What daemons tell each other through files."""
+"""The lease and the lock that daemons share through files."""
 
 import asyncio
 import fcntl
@@ -11,7 +11,7 @@ _TRY_EVERY_S = 0.1
 
 
 class FileLease:
-    """The file's stamp holds the time, so a renewal is atomic, and needs no room on any disk."""
+    """A lease whose end is stored as a file's modification time. A renewal is atomic and needs no disk space."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -1,4 +1,7 @@
-"""Hundreds of agents in one process, each with its own port, connection and lease. None outlives the others."""
+"""Runs a pack, which is hundreds of agents in one process.
+
+Each agent has its own port, connection and lease. All the agents end together.
+"""
 
 import asyncio
 import sqlite3
@@ -30,7 +33,7 @@ async def run_pack(machine: Machine) -> None:
             agents.create_task(
                 run_daemon(_machine_of(machine, f"agent-{first + index}", first_port + index), ["agent"])
             )
-            # So that their heartbeats do not all come at once.
+            # Spread out the starts, so that the agents do not all send heartbeats at once.
             await asyncio.sleep(heartbeat_s / count)
 
 

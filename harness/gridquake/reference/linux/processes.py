@@ -1,4 +1,4 @@
-"""Daemons and jobs as child processes."""
+"""Runs daemons and jobs as child processes."""
 
 import asyncio
 import ctypes
@@ -48,7 +48,7 @@ class ProcessLauncher:
         self._environment = {**os.environ, "GRIDQUAKE_HOST": hostname}
 
     def start_daemon(self, name: str) -> ChildProcess:
-        # This very program, with another daemon's name in place of the arguments.
+        # Start this same program again, with the daemon's name as its only argument.
         program = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
         return ChildProcess(subprocess.Popen([*program, name], start_new_session=True))
 
@@ -60,7 +60,7 @@ class ProcessLauncher:
 
 
 def _pidfd_open(pid: int) -> int:
-    """Pythons that are built for old kernels, as conda's are, have none in `os`."""
+    """Calls pidfd_open directly. A Python that is built for old kernels, such as conda's, has no `os.pidfd_open`."""
     if (handle := int(_LIBC.syscall(_SYS_PIDFD_OPEN, pid, 0))) < 0:
         raise OSError(number := ctypes.get_errno(), os.strerror(number))
     return handle

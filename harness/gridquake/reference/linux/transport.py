@@ -11,10 +11,10 @@ import grpc
 from ..machine import Handler
 
 SERVICE = "gridquake.reference.Scheduler"
-# A master would otherwise keep one open to each of thousands of hosts.
+# Without this limit, a master would keep a channel open to each of thousands of hosts.
 _MOST_CHANNELS = 64
 _MESSAGE_SIZES = [("grpc.max_send_message_length", 2**27), ("grpc.max_receive_message_length", 2**27)]
-# By default, calls are turned away when a thousand wait to be taken.
+# By default, gRPC rejects new calls when a thousand calls are waiting.
 _SERVER_OPTIONS = [
     *_MESSAGE_SIZES,
     ("grpc.server.max_pending_requests", 2**16),
@@ -37,11 +37,11 @@ _CHANNEL_OPTIONS = [
 
 class GrpcTransport:
     def __init__(self, environment: Mapping[str, str]) -> None:
-        """On a machine that other people use, it is given an address of its own, its peers', and a secret."""
+        """Reads the host's address, its peers' addresses and a secret, which are set only on a shared machine."""
         self._own_ip = environment.get("GRIDQUAKE_ADDRESS", "")
         self._listens_on = self._own_ip or "0.0.0.0"
         self._directory = dict(entry.split("=") for entry in environment.get("GRIDQUAKE_HOSTS", "").split())
-        # Whoever can submit can run any program, so a caller must know the service's name.
+        # Anyone who can submit can run any program. The service's name holds the secret, which a caller must know.
         self._service = SERVICE + environment.get("GRIDQUAKE_SECRET", "")
         self._channels: dict[str, grpc.aio.Channel] = {}
         self._users: Counter[grpc.aio.Channel] = Counter()
@@ -63,7 +63,7 @@ class GrpcTransport:
             name, _, port = address.rpartition(":")
             target = f"{self._directory.get(name, name)}:{port}"
             self._channels[address] = grpc.aio.insecure_channel(target, options=_CHANNEL_OPTIONS)
-        # Put last, so that the first is the one that was used longest ago.
+        # Move the channel to the end, so that the first channel is the least recently used.
         channel = self._channels[address] = self._channels.pop(address)
         self._users[channel] += 1
         try:
@@ -72,7 +72,7 @@ class GrpcTransport:
         except grpc.aio.AioRpcError as error:
             if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
                 raise ConnectionError(error.details()) from None
-            # After an outage, TCP's backoff would keep the old connection silent for as long again.
+            # Drop the channel. After an outage, TCP's backoff could keep it silent for as long as the outage.
             if self._channels.get(address) is channel:
                 del self._channels[address]
             raise TimeoutError(f"no answer from {address} in {timeout_s:g} s") from None

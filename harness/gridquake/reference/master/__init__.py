@@ -1,1 +1,1 @@
-"""The master: the queue, the hosts, and the decisions that join them."""
+"""The master, which keeps the queue and the list of hosts, and decides where each job runs."""

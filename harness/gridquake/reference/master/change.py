@@ -1,4 +1,7 @@
-"""One request's turn at the master's state. It is no generator, as that would slow a simulation."""
+"""A context manager that gives one request its turn to change the master's state.
+
+It is written as a class, because a generator would slow down a simulation.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -19,7 +22,7 @@ class Change(Struct):
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
             if isinstance(error, Refused):
-                # Its reason may be another request's change.
+                # Another request's unsaved change may be the reason for the refusal, so save that change first.
                 self.commit()
         finally:
             self.turn.release()

@@ -1,4 +1,4 @@
-"""The master's listener. Requests take turns, and each change is on disk before anyone hears of it."""
+"""The master's listener. Requests take turns, and each change is saved before it is reported to anyone."""
 
 import asyncio
 from functools import partial
@@ -23,7 +23,7 @@ class Master:
         self._policies = policies = parts.policies
         self._tasks = asyncio.TaskGroup()
         self._turn = asyncio.Lock()
-        # Asking for the loop takes a system call.
+        # Keep the loop, because each call of `get_running_loop` costs a system call.
         self._loop = asyncio.get_running_loop()
         self._unplaced, self._batch_ends_at = False, -inf
         self._store = store = parts.store(machine.open_database(), settings.release)
@@ -62,7 +62,7 @@ class Master:
         return Change(self._turn, self._commit, partial(self._follow_up, caller, gathers))
 
     async def _follow_up(self, caller: str, gathers: bool) -> None:
-        """Placement, the commit, then orders to the hosts concerned."""
+        """Places ready jobs, commits, and then sends orders to the hosts whose orders have changed."""
         self._unplaced = True
         # Requests that arrived together make their changes now, and one commit serves them all.
         await asyncio.sleep(self._gathering_s() if gathers else 0)
@@ -73,7 +73,7 @@ class Master:
             self._commit()
             hosts, self._pool.with_new_orders = self._pool.with_new_orders, {}
             for host in hosts:
-                # The caller's orders go in the reply. A lost host will ask for its own.
+                # The caller gets its orders in the reply. A lost host gets them at its next heartbeat.
                 if host is not fetching and not host.lost:
                     await self._policies.dispatch(partial(self._deliver, host), self._tasks)
 
@@ -99,7 +99,7 @@ class Master:
         return host.orders(next(self._order_revisions))
 
     def _gathering_s(self) -> float:
-        """A lone submit waits for nothing. In a stream of them, each waits for the end of its batch."""
+        """Returns how long a submit waits for its batch to end. A submit that comes alone does not wait."""
         now = self._loop.time()
         if now > self._batch_ends_at:
             self._batch_ends_at = now + (_BATCH_S if now < self._batch_ends_at + _BATCH_S else 0)

@@ -1,4 +1,4 @@
-"""Which jobs wait for which. Each edge is stored once and visited once."""
+"""Tracks which jobs wait for which other jobs. Each dependency is stored once and visited once."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -35,7 +35,7 @@ class Dependencies:
 
 
 def leads_to(jobs: JobTable, ids: list[str], goal: Job) -> bool:
-    """Whether any of these jobs is the goal, or waits for it however indirectly."""
+    """Returns whether any of these jobs is the goal, or waits for the goal directly or indirectly."""
     seen, ahead = set(ids), list(ids)
     while ahead and goal.id not in seen:
         if job := jobs.get(ahead.pop()):

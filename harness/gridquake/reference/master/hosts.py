@@ -24,7 +24,7 @@ class Registration(Struct):
 
 @dataclass(slots=True, eq=False)
 class Claim:
-    """A user's hold on one slot. It runs that user's jobs, one after another, until its work life ends."""
+    """A user's hold on one slot. The slot runs that user's jobs in turn, until the claim's work life ends."""
 
     id: str
     host: "Host"

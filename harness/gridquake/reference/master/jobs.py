@@ -1,4 +1,4 @@
-"""Jobs and their attempts, and the table that keeps them durable."""
+"""Jobs, their attempts, and the table that saves them."""
 
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ class Progress(Struct):
     state: api.JobState = "queued"
     attempts: list[api.Attempt] = []
     failures_in_a_row: int = 0
-    # What it was told to wait for after it was submitted.
+    # The dependencies that were added after the job was submitted.
     also_after: list[str] = []
-    # Why the live attempt has been told to die, if it has.
+    # Why the live attempt was told to end. This is None if the attempt was not told to end.
     ending_as: api.Outcome | None = None
-    # How it has ended on each of its hosts so far.
+    # The outcome of the live attempt on each host where the attempt has already ended.
     ended_on: dict[str, api.Outcome] = {}
 
 
@@ -71,7 +71,7 @@ class JobTable:
     def __init__(self, store: Store, start_count: int) -> None:
         self._store = store
         self.revision = (start_count, 0)
-        # Least recently changed first, so that a status query reads only what is new.
+        # The least recently changed job comes first, so that a status query reads only the new changes.
         self._jobs: OrderedDict[str, Job] = OrderedDict()
         self._clusters: dict[str, list[Job]] = {}
         saved = dict(store.load("job", Progress))
@@ -79,7 +79,7 @@ class JobTable:
             self._add(cluster, spec, saved)
 
     def __iter__(self) -> Iterator[Job]:
-        """In the order of submission."""
+        """Yields the jobs in the order of submission."""
         return (job for cluster in self._clusters.values() for job in cluster)
 
     def get(self, job_id: str) -> Job | None:

@@ -1,4 +1,4 @@
-"""What a master is put together from. Any one may be a subclass."""
+"""The parts of a master. A defect can replace any part with a subclass."""
 
 from dataclasses import dataclass, field
 

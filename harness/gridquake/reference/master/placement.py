@@ -26,7 +26,7 @@ class Placement:
                 self._claim(pool.hosts[address], job, now)
 
     def place(self, now: float, fetching: Host | None) -> None:
-        """Backfill goes only to the host that has just asked for it, and only to slots left over."""
+        """Starts ready jobs. Backfill goes only to spare slots of `fetching`, the host that has just asked for work."""
         if not (self._queue.has_ready() or self._pool.idle_claims):
             return
         self._fill(now, fetching)

@@ -1,4 +1,4 @@
-"""The master's small decisions, each replaceable on its own."""
+"""The master's small decisions. A defect or a variant can replace each decision separately."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
@@ -24,17 +24,17 @@ _TRANSITIONS: dict[api.JobAction, tuple[tuple[api.JobState, ...], api.JobState]]
 
 
 def retry_delay(failures: int, settings: Settings) -> float | None:
-    """The pause before a job that has failed this many times in a row runs again; None gives up."""
+    """Returns the pause before a job runs again after this many failures in a row, or None to give up."""
     return settings.retry_delay_s * 2.0 ** (failures - 1) if failures <= settings.retry_cap else None
 
 
 def idle_time(claim: Claim, settings: Settings) -> float:
-    """How long a claim may wait for its user's next job."""
+    """Returns how long a claim may wait for its user's next job."""
     return settings.keep_claim_s if claim.job.spec.keep_claim else 0.0
 
 
 def control_job(job: Job, command: api.ControlJobs) -> bool:
-    """Applies a user's command to one job, and says whether its state allowed that."""
+    """Applies a user's command to one job, and returns whether the job's state allowed the command."""
     allowed_from, state = _TRANSITIONS[command.action]
     if job.progress.state not in allowed_from:
         return False
@@ -53,22 +53,22 @@ def find_host(hosts: Mapping[str, Host], command: api.ControlHost) -> Host | Non
 
 
 async def dispatch(deliver: Delivery, tasks: asyncio.TaskGroup) -> None:
-    """Sends a host its orders in the background: an unreachable one must hold up nobody else."""
+    """Sends a host its orders in the background, so that an unreachable host delays no other request."""
     tasks.create_task(deliver())
 
 
 def commit_each_change(store: Store) -> Callable[[], None]:
-    """Returns what is called after each change, before anyone hears of it."""
+    """Returns the function that the master calls after each change, before it reports the change."""
     return store.commit
 
 
 def counts_as_failure(outcome: api.Outcome) -> bool:
-    """Whether an attempt that ended so, unasked, counts towards its job's and its host's caps."""
+    """Returns whether an attempt that ended by itself with this outcome counts towards the failure caps."""
     return True
 
 
 def host_timeout(settings: Settings) -> float:
-    """How long a host may be silent before its jobs are rerun. By then its lease has ended, and so have they."""
+    """Returns how long a host may be silent before its jobs are rerun. By then, its lease and its jobs have ended."""
     return settings.lease_s + settings.fencing_margin_s
 
 

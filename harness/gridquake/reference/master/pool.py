@@ -1,4 +1,4 @@
-"""The hosts as the master knows them: who is alive, who is in service, and what has ended where."""
+"""The master's view of the hosts: which are alive, which are in service, and which attempts have ended on them."""
 
 from collections.abc import Callable
 
@@ -27,9 +27,9 @@ class Pool:
         self._settings = settings
         self._policies = policies
         self._log = log
-        # After a restart every host gets a full time-out: its lease may have just been renewed.
+        # After a restart, every host gets a full time-out, because its lease may just have been renewed.
         self.hosts = {address: Host(saved, now) for address, saved in store.load("host", Registration)}
-        # Ordered sets.
+        # These two dicts serve as ordered sets.
         self.idle_claims: dict[Claim, None] = {}
         self.with_new_orders: dict[Host, None] = {}
 
@@ -51,7 +51,7 @@ class Pool:
         elif command.action != "shutdown":
             registration.drained = command.action == "drain"
         elif registration.power == "off":
-            # It may be booting, and would then never hear of this.
+            # The host may be booting, and would then never receive the shutdown.
             raise Refused(f"{command.target} is off")
         else:
             registration.power = "stopping"
@@ -75,7 +75,7 @@ class Pool:
         if not (host := self.hosts.get(beat.address)):
             host = self.hosts[beat.address] = Host(Registration(beat.address), now)
         registration = host.registration
-        # This is a late message, or it is from a reinstalled agent, which will see the higher count in the reply.
+        # The heartbeat is late, or comes from a reinstalled agent. That agent will see the higher count in the reply.
         if beat.boot < registration.boot:
             return host
         if beat.boot != registration.boot:

@@ -1,4 +1,4 @@
-"""A job's life, from submission to its end, and which jobs are ready to run."""
+"""The queue, which follows each job from its submission to its end, and knows which jobs are ready to run."""
 
 from collections import OrderedDict
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from .policies import Policies
 
 
 class Shape(NamedTuple):
-    """Jobs of one shape fit the same slots, so placement looks only at the first of each."""
+    """What a job needs from a slot. Jobs of one shape fit the same slots, so placement checks only the first job."""
 
     rank: int
     user: str
@@ -77,7 +77,7 @@ class Queue:
         self._changed(job)
 
     def evict(self, job: Job) -> None:
-        """Its host is leaving the pool, so it fares as if the host were lost."""
+        """Evicts a job whose host is leaving the pool. The job is treated as if the host were lost."""
         progress = job.progress
         if progress.state in ("running", "suspended"):
             again: api.JobState = "held" if progress.state == "suspended" else "queued"
@@ -85,7 +85,10 @@ class Queue:
             self._changed(job)
 
     def end_on_host(self, job: Job, host: str, outcome: api.Outcome, now: float) -> None:
-        """An attempt ends when it has on all its hosts, and as it first went wrong on any."""
+        """Records that the job's attempt has ended on one host.
+
+        The attempt is over when it has ended on all its hosts. Its outcome is the first failure, if there is any.
+        """
         job.progress.ended_on[host] = outcome
         if job.live_hosts:
             self.jobs.save(job)
@@ -102,12 +105,12 @@ class Queue:
             outcome = progress.ending_as
         else:
             progress.failures_in_a_row += self._policies.counts_as_failure(outcome)
-            # A job's other parts may have started.
+            # If a job spans hosts, its other parts may have started even though one launch failed.
             may_rerun = job.spec.rerun or (outcome == "launch-failed" and job.spec.spans == 1)
             if not (may_rerun and self._back_off(job, now)):
                 progress.state = "failed"
             else:
-                # Its user stopped it, so it must not start again by itself.
+                # A job that its user has suspended must not start again by itself.
                 progress.state = "held" if progress.state == "suspended" else "queued"
         progress.attempts[-1].outcome = outcome
         progress.ending_as = None
@@ -116,7 +119,7 @@ class Queue:
     def end_backoffs(self, now: float) -> None:
         for job in [job for job, until in self._backing_off.items() if until <= now]:
             del self._backing_off[job]
-            self._refile(job)
+            self._update_readiness(job)
 
     def _check_awaited(self, ids: list[str]) -> None:
         for job_id in ids:
@@ -134,9 +137,9 @@ class Queue:
     def _admit(self, job: Job, now: float) -> None:
         self._await(job, job.after)
         if job.progress.failures_in_a_row:
-            # No clock survives a restart, so a backoff starts over.
+            # Times are not saved, so a backoff starts from the beginning after a restart.
             self._back_off(job, now)
-        self._refile(job)
+        self._update_readiness(job)
 
     def _back_off(self, job: Job, now: float) -> bool:
         delay = self._policies.retry_delay(job.progress.failures_in_a_row, self._settings)
@@ -145,22 +148,22 @@ class Queue:
         return delay is not None
 
     def _changed(self, job: Job) -> None:
-        """Saves the job, and passes its end on to all that wait for it."""
+        """Saves the job. If the job has ended, frees or cancels the jobs that wait for it."""
         changed = [job]
         while changed:
             job = changed.pop()
             self.jobs.save(job)
-            self._refile(job)
+            self._update_readiness(job)
             if job.progress.state == "succeeded":
                 for freed in self._dependencies.meet(job):
-                    self._refile(freed)
+                    self._update_readiness(freed)
             elif job.progress.state in FINISHED:
                 for doomed in self._dependencies.doom(job):
                     if doomed.progress.state not in FINISHED:
                         doomed.progress.state = "cancelled"
                         changed.append(doomed)
 
-    def _refile(self, job: Job) -> None:
+    def _update_readiness(self, job: Job) -> None:
         shape = Shape(job.spec.rank, job.spec.user, job.spec.host, job.spec.local, job.spec.spans)
         waits = job.live_attempt or job in self._backing_off or self._dependencies.blocks(job)
         if job.progress.state == "queued" and not waits:

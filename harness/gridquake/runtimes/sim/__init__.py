@@ -1,1 +1,1 @@
-"""Virtual time: no threads, no sockets, and every choice drawn from one seed."""
+"""The `sim` runtime, which runs in virtual time. It uses no threads or sockets, and one seed decides every choice."""

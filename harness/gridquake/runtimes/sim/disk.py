@@ -1,4 +1,4 @@
-"""A virtual host's disk. It outlives processes, and keeps only what they committed."""
+"""A virtual host's disk. The disk outlives processes, and keeps only the data that they committed."""
 
 import asyncio
 import sqlite3

@@ -1,4 +1,4 @@
-"""How each primitive is made, seen and undone in virtual time."""
+"""Injects, confirms and heals each primitive in virtual time."""
 
 from collections.abc import Callable
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
@@ -8,8 +8,8 @@ from gridquake.runtimes.sim.host import Process, VirtualHost
 from gridquake.runtimes.sim.network import LINK_PRIMITIVES, Network
 
 _SIGNALS = {"kill": SIGKILL, "terminate": SIGTERM, "freeze": SIGSTOP}
-# Any other primitive is unsupported. Memory, descriptors and processor time cannot honestly be modelled, and there
-# is no shell.
+# Any other primitive is unsupported. A simulation has no shell, and cannot model memory, descriptors or processor time
+# truthfully.
 MODELLED = {*LINK_PRIMITIVES, *_SIGNALS, "names", "fill-disk", "read-only", "clock", "power-off", "upgrade"}
 
 
@@ -56,7 +56,7 @@ class VirtualFaults:
         return all(self._shows(fault, self._hosts[host]) for host in fault.hosts)
 
     def was_met(self, fault: Fault) -> bool:
-        """A daemon has no way round its virtual host's clock and disk, but it may need no names."""
+        """Returns whether a daemon met the fault. A daemon always uses its clock and disk, but may look up no name."""
         return fault.primitive != "names" or fault.id in self._network.name_faults_met
 
     def heal(self, fault: Fault) -> None:
@@ -94,5 +94,5 @@ class VirtualFaults:
 
 
 def environment(deployment: Deployment, host: str) -> dict[str, str]:
-    """Of the build under test."""
+    """Returns a host's environment variables for the build under test."""
     return deployment.topology.hosts[host].environment | deployment.environments[host]

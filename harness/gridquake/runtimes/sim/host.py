@@ -1,4 +1,4 @@
-"""Virtual hosts and their processes, with the groups, sessions and signals of real ones."""
+"""Virtual hosts and their processes. Groups, sessions and signals work as they do on a real host."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
@@ -37,10 +37,10 @@ class VirtualHost:
         self.on_change = on_change
         self.processes: dict[int, Process] = {}
         self.pids = count(2)
-        # Each with its time and pid. Most runs save no log, so a traceback is put into words only if one does.
+        # The log entries, each with its time and pid. A traceback is formatted only if the log is saved, which is rare.
         self.logged: list[tuple[float, int, str | TracebackException]] = []
         self.disk = Disk()
-        # What its processes share in memory, until it is powered off.
+        # The memory that the host's processes share. A power-off clears it.
         self.shared_memory: dict[str, float] = {}
         self.clock_ahead_s = 0.0
 
@@ -74,7 +74,7 @@ class Process:
         self.session: int = parent.session if parent and new != "session" else self.pid
         self.state: ProcessState = "running"
         self.ignores_sigterm = False
-        # What is run in this stands still while the process is stopped.
+        # Code that runs in this context is paused while the process is stopped.
         self.context = Context()
         self.context.run(OWNER.set, self)
         self._loop = running_loop()
@@ -107,7 +107,7 @@ class Process:
             self._become("stopped")
         elif signal == SIGKILL or (self._terminated and (self.state == "running" or signal == SIGCONT)):
             self._task.cancel()
-            # What it had yet to do is cancelled first.
+            # Thaw a moment later, so that the process's pending work is cancelled first.
             self._loop.thaw(self, after_s=1e-6)
             self._exit(-SIGKILL if signal == SIGKILL else -SIGTERM)
         elif signal == SIGCONT and self.state == "stopped":

@@ -19,7 +19,7 @@ _FEW_TIMERS = 30
 
 
 class _Call(Struct, eq=False):
-    """In place of asyncio's handles, whose aids to debugging take a quarter of a simulation's time."""
+    """A scheduled callback. It replaces asyncio's handles, whose debugging aids take 25% of a simulation's time."""
 
     due_at: float
     callback: Callable[..., object] | None
@@ -43,10 +43,10 @@ class VirtualLoop(asyncio.BaseEventLoop):
         # Timers that are due at one moment fire in the order in which they were set.
         self._timers: list[tuple[float, int, _Call]] = []
         self._numbers = count()
-        self._sweep_at = _FEW_TIMERS
-        # For each frozen owner, what it would have run.
+        self._most_timers = _FEW_TIMERS
+        # For each frozen owner, the callbacks that wait until the owner is thawed.
         self._frozen: dict[object, list[_Call]] = {}
-        # These are called for every message, and so go straight to C.
+        # These methods are called for every message, so they are bound directly to C functions.
         self.create_future = partial(asyncio.Future, loop=self)  # type: ignore[method-assign]
         self.create_task = partial(asyncio.Task, loop=self)  # type: ignore[method-assign]
         self.get_debug = bool  # type: ignore[method-assign]
@@ -76,7 +76,7 @@ class VirtualLoop(asyncio.BaseEventLoop):
         heappush(self._timers, (call.due_at, next(self._numbers), call))
         return call
 
-    # asyncio closes a generator with this, when it is collected.
+    # asyncio calls this method to close a generator that is being garbage-collected.
     call_soon_threadsafe = call_soon  # type: ignore[assignment]
 
     def freeze(self, owner: object) -> None:
@@ -101,8 +101,8 @@ class VirtualLoop(asyncio.BaseEventLoop):
                     self._now = call.due_at
                 while timers and timers[0][0] <= self._now:
                     ready.append(heappop(timers)[2])
-                if len(timers) > self._sweep_at:
-                    self._sweep()
+                if len(timers) > self._most_timers:
+                    self._drop_cancelled_timers()
             else:
                 continue
             if frozen and (owner := call.context.get(OWNER)) in frozen:
@@ -110,11 +110,11 @@ class VirtualLoop(asyncio.BaseEventLoop):
             elif call.callback:
                 call.context.run(call.callback, *call.arguments)
 
-    def _sweep(self) -> None:
-        """Most time-outs are cancelled long before they are due."""
+    def _drop_cancelled_timers(self) -> None:
+        """Removes cancelled timers. Most time-outs are cancelled long before they are due."""
         self._timers[:] = [entry for entry in self._timers if entry[2].callback]
         heapify(self._timers)
-        self._sweep_at = 2 * len(self._timers) + _FEW_TIMERS
+        self._most_timers = 2 * len(self._timers) + _FEW_TIMERS
 
 
 def running_loop() -> VirtualLoop:

@@ -1,4 +1,4 @@
-"""Requests and replies between virtual hosts, delayed, held back or cut as the faults say."""
+"""The virtual network. It carries requests and replies between hosts, and faults delay, hold or cut them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -17,18 +17,18 @@ from gridquake.runtimes.sim.loop import VirtualLoop, running_loop
 
 Handlers = Mapping[str, Callable[[bytes], asyncio.Future[bytes]]]
 Answer = bytes | Exception
-# The harness's own end of a call. It is on no host, so no fault touches it.
+# The source of the harness's own calls. The harness is on no host, so no fault affects these calls.
 OUTSIDE = ""
 # The faults between hosts that are modelled here.
 LINK_PRIMITIVES = ("drop", "lose", "latency", "bandwidth", "stall", "reset", "discard", "hang-up")
 
 _LEAST_HOP_S, _MOST_HOP_S = 0.0002, 0.002
-# In rough weather: how often a message is late or repeated, and by how much at most.
+# On a rough network: the chance that a message is late or repeated, and the longest delay.
 _LATE_CHANCE, _LATE_S = 0.3, 0.2
 _REPEAT_CHANCE, _REPEAT_S = 0.1, 8.0
 # TCP sends a lost packet again after this long, and then after twice as long each time.
 _RESEND_S = 0.2
-# As in containers.
+# This is the same time-out as in containers.
 _LOOK_UP_TIMEOUT_S = 1
 
 
@@ -51,7 +51,7 @@ class _Request(Struct):
 
 class _Message(Struct):
     request: _Request
-    # None for the request itself, on its way there.
+    # The answer is None while the message is the request itself.
     answer: Answer | None = None
 
     @property
@@ -64,12 +64,12 @@ class Network:
     def __init__(self, random: Random, *, rough: bool) -> None:
         self._random = random
         self._rough = rough
-        # Names and addresses, to the host that has them.
+        # Maps each name and address to its host.
         self.directory: dict[str, str] = {}
-        # For each host, what ails its name service.
+        # For each host, the active faults of its name service.
         self.name_faults: dict[str, list[Fault]] = {}
         self.name_faults_met: set[int] = set()
-        # Each host that has called another, with the host that it called.
+        # The pairs of caller and called host that have been used so far.
         self._used: set[tuple[str, str]] = set()
         self._listeners: dict[tuple[str, int], tuple[Server, Handlers]] = {}
         self._faults: list[Fault] = []
@@ -130,13 +130,13 @@ class Network:
             self._reset_calls(fault)
 
     def is_struck_by(self, fault: Fault) -> bool:
-        """As in containers, a fault of connections counts only on a link that a daemon has used."""
+        """Returns whether the fault has an effect. As in containers, a connection fault needs a link that was used."""
         is_used = fault.how.nature.strikes == "packets" or any(fault.strikes(*pair) for pair in self._used)
         return fault in self._faults and is_used
 
     def heal(self, fault: Fault) -> None:
         if fault.primitive == "discard":
-            # A stream with a piece missing is of no more use.
+            # A stream that has lost data cannot be used again.
             self._reset_calls(fault)
         self._faults.remove(fault)
         # TCP delivers what it was still trying to send, unless the connection has been given up.
@@ -162,7 +162,7 @@ class Network:
             delay_s += self._delay_s(fault, message)
         if self._rough and OUTSIDE not in message.request.pair and self._random.random() < _LATE_CHANCE:
             delay_s += self._random.uniform(0, _LATE_S)
-        self._loop.call_later(delay_s, self._land, message, context=self._in_flight)
+        self._loop.call_later(delay_s, self._deliver, message, context=self._in_flight)
 
     def _delay_s(self, fault: Fault, message: _Message) -> float:
         how, losses = fault.how, 0
@@ -171,7 +171,7 @@ class Network:
         latency_s = max(0.0, how.delay.seconds + self._random.uniform(-1, 1) * how.jitter.seconds)
         return latency_s + _RESEND_S * (2.0**losses - 1) + (message.size / how.rate.bytes if how.rate.bytes else 0)
 
-    def _land(self, message: _Message) -> None:
+    def _deliver(self, message: _Message) -> None:
         if self._faults and self._is_stopped(message):
             return
         request = message.request
@@ -198,11 +198,11 @@ class Network:
         return True
 
     def _read(self, process: Server, handlers: Handlers, request: _Request) -> None:
-        # One that is on its way out has stopped taking requests.
+        # A process that is exiting accepts no more requests.
         try:
             if process.state == "gone":
                 raise ConnectionResetError("connection closed")
-            # The reply leaves a turn after it is ready, behind the work that the request has begun.
+            # Send the reply one turn of the loop after it is ready, so the work that the request began runs first.
             reply_soon = partial(self._loop.call_soon, self._reply, process, request, context=process.context)
             handlers[request.method](request.body).add_done_callback(reply_soon)
         except ConnectionError as error:

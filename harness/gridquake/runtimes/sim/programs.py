@@ -1,4 +1,4 @@
-"""The programs installed on every virtual host: `true`, and the twin of `witness.sh`."""
+"""The programs that every virtual host has: `true`, and a simulation of `witness.sh`."""
 
 import asyncio
 from collections.abc import Callable, Sequence

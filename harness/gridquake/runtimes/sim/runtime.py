@@ -1,4 +1,4 @@
-"""A cluster of virtual hosts, running whatever program it is handed."""
+"""A cluster of virtual hosts. Each host runs the program that the deployment gives."""
 
 import asyncio
 import re
@@ -21,7 +21,7 @@ from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import Site
 from gridquake.scenario.topology import Topology
 
-# Only labels: no packet is ever sent.
+# The addresses are only labels. No packet is ever sent.
 _FIRST_ADDRESS = IPv4Address("198.18.0.1")
 _BOOT_S = 0.5
 
@@ -64,7 +64,7 @@ class SimRuntime(Runtime):
 
     @staticmethod
     def sees(site: Site | None) -> tuple[Aspect, ...]:
-        # Memory, descriptors and threads cannot honestly be modelled.
+        # A simulation cannot model memory, descriptors or threads truthfully.
         return ("witnesses", "processes", "daemons")
 
     async def start(self) -> None:
