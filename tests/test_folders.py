@@ -57,7 +57,7 @@ def test_defaults_are_scaled_with_the_timers_and_say_so(cli, folder):
         ("extends: slurm\ncommands: {cancel: {run: x, by: address}}", "cancel cannot be given by address"),
         ("extends: slurm\ncommands: {status: {run: x, on: mastr}}", "did you mean 'master'"),
         ("extends: slurm\noutput: {job: '(?P<id>.*)'}", "needs a group (?P<state>...)"),
-        ("extends: slurm\nconfig: {'a b': 1}", "no valid name for a setting"),
+        ("extends: slurm\nconfig: {'a b': 1}", "not a valid name for a setting"),
         ("extends: slurm\nadapter: acme", "scheduler.yaml:2: unknown adapter"),
     ],
 )

@@ -59,7 +59,7 @@ def test_a_dry_run_says_what_would_be_done_and_leaves_nothing(dry_run, tmp_path)
 @pytest.mark.parametrize(
     ("site", "message"),
     [
-        ("account: a;b", "site.yaml:3: 'a;b' is no valid name"),
+        ("account: a;b", "site.yaml:3: 'a;b' is not a valid name"),
         ("poll_every: 10ms", "1s or more"),
         ("allow: {admin: n1}", "name it under `hosts` first"),
         ("hosts: {agent: n1}\nallow: {faults: n1}", "faults need `hop`"),

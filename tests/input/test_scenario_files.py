@@ -32,7 +32,7 @@ def test_a_matrix_runs_each_case_however_the_file_was_saved(cli, saved):
         ("tests: drain-by-address", "config: {leese_s: 1}", 1, "leese_s"),
         ("[name, address]", "[]", 2, "no cases"),
         ("run-until-told", "run-untl-told", 4, "did you mean 'run-until-told'"),
-        ("as: old", "as: 'a b; c'", 4, "no valid name"),
+        ("as: old", "as: 'a b; c'", 4, "not a valid name"),
         ("as: old", "as: old, as: again", 4, "given twice"),
         ("as: old", "as: old, options: fast", 4, "'fast' is none of"),
         ("is: running", "is: runing", 5, "did you mean 'running'"),

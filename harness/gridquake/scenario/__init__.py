@@ -1,1 +1,1 @@
-"""What users write: scenarios, faults, payloads and topologies, and the errors in them."""
+"""Reads the files that users write (scenarios, faults, payloads and topologies), and reports the errors in them."""

@@ -48,9 +48,9 @@ def parse_option(option: str, text: str | None, unit: Unit) -> float | None:
 
 @dataclass(frozen=True)
 class Duration:
-    """`2s`, or one of the scheduler's promises, as in `promise.start_time` or `2 * promise.reply_time`."""
+    """A duration, such as `2s`, `promise.start_time` or `2 * promise.reply_time`."""
 
-    # For schemas, here and below.
+    # `form` is the pattern that the JSON schema uses. `Size` and `Count` have a `form` too.
     form: ClassVar[str] = rf"{_amount_pattern('seconds')}|(?:{_TIMES} *\* *)?promise\.(?:{'|'.join(_PROMISED_TIMES)})"
 
     seconds: float = 0.0
@@ -70,7 +70,7 @@ class Duration:
 
 @dataclass(frozen=True)
 class Size:
-    """Such as `512KiB` or `64MiB`."""
+    """A size, such as `512KiB` or `64MiB`."""
 
     form: ClassVar[str] = _amount_pattern("bytes")
 
@@ -83,7 +83,7 @@ class Size:
 
 @dataclass(frozen=True)
 class Count:
-    """`3`, or one of the scheduler's sizes, as in `size.slots`."""
+    """A number such as `3`, or one of the scheduler's sizes, such as `size.slots`."""
 
     form: ClassVar[str] = r"[0-9]{1,6}|size\..+"
 

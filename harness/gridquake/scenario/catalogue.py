@@ -15,11 +15,11 @@ PACKAGE = Path(__file__).parent.parent
 DATA = PACKAGE if (PACKAGE / "topologies").is_dir() else PACKAGE.parent.parent
 TOPOLOGIES = (DATA / "topologies").resolve()
 WITNESS_SCRIPT = DATA / "faults" / "payloads" / "witness.sh"
-# On every host: the witness script, its log, and a file for each job that has been told to finish.
+# This folder is on every host. It holds the witness script, its log, and a file for each job that must finish.
 WITNESS_FOLDER = "/gridquake"
 BEAT_S = 0.25
 
-# A payload's endings, other than an exit status.
+# The ways in which a payload can end, other than with an exit status.
 Ending = Literal["kill-runner", "segfault", "out-of-memory", "leave-child", "flood"]
 
 
@@ -29,7 +29,7 @@ class Payload(Model):
     waits: Literal["not", "until-told", "stubbornly", "for-ever"] = "not"
     # An exit status, or an `Ending`.
     ending: str = "0"
-    # A program to run in place of the witness script. It leaves no record of itself.
+    # A program to run in place of the witness script. Such a job does not record its own start or exit.
     unwitnessed: list[str] = field(default_factory=list)
     lasts: Duration | None = None
 
@@ -38,7 +38,7 @@ class Payload(Model):
 
     @property
     def is_a_fault(self) -> bool:
-        """Whether it may harm its host, or outstay its welcome there."""
+        """Returns whether the payload may harm its host, or keep running there after it should have ended."""
         return self.waits == "stubbornly" or self.ending in get_args(Ending)
 
     def argv(self, job: str, folder: str = WITNESS_FOLDER, beat_s: float = BEAT_S) -> list[str]:

@@ -12,7 +12,7 @@ from gridquake.scenario.catalogue import built_in_files
 from gridquake.scenario.versions import Versioned, read_versioned
 from gridquake.scenario.yaml_file import Between, Model, decode
 
-# For each primitive that has any: the keys that it needs, and those that it may have.
+# For each primitive that takes keys: the required keys, and the optional keys.
 _KEYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "lose": (("percent",), ()),
     "latency": (("delay",), ("jitter",)),
@@ -29,34 +29,45 @@ _FOR_ALL = ("", "format", "description", "primitive", "every", "lasts")
 
 @dataclass(kw_only=True)
 class NamedFault(Versioned):
-    """A primitive with its settings, or several other faults together."""
+    """A fault. Give either a `primitive` with its settings, or several other faults as `parts`."""
 
+    # One line that describes the fault in listings.
     description: str = ""
+    # The basic kind of fault. Give either `primitive` or `parts`.
     primitive: Primitive | None = None
-    # In place of `primitive`: faults that are made together.
+    # The faults to inject together, by name or by file. Give either `parts` or `primitive`.
     parts: list[str] = field(default_factory=list)
-    # It is lifted and made again at this pace, until it is healed.
+    # Lift the fault and inject it again at this interval, until the fault is healed.
     every: Duration | None = None
-    # It heals itself after this long.
+    # Heal the fault automatically after this time.
     lasts: Duration | None = None
-    # Only the connections that the hosts open to their peers.
+    # Whether to affect only the connections that the hosts open to their peers.
     one_way: bool = False
-    # Only what comes back on a connection.
+    # Whether to affect only the replies on a connection.
     replies_only: bool = False
+    # For `latency`: the delay in each direction. For `names`: the time that each look-up takes.
     delay: Duration = field(default_factory=Duration)
+    # For `latency`: how much the delay may vary, up or down.
     jitter: Duration = field(default_factory=Duration)
-    # Of packets that are lost, or of a core that is left.
+    # For `lose`: the percentage of packets to lose. For `cpu`: the percentage of one core that the host may use.
     percent: Annotated[int, Between(1, 99)] = 0
-    # In each second.
+    # For `bandwidth`: how much data a connection may carry in each second.
     rate: Size = field(default_factory=Size)
+    # For `names`: whether each look-up fails after the delay.
     fails: bool = False
+    # For `descriptors`: how many more descriptors a daemon may open.
     spare_descriptors: int = 0
+    # For `memory`: how much more memory the host may use.
     spare_memory: Size = field(default_factory=Size)
+    # For `clock`: how far the wall clock jumps. Give 5s or more.
     step: Duration = field(default_factory=Duration)
+    # For `clock`: whether the clock jumps back. By default, the clock jumps forward.
     backwards: bool = False
-    # For `script`: shell commands that make the fault, succeed if it holds, and heal it.
+    # For `script`: the shell command that injects the fault.
     inject: str = ""
+    # For `script`: a shell command that succeeds only while the fault is in effect.
     check: str = ""
+    # For `script`: the shell command that heals the fault.
     undo: str = ""
 
     def __post_init__(self) -> None:
@@ -78,7 +89,7 @@ class NamedFault(Versioned):
         if self.primitive == "clock" and self.step.seconds < 5:
             self.fail("step", "give 5s or more: a smaller step cannot be confirmed")
         if self.primitive == "latency" and not self.delay.seconds:
-            self.fail("delay", "give more than no time")
+            self.fail("delay", "give a delay that is longer than 0s")
         if self.every and not (self.every.promise or self.every.seconds >= 0.1):
             self.fail("every", "give 100ms or more")
 
@@ -97,13 +108,13 @@ def built_in_faults() -> dict[str, NamedFault]:
 
 
 @lru_cache
-def _read(path: Path, edition: tuple[int, ...] = ()) -> NamedFault:
-    """The edition tells a file from what it was before it was changed."""
+def _read(path: Path, stamp: tuple[int, ...] = ()) -> NamedFault:
+    """Reads a fault's file. `stamp` is only a key for the cache, so that a changed file is read again."""
     return decode(read_versioned(path), NamedFault)
 
 
 def find_fault(source: Model, key: str, name: str) -> NamedFault:
-    """A built-in name, or a file's path from the folder of the file that names it."""
+    """Finds a fault by its built-in name, or by a path that is relative to the file which names the fault."""
     if not name.endswith((".yaml", ".yml")):
         if name not in built_in_files("faults"):
             hint = "; a partition both ways is 'black-hole'" * ("partition" in name)
@@ -123,5 +134,7 @@ def parts_of(fault: NamedFault) -> list[NamedFault]:
     parts = [find_fault(fault, "parts", name) for name in fault.parts]
     for name, part in zip(fault.parts, parts, strict=True):
         if part.parts or part.lasts:
-            fault.fail("parts", f"{name} has `parts` or `lasts` of its own, so it cannot be a part", name)
+            fault.fail(
+                "parts", f"{name} has `parts` or `lasts` of its own, so it cannot be a part of another fault", name
+            )
     return parts or [fault]

@@ -1,4 +1,4 @@
-"""The names of users' files. Every pytest run on the machine loads this, so it imports nothing of gridquake's."""
+"""Helpers for the names of users' files. Every pytest run loads this module, so it imports no gridquake code."""
 
 from pathlib import Path
 
@@ -8,5 +8,5 @@ def is_yaml(path: Path) -> bool:
 
 
 def as_utf8(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which JSON cannot carry. Each becomes an escape."""
+    """Replaces the bytes of a file name that are not UTF-8 with escapes, because JSON cannot hold such bytes."""
     return text.encode(errors="backslashreplace").decode()

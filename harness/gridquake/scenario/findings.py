@@ -1,4 +1,4 @@
-"""Findings that are already known: those that a team has accepted, and those of a stock build."""
+"""Findings that are already known, either because a team has accepted them or because a stock build has them."""
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,17 +12,19 @@ from gridquake.scenario.versions import Versioned, read_versioned
 from gridquake.scenario.yaml_file import Listed, Model, decode
 
 KNOWN_FILE = "known-findings.yaml"
-# What a test's own broken expectation is reported as.
+# The name under which a test's own broken expectation is reported.
 EXPECTATION = "expectation"
 
 
 @dataclass(kw_only=True)
 class KnownFinding(Model):
-    # A name, or one case's label. Here and in `subject`, a `*` stands for any text.
+    # The name of a scenario, or the label of one case. A `*` matches any text.
     scenario: str
+    # The invariant that is violated, or `expectation` for a test's own expectation.
     invariant: Annotated[str, Listed((*INVARIANTS, EXPECTATION))]
+    # The subject of the violation, such as a job or a host. A `*` matches any text.
     subject: str = "*"
-    # Why it is accepted.
+    # Why this finding is accepted.
     reason: str
 
     def __post_init__(self) -> None:
@@ -36,7 +38,7 @@ class KnownFinding(Model):
         return f"{self.invariant} in {self.scenario}" + ("" if self.subject == "*" else f", of {self.subject}")
 
     def is_about(self, name: str, case: dict[str, str]) -> bool:
-        """A Python test may be named without its file."""
+        """Returns whether the finding is about this test. A Python test may be named without its file."""
         return any(_fits(self.scenario, it) for it in (name, label(name, case), name.split("::", 1)[-1]))
 
     def covers(self, invariant: str, subject: str) -> bool:
@@ -45,7 +47,7 @@ class KnownFinding(Model):
 
 @dataclass(kw_only=True)
 class KnownFile(Versioned):
-    """The findings that fail no command."""
+    """The accepted findings. An accepted finding does not make a command fail."""
 
     accepted: list[KnownFinding] = field(default_factory=list)
 
@@ -57,5 +59,5 @@ def load_known(path: Path) -> list[KnownFinding]:
 def _fits(pattern: str, text: str) -> bool:
     # A pattern that was copied from a page may have no-break spaces.
     pattern, text = (" ".join(it.split()) for it in (pattern, text))
-    # The brackets of a label are no set of characters.
+    # Escape `[` and `?`, because they are plain text in a label.
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

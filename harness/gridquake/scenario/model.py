@@ -23,29 +23,31 @@ Case = dict[str, str]
 
 @dataclass(kw_only=True)
 class Group(Model):
-    """Agents drawn by the seed. The first is never among them, so a scenario can rely on it."""
+    """A group of agents that the seed chooses. The first agent is never chosen, so a scenario can rely on it."""
 
+    # The size of the group, as a percentage of the agents.
     percent: Annotated[int, Between(1, 99)]
+    # The smallest number of agents in the group.
     at_least: Positive = 1
 
 
 @dataclass(kw_only=True)
 class Needs(Versioned):
-    """What a test asks of its cluster, in a scenario file or in a `chaos` mark."""
+    """What a test needs from its cluster. These keys go in a scenario file or in a `chaos` mark."""
 
-    # One line, for listings.
+    # One line that describes the test in listings.
     description: str = field(default="", repr=False)
-    # The invariants that it is about. It is inconclusive unless each is put to the test.
+    # The invariants that the test is about. The run is inconclusive unless each of them is put to the test.
     tests: list[str] = field(default_factory=list)
-    # The least number of agents.
+    # The smallest number of agents that the test needs.
     agents: Annotated[int, Between(1, MAX_PACKED_HOSTS)] = 1
-    # Agents drawn by the seed. Each name then serves as a role.
+    # Groups of agents that the seed chooses. Steps can use a group's name as a role.
     groups: dict[Name, Group] = field(default_factory=dict)
-    # The scheduler's own settings, for every host.
+    # The scheduler's own settings. They apply to every host.
     config: Settings = field(default_factory=dict)
-    # The traits to configure the cluster for. Those in a file's steps need no mention.
+    # The traits to set the cluster up for. You need not list the traits that the file's steps use.
     traits: list[Name] = field(default_factory=list)
-    # The faults to set it up for. Those in a file's steps need no mention.
+    # The faults to set the cluster up for. You need not list the faults that the file's steps use.
     faults: list[str] = field(default_factory=list)
     # Whether to start the hosts that have the role `backup`.
     backup: bool = False
@@ -53,19 +55,22 @@ class Needs(Versioned):
 
 @dataclass(kw_only=True)
 class ScenarioFile(Needs):
-    """A workload, faults and commands, in order."""
+    """A scenario: jobs, faults and commands, in order."""
 
-    # A mapping of lists, for every combination, or a list of cases. `$name` is replaced in keys and values.
+    # The cases to run. Give a mapping of lists to run every combination, or give a list of cases. `$name` in a key or a
+    # value is replaced by the case's value.
     matrix: Annotated[Node, "matrix"] | None = None
+    # The steps to run, in order.
     steps: list[StepNode]
 
 
 @dataclass(kw_only=True)
 class SweepFile(Versioned):
-    """Stands for a built-in sweep."""
+    """A file that runs a built-in sweep."""
 
+    # The name of the sweep, such as `link-sweep`.
     sweep: str
-    # Whether to run every case, and not a sample.
+    # Whether to run every case. By default, only a sample of the cases runs.
     whole: bool = False
 
 
@@ -108,7 +113,7 @@ def combinations_of(**axes: Iterable[str]) -> list[Case]:
 
 
 def _cases(matrix: Node) -> list[Case]:
-    """A mapping gives every combination of its values; a list gives the cases one by one."""
+    """Returns the matrix's cases. A mapping gives every combination of its values, and a list gives each case."""
     axes = {} if matrix.kind == "list" else decode(matrix, dict[str, list[str]])
     number = len(matrix.items()) if matrix.kind == "list" else prod(map(len, axes.values()))
     if not 0 < number <= MAX_CASES:
@@ -119,15 +124,18 @@ def _cases(matrix: Node) -> list[Case]:
 
 
 def _check_variables(matrix: Node, rest: Node, cases: list[Case]) -> None:
-    """A misspelt one would run the same test under several names, or leave a `$name` in a command."""
+    """Checks the matrix's variables.
+
+    A misspelt variable would run the same test under several names, or leave a `$name` in a command.
+    """
     used = {name for node, _ in rest.walk() if node.kind == "text" for name in VARIABLE.findall(node.text())}
     named, labels = dict.fromkeys(name for case in cases for name in case), set()
     for name in named:
         if name not in used:
-            matrix.fail(f"nothing uses ${name}; a variable's name is of letters, digits and `_`")
+            matrix.fail(f"nothing uses ${name}; a variable's name may contain only letters, digits and `_`")
     for case, node in zip(cases, matrix.items() if matrix.kind == "list" else [matrix] * len(cases), strict=True):
         if missing := named.keys() - case.keys():
-            node.fail(f"this case gives no {min(missing)!r}, as others do")
+            node.fail(f"this case gives no {min(missing)!r}, but other cases do")
         if label("", case) in labels:
             node.fail(f"the case {label('', case)} is given twice")
         labels.add(label("", case))

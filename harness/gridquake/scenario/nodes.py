@@ -1,6 +1,6 @@
-"""A YAML file as a tree of text, in which each value knows its file and line.
+"""Reads a YAML file as a tree of text, in which each value knows its file and line.
 
-Nothing is taken for a number or a date here: that is for the field that the value fills.
+No value is converted to a number or a date here. The field that receives the value decides its type.
 """
 
 import re
@@ -19,13 +19,13 @@ MAX_VALUES = 250_000
 _CHARACTERS_PER_VALUE = 100
 VARIABLE = re.compile(r"\$(\w+)")
 _NOTHING = ("", "~", "null", "Null", "NULL")
-# Compose has the last two.
+# Compose files use the last two tags.
 _TAGS = (None, "tag:yaml.org,2002:str", "!reset", "!override")
 _QUOTE_IT = "put the value in quotes"
-# By what is in the lines around a mistake, or else by a part of libyaml's complaint.
+# Advice for a YAML error. Each key is text to look for in libyaml's message, or in the lines near the error.
 _FIXES = {
     "```": "take out the ``` lines",
-    "\xa0": "there is a no-break space here, as pasted from a page; type a plain one",
+    "\xa0": "there is a no-break space here, as pasted from a page; type a plain space",
     "\t": "indent with spaces, not tabs",
     "cannot start any token": _QUOTE_IT,
     "mapping values are not allowed": f"check the indent; or if the value has `: ` in it, {_QUOTE_IT}",
@@ -35,14 +35,14 @@ _FIXES = {
     "expected ','": f"close the bracket; or {_QUOTE_IT}",
     "expected ':'": "write `key: value`, with a space after the colon",
     "expected alphabetic": _QUOTE_IT,
-    "nesting depth": f"keep to the limit of {MAX_DEPTH} deep",
+    "nesting depth": f"do not nest more than the limit of {MAX_DEPTH} deep",
     "end of stream": "close the quote",
     "escape character": "use single quotes, in which a backslash is plain text",
 }
 
 
 class Allowance:
-    """How much more a file may grow. Aliases, cases and repeats all draw on it, so that they cannot multiply."""
+    """Limits how much a file may grow. Aliases, cases and repeats share one limit, so that they cannot multiply."""
 
     def __init__(self) -> None:
         self._left = float(MAX_VALUES)
@@ -65,12 +65,12 @@ class Node:
 
     def text(self) -> str:
         if not isinstance(self.value, str):
-            fix = f"; if that is meant as text, {_QUOTE_IT}" if self.value else "; give one, or take the key out"
+            fix = f"; if that is meant as text, {_QUOTE_IT}" if self.value else "; give a value, or remove the key"
             self.fail(f"expected a single value, found {self._found()}{fix}")
         return self.value
 
     def items(self) -> "list[Node]":
-        """A list of one may be written without its brackets."""
+        """Returns the items of a list. A list of one item may be written without brackets."""
         if self.kind == "nothing":
             return []
         return self.value if self.kind == "list" else [self]  # type: ignore[return-value]
@@ -87,7 +87,7 @@ class Node:
         return entries
 
     def get(self, key: str) -> "Node":
-        """A missing key's value is nothing."""
+        """Returns the value of a key, or a node of the kind `nothing` if the key is missing."""
         entry = self.entries().get(key)
         return entry[1] if entry else self.emptied()
 
@@ -95,10 +95,10 @@ class Node:
         return Node(None, "nothing", self.place, self.allowance)
 
     def without(self, key: str) -> "Node":
-        return self._holding([pair for name, pair in self.entries().items() if name != key])
+        return self._with_value([pair for name, pair in self.entries().items() if name != key])
 
     def walk(self, depth: int = 0) -> "Iterator[tuple[Node, int]]":
-        """Itself and all that it holds, each with its depth."""
+        """Yields this node and all the nodes inside it, each with its depth."""
         yield self, depth
         held: Any = self.value if isinstance(self.value, list) else ()
         for node in (node for pair in held for node in pair) if self.kind == "mapping" else held:
@@ -113,19 +113,24 @@ class Node:
 
         if isinstance(self.value, str):
             self.allowance.spend(self.place, self.value)
-            return self._holding(VARIABLE.sub(replacement, self.value)) if "$" in self.value else self
+            return self._with_value(VARIABLE.sub(replacement, self.value)) if "$" in self.value else self
         self.allowance.spend(self.place)
         if self.kind == "mapping":
-            return self._holding(
+            return self._with_value(
                 [
                     (key.substituted(variables), value.substituted({} if name == but_under else variables, but_under))
                     for name, (key, value) in self.entries().items()
                 ]
             )
-        return self._holding([item.substituted(variables, but_under) for item in self.items()]) if self.value else self
+        return (
+            self._with_value([item.substituted(variables, but_under) for item in self.items()]) if self.value else self
+        )
 
     def over(self, other: "Node", depth: int) -> "Node":
-        """The other's entries, changed by these, to this depth. An entry with no value takes one away."""
+        """Returns the entries of `other`, overridden by this node's entries down to `depth`.
+
+        An entry with no value removes the entry of the same name.
+        """
         if not depth or (self.kind, other.kind) != ("mapping", "mapping"):
             return self
         entries = other.entries()
@@ -136,9 +141,9 @@ class Node:
                 key.fail(f"there is nothing to take away: {unknown('entry', name, entries)}")
             else:
                 entries[name] = key, value.over(entries[name][1], depth - 1) if name in entries else value
-        return self._holding(list(entries.values()))
+        return self._with_value(list(entries.values()))
 
-    def _holding(self, value: "str | list[Node] | list[tuple[Node, Node]]") -> "Node":
+    def _with_value(self, value: "str | list[Node] | list[tuple[Node, Node]]") -> "Node":
         return Node(value, self.kind, self.place, self.allowance)
 
     def _found(self) -> str:
@@ -181,7 +186,9 @@ def read_nodes(path: Path) -> Node:
 
 
 class _Builder:
-    """Takes libyaml's events. Its own tree would be built whole before any limit, and deep nesting crashes that."""
+    """Builds nodes from libyaml's events. libyaml's own tree is not used, because it is built whole before any limit
+    can be checked, and deep nesting crashes it.
+    """
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = str(path)
@@ -190,32 +197,32 @@ class _Builder:
         self._allowance = Allowance()
 
     def document(self) -> Node:
-        # A closing `---` opens a document with nothing in it.
+        # Skip empty documents. A `---` at the end of a file starts an empty document.
         roots = (self._node(next(self._events), 0) for it in self._events if isinstance(it, yaml.DocumentStartEvent))
         filled = (root for root in roots if root.kind != "nothing")
         if not (root := next(filled, None)):
             _fail(f"{self._path}:1", "the file is empty")
         if second := next(filled, None):
-            second.fail("a second document begins; take out the `---`, or give it a file of its own")
+            second.fail("a second document begins; take out the `---`, or move the document to its own file")
         return root
 
     def _node(self, event: Any, depth: int) -> Node:
         place = f"{self._path}:{event.start_mark.line + 1}"
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                # The message does not quote it, because it may be a password that begins with `*`.
+                # The message does not quote the alias, because it may be a password that begins with `*`.
                 anchors = f"; the anchors so far are {', '.join(self._anchors):.200}" * bool(self._anchors)
                 _fail(place, f"unknown alias{anchors}. If the `*` is text, {_QUOTE_IT}")
             for node, its_depth in self._anchors[event.anchor].walk(depth):
                 self._admit(place, its_depth, node.value if isinstance(node.value, str) else "")
             return self._anchors[event.anchor]
         if event.tag not in _TAGS:
-            _fail(place, f"YAML takes a leading `!` for a tag, and would drop it; {_QUOTE_IT}")
+            _fail(place, f"YAML reads a leading `!` as a tag, and would drop the `!`; {_QUOTE_IT}")
         self._admit(place, depth, text := getattr(event, "value", ""))
         if isinstance(event, yaml.SequenceStartEvent):
-            node = Node(list(self._held(depth + 1)), "list", place, self._allowance)
+            node = Node(list(self._children(depth + 1)), "list", place, self._allowance)
         elif isinstance(event, yaml.MappingStartEvent):
-            held = self._held(depth + 1)
+            held = self._children(depth + 1)
             node = Node(_merged(list(zip(held, held, strict=True))), "mapping", place, self._allowance)
         elif text in _NOTHING and not (event.style or event.tag):
             node = Node(None, "nothing", place, self._allowance)
@@ -225,7 +232,7 @@ class _Builder:
             self._anchors[event.anchor] = node
         return node
 
-    def _held(self, depth: int) -> Iterator[Node]:
+    def _children(self, depth: int) -> Iterator[Node]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield self._node(event, depth)
 
@@ -238,7 +245,7 @@ class _Builder:
 
 
 def _merged(pairs: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
-    """`<<` brings in other mappings' entries, unless an earlier one or this one has the key."""
+    """Expands `<<`, which merges in other mappings. A mapping's own keys win, and then the earliest merged keys."""
     own = [pair for pair in pairs if pair[0].value != "<<"]
     brought: dict[str, tuple[Node, Node]] = {}
     for other in (other for key, others in pairs if key.value == "<<" for other in others.items()):

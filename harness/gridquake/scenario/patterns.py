@@ -9,19 +9,19 @@ from typing import ClassVar
 class Pattern:
     """A regular expression, in Python's syntax."""
 
-    # For schemas.
+    # The pattern that the JSON schema uses.
     form: ClassVar[str] = r"[\s\S]+"
 
     regex: re.Pattern[str]
 
     def __repr__(self) -> str:
-        # The digest that `--resume` goes by is of this, and a compiled pattern's own is cut at 200 characters.
+        # `--resume` compares a digest of this text. The repr of a compiled pattern is cut at 200 characters.
         return repr(self.regex.pattern)
 
     @classmethod
     def parse(cls, text: str) -> "Pattern":
         if not text:
-            raise ValueError("an empty pattern would fit anything")
+            raise ValueError("an empty pattern would match any text")
         try:
             return cls(re.compile(text, re.MULTILINE))
         except (re.error, OverflowError, RecursionError) as error:

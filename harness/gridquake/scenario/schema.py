@@ -1,7 +1,7 @@
-"""JSON Schemas for editors, made from the models that read the files.
+"""Builds JSON Schemas for editors from the models that read the files.
 
-A schema takes all that the reader does. What needs more than one value to judge, such as whether a job has been
-submitted, is left to the reader.
+A schema accepts every file that the reader accepts. Only the reader makes the checks that involve several values, such
+as whether a job has been submitted.
 """
 
 import inspect
@@ -15,7 +15,7 @@ from gridquake.scenario.yaml_file import BOOLEANS, WHOLE_NUMBER, Between, Like, 
 
 Schema = dict[str, Any]
 
-# The reader takes a number or a truth value for the text that it is written as.
+# The reader accepts a number or a boolean as text, exactly as it is written.
 _TEXT: Schema = {"type": ["string", "number", "boolean"]}
 _NOTHING: Schema = {"type": "null"}
 _WITH_VARIABLE: Schema = {"type": "string", "pattern": VARIABLE.pattern}
@@ -28,7 +28,7 @@ def schema_of(model: type[Model]) -> Schema:
 
 
 def layered_schema_of(model: type[Model], depth: int) -> Schema:
-    """For a file that may be laid over the one that it `extends`, to this depth."""
+    """Returns the schema of a file that may override, down to `depth`, the file that it `extends`."""
     writer = _Writer()
     cases = {"if": _having("extends"), "then": writer.model(model, depth), "else": writer.model(model)}
     return _document({"type": "object", **cases}, writer)
@@ -53,7 +53,7 @@ class _Writer:
         self._has_variables = has_variables
 
     def of(self, wanted: Any, depth: int = 0) -> Schema:
-        """To `depth`, a mapping's entries may be left out, or have no value."""
+        """Returns the schema of a type. Down to `depth`, a mapping's entries may be missing or have no value."""
         origin, arguments = get_origin(wanted), get_args(wanted)
         if is_optional(wanted):
             return _or_nothing(self.of(arguments[0], depth))
@@ -78,7 +78,7 @@ class _Writer:
         values = {key: self._entry(it.wanted, depth) | comments.get(it.name, {}) for key, it in fields.items()}
         schema = {"type": "object" if required else ["object", "null"], **self.keys(values)}
         if required and self._has_variables:
-            # A key that is a variable may stand for any.
+            # A key that is a variable may become any key, so no key is required then.
             schema |= {"if": {"propertyNames": {"not": _WITH_VARIABLE}}, "then": {"required": required}}
         elif required:
             schema["required"] = required
@@ -114,7 +114,7 @@ def _text(wanted: Any) -> Schema:
         return {"type": ["integer", "string"], "minimum": 0, **_fitting(WHOLE_NUMBER)}
     if wanted is str:
         return _TEXT
-    # A duration, for one, is never a bare number.
+    # A count may be a bare number, but a duration may not.
     types = ["string", "integer"] if re.fullmatch(wanted.form, "1") else "string"
     return _described(wanted) | {"type": types, **_fitting(wanted.form)}
 
@@ -124,7 +124,7 @@ def _fitting(pattern: str) -> Schema:
 
 
 def _by_type(types: str | list[str], then: Schema, otherwise: Schema) -> Schema:
-    """Unlike `anyOf`, this lets an editor say what is wrong with the form that was meant."""
+    """Chooses a schema by the value's type. Unlike `anyOf`, this lets an editor give a precise error."""
     return {"if": {"type": types}, "then": then, "else": otherwise}
 
 
@@ -141,7 +141,7 @@ def _having(key: str) -> Schema:
 
 
 def _reference(name: str) -> Schema:
-    # In draft 7, which editors know best, a `$ref` hides whatever stands beside it.
+    # Editors know draft 7 best. In that draft, the keys beside a `$ref` are ignored, so wrap the `$ref`.
     return {"allOf": [{"$ref": f"#/definitions/{name}"}]}
 
 
@@ -151,7 +151,7 @@ def _required(model: Any) -> list[str]:
 
 def _described(kind: type) -> Schema:
     text = inspect.cleandoc(kind.__doc__ or "")
-    # A dataclass with no docstring is given its signature for one.
+    # Python uses the signature as the docstring of a dataclass that has no docstring.
     return {} if not text or text.startswith(f"{kind.__name__}(") else {"description": text}
 
 

@@ -1,4 +1,4 @@
-"""A cluster that is already running: how to reach it, and what gridquake may do to it."""
+"""The site file, which says how to reach a running cluster and what gridquake may do to that cluster."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,9 +20,11 @@ _Destination = Annotated[str, Like(r"[^-\s]\S*", "destination: put any options u
 
 @dataclass(kw_only=True)
 class Allowed(Model):
-    """The hosts on which each is allowed."""
+    """The hosts on which gridquake may inject faults or give admin commands."""
 
+    # The hosts on which faults are allowed.
     faults: list[str] = field(default_factory=list)
+    # The hosts on which admin commands, such as a drain, are allowed.
     admin: list[str] = field(default_factory=list)
 
 
@@ -30,26 +32,34 @@ class Allowed(Model):
 class Site(Versioned):
     """A cluster that is already running."""
 
-    # The login host, as ssh knows it. Without it, commands run on this machine.
+    # The login host, as you would give it to ssh. Without this key, commands run on this machine.
     ssh: _Destination | None = None
+    # More arguments for `ssh`.
     ssh_options: list[str] = field(default_factory=list)
-    # Run before each of the scheduler's commands, such as `module load slurm`.
+    # Shell code to run before each of the scheduler's commands, such as `module load slurm`.
     prelude: str = ""
-    # One that the login host and all agents have.
+    # A folder that the login host and all the agents share.
     shared_folder: AbsolutePath
+    # The account to submit jobs under.
     account: Word = ""
+    # The partition or queue to submit jobs to.
     partition: Word = ""
-    # The longest that a run, and each of its jobs, may take.
+    # The longest time that a run, or any of its jobs, may take.
     wall_time: Duration = field(default_factory=lambda: Duration(15 * 60))
+    # The shortest pause between two status queries, or between two probes. Give 1s or more.
     poll_every: Duration = field(default_factory=lambda: Duration(10))
-    # The most that one run may submit.
+    # The largest number of jobs that one run may submit.
     max_jobs: Positive = 20
     # Whether nobody else uses the cluster during a run.
     dedicated: bool = False
+    # The names of the master and the agents. Jobs go only to these agents, which scenarios call `agent-1` and so on.
     hosts: dict[Literal["master", "agent"], list[Word]] = field(default_factory=dict)
-    # How the login host reaches those hosts, such as `ssh`. With it, their processes are watched.
+    # The command by which the login host reaches `hosts`, such as `ssh`. With this key, gridquake also watches the
+    # processes on those hosts.
     hop: str = ""
+    # The command that runs another command as root.
     sudo: str = "sudo -n"
+    # The hosts on which faults and admin commands are allowed. By default, no host allows them.
     allow: Allowed = field(default_factory=Allowed)
     # For each daemon that may be killed, the command that starts it again.
     restart: dict[str, str] = field(default_factory=dict)
@@ -80,14 +90,14 @@ class Site(Versioned):
                 if name not in named:
                     self.allow.fail(key, f"{unknown('host', name, named)}; name it under `hosts` first", name)
         if self.allow.faults and not self.hop:
-            self.allow.fail("faults", "faults need `hop`, the command by which the login host reaches the others")
+            self.allow.fail("faults", "faults need `hop`, the command by which the login host reaches the other hosts")
 
     @property
     def is_shared(self) -> bool:
         return not self.dedicated
 
     def topology(self, like: Topology) -> Topology:
-        """The site's hosts, under the names that scenarios use, with the roles that they have in `like`."""
+        """Returns the site's hosts, with the names that scenarios use and the roles that they have in `like`."""
         hostnames = {SUBMIT_HOST: ("submit", "")}
         hostnames |= {"master": ("master", self.hosts["master"][0])} if self.hosts.get("master") else {}
         hostnames |= {f"agent-{n}": ("agent", name) for n, name in enumerate(self.hosts.get("agent", []), 1)}

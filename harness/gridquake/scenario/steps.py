@@ -13,7 +13,7 @@ from gridquake.scenario.yaml_file import Between, Listed, Model, decode
 
 MAX_STEPS = 10_000
 
-# Each is read only once its variables have been replaced.
+# These nodes are decoded later, after their variables have been replaced.
 StepNode = Annotated[Node, "step"]
 LaneNode = Annotated[Node, "lane"]
 WitnessState = Literal["unstarted", "running", "stopped", "gone"]
@@ -23,46 +23,50 @@ State = Annotated[str, Listed((*get_args(JobState), *get_args(WitnessState), *ge
 
 @dataclass(kw_only=True)
 class Submit(Model):
-    """Submits a job, or an array of them."""
+    """Submits a job, or an array of jobs."""
 
     shorthand = "as"
-    # The name that later steps know it by. The jobs of an array `many` are `many.0` and so on.
+    # The name that later steps use for the job. The jobs of an array `many` are `many.0`, `many.1` and so on.
     as_: Name
-    # What it runs. `gridquake list payloads` gives the names.
+    # The program that the job runs. `gridquake list payloads` shows the names.
     payload: str = "run-until-told"
-    # In place of the payload's own wait: it ends by itself after so long.
+    # Make the job end by itself after this time. This replaces the payload's own waiting.
     lasts: Duration | None = None
+    # The user who submits the job.
     user: Name = "alice"
+    # The host that the job must run on. By default, the scheduler chooses the host.
     host: str | None = None
+    # The number of jobs in the array.
     count: Count = field(default_factory=Count)
     # The jobs that must succeed first.
     after: list[str] = field(default_factory=list)
-    # What each scheduler does in its own way, such as `local`.
+    # Features of the job that each scheduler provides in its own way, such as `local`.
     traits: list[Name] = field(default_factory=list)
-    # Whether the scheduler may run it again.
+    # Whether the scheduler may run the job again.
     rerun: bool = True
     # The number of hosts that each job runs on at once.
     spans: Positive = 1
-    # In the scheduler's own syntax.
+    # More submit options, in the scheduler's own syntax.
     options: list[Line] = field(default_factory=list)
     # Give `nothing` if the options do not change when the job runs or ends. The job is then judged like any other.
     touches: Literal["nothing"] | None = None
+    # Whether to continue if the submit is refused or gets no answer.
     may_fail: bool = False
 
     def __post_init__(self) -> None:
         if self.spans > 1 and (self.host or "local" in self.traits):
-            self.fail("spans", "a job that spans hosts can be told no `host`, and is not local")
+            self.fail("spans", "a job that spans hosts cannot have a `host` or the trait `local`")
 
 
 @dataclass(kw_only=True)
 class Watch(Model):
-    """Names jobs as the scheduler sees them, jobs as their witnesses do, or hosts."""
+    """What a step watches. Give one of `job`, `witness` and `host`."""
 
-    # Jobs, by the scheduler's account.
+    # The jobs to watch, in the states that the scheduler reports.
     job: list[str] = field(default_factory=list)
-    # Jobs, by their real processes.
+    # The jobs to watch, in the states of their real processes.
     witness: list[str] = field(default_factory=list)
-    # Hosts or roles, by their daemons.
+    # The hosts or roles to watch. A host is `up` or `down` according to its daemons.
     host: list[str] = field(default_factory=list)
 
     def check_states(self, key: str, states: list[str]) -> None:
@@ -78,12 +82,13 @@ class Watch(Model):
 
 @dataclass(kw_only=True)
 class Wait(Watch):
-    """Waits for one of these states."""
+    """Waits until jobs or hosts reach a state."""
 
+    # The state to wait for. If you give several states, any of them is enough.
     is_: list[State]
-    # With this, a state that comes later is a violation.
+    # The time limit. If the state is not reached within this time, the run has a violation.
     within: Duration | None = None
-    # Whether to go on, if the state does not come.
+    # Whether to continue if the state is never reached.
     may_fail: bool = False
 
     def __post_init__(self) -> None:
@@ -92,9 +97,11 @@ class Wait(Watch):
 
 @dataclass(kw_only=True)
 class Expect(Watch):
-    """It is a violation if they leave these states within the time."""
+    """Checks that jobs or hosts stay in a state for some time. Leaving the state is a violation."""
 
+    # The states that the jobs or hosts must stay in.
     stays: list[State]
+    # How long the jobs or hosts must stay in those states.
     for_: Duration
 
     def __post_init__(self) -> None:
@@ -106,27 +113,35 @@ class Finish(Model):
     """Tells jobs whose payload is `run-until-told` to succeed."""
 
     shorthand = "job"
+    # The jobs to finish.
     job: list[str]
 
 
 @dataclass(kw_only=True)
 class ControlJob(Model):
-    """Gives the scheduler a command on jobs."""
+    """Sends the scheduler a command for jobs."""
 
     shorthand = "job"
+    # The job or the array that the command is for.
     job: str
+    # How the command selects the jobs. `list` gives all the ids in one command, and `query` uses the scheduler's own
+    # filter.
     by: JobSelector = "job"
+    # Whether to continue if the command is refused or gets no answer.
     may_fail: bool = False
     verb: JobVerb = field(init=False)
 
 
 @dataclass(kw_only=True)
 class ControlHost(Model):
-    """Gives the scheduler a command on a host."""
+    """Sends the scheduler a command for a host."""
 
     shorthand = "host"
+    # The host that the command is for.
     host: str
+    # Whether the command gives the host's name or its address.
     by: HostSelector = "name"
+    # Whether to continue if the command is refused or gets no answer.
     may_fail: bool = False
     verb: HostVerb = field(init=False)
 
@@ -135,28 +150,31 @@ class ControlHost(Model):
 class Depend(Model):
     """Makes a job that is already queued wait for more jobs."""
 
+    # The job that must wait.
     job: str
+    # The jobs that must succeed first.
     after: list[str]
+    # Whether to continue if the command is refused or gets no answer.
     may_fail: bool = False
 
 
 @dataclass(kw_only=True)
 class Inject(Model):
-    """Makes a fault, and confirms that it has taken effect."""
+    """Injects a fault, and confirms that the fault has taken effect."""
 
-    # A built-in fault's, or a file's path from this one's folder.
+    # The name of a built-in fault, or the path of a fault's file, relative to this file's folder.
     name: str
-    # Hosts or roles.
+    # The hosts or roles to inject the fault on.
     on: list[str] = field(default_factory=list)
-    # In place of `on`: wherever this job is running.
+    # Inject the fault on the host where this job is running. Give either `host_of` or `on`.
     host_of: str | None = None
-    # For a fault between hosts. By default, all others.
+    # For a network fault: the hosts or roles at the other end. The default is all other hosts.
     peers: list[str] = field(default_factory=list)
-    # By default, all of the host's.
+    # The daemon that the fault affects. The default is all the daemons of the host.
     daemon: str | None = None
-    # The name that `heal` knows it by.
+    # The name that a `heal` step uses for this fault.
     as_: str | None = None
-    # With this, the step goes on for so long, and then heals the fault.
+    # Wait for this time, and then heal the fault.
     for_: Duration | None = None
 
     def __post_init__(self) -> None:
@@ -169,31 +187,38 @@ class Heal(Model):
     """Heals one fault, or `all`."""
 
     shorthand = "fault"
+    # The fault's `name` or `as`. The default, `all`, heals every fault.
     fault: str = "all"
 
 
 @dataclass(kw_only=True)
 class Pause(Model):
-    """Lets time pass, such as for a fault to do its work."""
+    """Waits for some time, for example to let a fault have its effect."""
 
     shorthand = "for"
+    # How long to wait.
     for_: Duration
 
 
 @dataclass(kw_only=True)
 class Settle(Model):
-    """Watches until every promise that is now running has been kept or broken."""
+    """Waits until every promise with an open deadline has been kept or broken."""
 
 
 @dataclass(kw_only=True)
 class Run(Model):
     """Runs a shell command on a host."""
 
+    # The host to run the command on.
     host: str
+    # The shell command.
     command: str
+    # The user who runs the command.
     user: Word = "root"
-    # The jobs, hosts or roles whose treatment the command may change, or `nothing`. By default, it may change any.
+    # The jobs, hosts or roles that the command may affect. Give `nothing` if the command only looks. By default, the
+    # command may affect every job and host.
     touches: list[str] = field(default_factory=list)
+    # Whether to continue if the command fails.
     may_fail: bool = False
 
     def __post_init__(self) -> None:
@@ -205,10 +230,13 @@ class Run(Model):
 
 @dataclass(kw_only=True)
 class When(Watch):
-    """Its steps run, beside those that follow, as soon as a state is seen or a command is acknowledged."""
+    """Runs steps as soon as a state is seen or a command is acknowledged. The scenario continues meanwhile."""
 
+    # The state that starts the steps. If you give several states, any of them is enough.
     is_: list[State] = field(default_factory=list)
+    # Start the steps when a command of this kind is acknowledged. Give either `acknowledged` or `is`.
     acknowledged: Literal["submit", "depend", JobVerb, HostVerb] | None = None
+    # The steps to run at that moment.
     steps: list[StepNode]
     lane: "list[Step]" = field(init=False)
 
@@ -222,9 +250,10 @@ class When(Watch):
 
 @dataclass(kw_only=True)
 class Together(Model):
-    """Lanes of steps that start at one moment. It ends when they all have."""
+    """Starts several lanes of steps at the same moment, and waits until all the lanes have ended."""
 
     shorthand = "lanes"
+    # Two or more lanes. A lane is one step, or a list of steps that run in order.
     lanes: list[LaneNode]
     each: "list[list[Step]]" = field(init=False)
 
@@ -258,14 +287,16 @@ STEPS: dict[str, type[Step]] = {
 
 @dataclass(kw_only=True)
 class Repeat(Model):
-    """Its steps, so many times. `$n` counts from 1, and `$previous` is one less; an inner repeat has its own."""
+    """Repeats steps. `$n` counts from 1, and `$previous` is `$n` minus 1. An inner `repeat` has its own `$n`."""
 
+    # How many times to run the steps.
     times: Annotated[int, Between(1, MAX_STEPS)]
+    # The steps to repeat.
     steps: list[StepNode]
 
 
 def flattened(steps: Iterable[Step]) -> Iterator[Step]:
-    """Each step, followed by those inside it."""
+    """Yields each step, followed by the steps inside it."""
     for step in steps:
         yield step
         for lane in step.each if isinstance(step, Together) else [step.lane] if isinstance(step, When) else ():
@@ -302,10 +333,10 @@ def decode_step(node: Node) -> Step:
     if (verb := key.text()) not in STEPS:
         key.fail("put a space after the colon" if ":" in verb else unknown("step", verb, [*STEPS, "repeat"]))
     step: Step = decode(arguments, STEPS[verb])
-    # In Python, which has no places, None is how to leave one out.
+    # A step from Python has no place in a file, and may pass None to leave a key out.
     for name, (its_key, value) in arguments.entries().items() if arguments.kind == "mapping" else ():
         if value.value == "" or (value.kind == "nothing" and its_key.place):
-            its_key.fail(f"the key {name!r} has no value; give one, or take the key out")
+            its_key.fail(f"the key {name!r} has no value; give a value, or remove the key")
     step.places[""] = key.place
     return with_verb(step, verb) if isinstance(step, ControlJob | ControlHost) else step
 

@@ -23,30 +23,41 @@ _Hostname = Annotated[str, Like("[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}", "name for a
 
 @dataclass(kw_only=True)
 class Link(Model):
-    """Connections from one role to a port of another. In containers they pass through Toxiproxy."""
+    """The connections from one role to a port of another role. In containers, they pass through Toxiproxy."""
 
+    # The role that opens the connections.
     from_: str
+    # The role that accepts the connections.
     to: str
+    # The port that the connections go to.
     port: Port
 
 
 @dataclass(kw_only=True)
 class _Section(Versioned):
+    # For each role, the Compose services that have the role.
     roles: dict[Name, list[str]]
+    # The connections that faults such as `slow-link` can affect.
     links: list[Link] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class Packing(Model):
-    """How many agents share a container. Each listens on a port of its own, and dials the master at that port."""
+    """How to run many agents in one container, which is called a pack.
 
-    # What a pack runs, in place of an agent's command.
+    Each agent listens on its own port, and calls the master at the same port number.
+    """
+
+    # The command that a pack runs, in place of an agent's command.
     command: list[str]
+    # The number of agents in one pack.
     size: Positive
-    # Finds an agent's daemon among command lines. Without `{host}`, one process serves them all.
+    # A pattern that matches the command line of an agent's daemon. Without `{host}` in the pattern, one process serves
+    # all the agents of the pack.
     process: Pattern
     # The variable in a job's environment that names its host.
     host_variable: Variable
+    # The port on which the master really listens.
     master_port: Port
 
 
@@ -55,11 +66,11 @@ class Host:
     name: str
     roles: list[str]
     hostname: str
-    # The Compose service that defines it; a host added by `--hosts` is a copy of the first agent's.
+    # The Compose service that defines the host. A host that `--hosts` adds uses the first agent's service.
     service: str
     command: list[str]
     environment: dict[str, str]
-    # For an agent that shares a container: that container, and the port that is its own.
+    # For an agent in a pack: the pack's container, and the agent's own port.
     pack: str | None = None
     port: int = 0
 
@@ -69,7 +80,7 @@ class Host:
 
     @property
     def runs_as(self) -> list[str]:
-        """The roles whose programs it runs."""
+        """Returns the roles whose programs the host runs."""
         return ["master" if role == "backup" else role for role in self.roles]
 
 
@@ -82,7 +93,7 @@ class Topology:
 
     @cached_property
     def places(self) -> dict[str, Host]:
-        """Each container: a host, or a pack of them."""
+        """Returns the containers by name. Each container is one host or a pack of hosts."""
         return {it.place: replace(it, hostname=it.pack) if it.pack else it for it in self.hosts.values()}
 
     def place_of(self, host: str) -> str:
@@ -90,7 +101,7 @@ class Topology:
 
     @property
     def submit_host(self) -> str:
-        """Where users' commands are typed."""
+        """Returns the host on which users' commands run."""
         return (self.with_role("submit") or self.with_role("master") or self.with_role("agent"))[0]
 
     def roles(self) -> list[str]:
@@ -108,7 +119,7 @@ class Topology:
         return by_role
 
     def select(self, name_or_role: str) -> list[str]:
-        """`agent-2` is the second agent, whatever the Compose file calls it."""
+        """Returns the hosts with this name or role. `agent-2` is the second agent, whatever its service is called."""
         if name_or_role in self.hosts:
             return [name_or_role]
         if numbered := re.fullmatch(r"(.+)-([1-9][0-9]{0,5})", name_or_role):
@@ -116,7 +127,7 @@ class Topology:
         return self.with_role(name_or_role)
 
     def named(self, hostname: str) -> str | None:
-        """The host that a scheduler or a witness calls this, with its domain or without."""
+        """Returns the host that has this hostname. A scheduler or a witness may include the domain or omit it."""
         return self._by_hostname.get(hostname) or self._by_hostname.get(hostname.partition(".")[0])
 
     @cached_property
@@ -125,7 +136,7 @@ class Topology:
         return short | {host.hostname: name for name, host in self.hosts.items()}
 
     def routes(self) -> list[tuple[str, str, int]]:
-        """Each link, as a source host, a destination host and a port."""
+        """Returns each link as a source host, a destination host and a port."""
         return [
             (source, destination, link.port)
             for link in self.links
@@ -170,7 +181,7 @@ def load_topology(compose_file: Path) -> Topology:
         for name in names:
             if name not in services:
                 section.fail("roles", f"role {role}: {unknown('service', name, services)}", role)
-        # Other roles are the user's own, but a slip in one of these would quietly leave it out.
+        # Users may add their own roles, but a misspelt built-in role would be ignored without a warning.
         if role not in _ROLES and (meant := closest(role, _ROLES - section.roles.keys(), likeness=0.8)):
             section.fail("roles", f"the role {role!r} means nothing to gridquake; did you mean {meant!r}?", role)
     if not section.roles.get("agent"):
@@ -186,7 +197,7 @@ def load_topology(compose_file: Path) -> Topology:
     for name, (key_node, service) in services.items():
         hosts[name] = host = _host(key_node, service, [role for role, its in section.roles.items() if name in its])
         if host.roles and named_first.setdefault(host.hostname, name) != name:
-            key_node.fail(f"an earlier service has the hostname {host.hostname}; give each its own")
+            key_node.fail(f"an earlier service has the hostname {host.hostname}; give each service its own hostname")
     return Topology(compose_file, hosts, section.links)
 
 
@@ -194,7 +205,8 @@ def _host(key: Node, service: Node, roles: list[str]) -> Host:
     if service.kind != "mapping" or service.entries().keys().isdisjoint(("image", "build", "extends")):
         key.fail(f"the service {key.text()} needs an `image` or a `build`")
     name, hostname = key.text(), service.get("hostname")
-    # Only the reference's runtimes read these two here, and only in these forms. Containers get Compose's reading.
+    # Only the runtimes that run the reference without containers use these two values, and only in these forms. For
+    # containers, Compose reads the values itself.
     command, environment = service.get("command"), service.get("environment")
     variables = decode(environment, dict[str, str | None]) if environment.kind == "mapping" else {}
     return Host(

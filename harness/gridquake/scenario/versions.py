@@ -21,7 +21,7 @@ def read_versioned(path: Path) -> Node:
 
 
 def checked_format(root: Node) -> Node:
-    """Comes before all other checks, because a newer file's unknown keys are not the user's mistake."""
+    """Checks `format` before any other key, because the unknown keys of a newer file are not the user's mistake."""
     if (given := root.get("format")).kind != "nothing" and decode(given, int) > FORMAT_VERSION:
-        given.fail(f"format {given.text()} needs a newer gridquake; this one reads format {FORMAT_VERSION}")
+        given.fail(f"format {given.text()} needs a newer gridquake; this version reads format {FORMAT_VERSION}")
     return root

@@ -1,7 +1,7 @@
-"""Reads YAML into dataclasses, and gives every mistake its file and line.
+"""Reads YAML into dataclasses, and reports each mistake with its file and line.
 
-A value is read as the type that its field asks for. So `on`, `no` and `1.10` stay text where text
-is wanted, whatever YAML would have guessed. The same types give the editors' schemas.
+A value is read as the type of its field. So `on`, `no` and `1.10` stay text in a text field, although YAML would
+convert them. The editors' schemas are built from the same types.
 """
 
 import dataclasses
@@ -33,7 +33,7 @@ WHOLE_NUMBER = "[0-9][0-9_]{0,17}"
 
 
 class Between(NamedTuple):
-    """As in `Annotated[int, Between(1, 99)]`."""
+    """Limits a number to a range, as in `Annotated[int, Between(1, 99)]`."""
 
     least: int
     most: int
@@ -44,20 +44,20 @@ class Between(NamedTuple):
 
 
 class Like(NamedTuple):
-    """As in `Annotated[str, Like("[a-z]+", "name: use small letters")]`."""
+    """Limits text to a pattern, as in `Annotated[str, Like("[a-z]+", "name: use small letters")]`."""
 
     pattern: str
     what: str
 
     def check(self, text: str) -> None:
         if not re.fullmatch(self.pattern, text):
-            # Text of several lines is not quoted, because it may be a key that was given as a setting.
+            # Do not quote text of several lines, because it may be a private key that was given as a setting.
             shown = "this" if "\n" in text.strip() else f"{text!r:.80}"
-            raise ValueError(f"{shown} is no valid {self.what}")
+            raise ValueError(f"{shown} is not a valid {self.what}")
 
 
 class Listed(NamedTuple):
-    """Names for an editor to offer, where the model itself says which of them fit."""
+    """Lists the names that an editor offers. The model itself checks which of the names are valid."""
 
     names: tuple[str, ...]
 
@@ -74,9 +74,9 @@ class Model:
 
     # The field that a bare value fills, as in `finish: old`.
     shorthand: ClassVar[str | None] = None
-    # Its own under "", and each key's.
+    # The file and line of each key. The place of the model itself is under "".
     places: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
-    # For a key and one of its items, if that is on another line.
+    # The file and line of each item that is not on the same line as its key.
     item_places: dict[tuple[str, str], str] = field(default_factory=dict, repr=False, compare=False)
 
     def at(self, key: str, message: str, item: str = "") -> str:
@@ -95,7 +95,7 @@ class Field(NamedTuple):
 
 @cache
 def fields_of(model: Any) -> dict[str, Field]:
-    """A model's, by their keys in a file."""
+    """Returns a model's fields, by the keys that they have in a file."""
     hints, missing = get_type_hints(model, include_extras=True), dataclasses.MISSING
     return {
         it.name.rstrip("_"): Field(it.name, hints[it.name], it.default is missing and it.default_factory is missing)
@@ -109,7 +109,7 @@ def is_optional(wanted: Any) -> bool:
 
 
 def node_of(value: object, allowance: Allowance | None = None) -> Node:
-    """For a value that was written in Python. A key may end in `_`, as `is_` must."""
+    """Converts a Python value to a node. A final `_` is removed from each key, so `is_` becomes `is`."""
     allowance = allowance or Allowance()
     if isinstance(value, Mapping):
         pairs = [(node_of(str(key).rstrip("_"), allowance), node_of(its, allowance)) for key, its in value.items()]
@@ -149,7 +149,7 @@ def _decode_text(wanted: Any, node: Node) -> Any:
 
 
 def parse_text(text: str, wanted: Any) -> Any:
-    """Raises ValueError with a message for the user."""
+    """Converts text to the wanted type. Raises ValueError with a message for the user."""
     if wanted is str:
         return text
     if wanted is bool:
