@@ -1,7 +1,8 @@
-"""Kills runs at random moments, with each signal, and looks for anything that they have left.
+"""Kills runs at random moments, with each signal, and looks for anything that the runs left behind.
 
 Usage: python ci/kill_runs.py [--runs 50] [--seed 0] [--at-once 2]
-Then it checks that no result was lost, and that no cut-off history passes.
+
+The script also checks that no result was lost, and that no cut-off history passes.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from gridquake.runtimes.docker.engine import connect
 
 GRIDQUAKE = [sys.executable, "-m", "gridquake"]
 PYTEST = [sys.executable, "-m", "pytest", "--gridquake-builtin", "--gridquake-scheduler=reference"]
-# Each with the seconds within which it is killed: long enough for a start, a run, a removal and the next start.
+# Each command is killed within the given seconds. That time covers a start, a run, a removal and the next start.
 COMMANDS = [
     ([*GRIDQUAKE, "run", "healthy", "lost-reply", "lost-host", "--runtime=docker", "--jobs=1"], 12),
     ([*GRIDQUAKE, "run", "retry-loop", "bad-link", "--runtime=docker", "--jobs=2"], 12),
@@ -42,12 +43,12 @@ class Kill(NamedTuple):
     argv: list[str]
     after_s: float
     how: signal.Signals
-    # As a terminal's Ctrl-C does.
+    # Whether to signal the whole process group, as Ctrl-C in a terminal does.
     whole_group: bool
 
 
 def left_by(folder: Path) -> list[str]:
-    """Its own temporary folder marks all that a run makes."""
+    """Lists what a run left behind. The path of the run's own temporary folder marks everything that the run made."""
     engine, found = connect().api, []
     things = [*engine.containers(all=True), *engine.networks(), *(engine.volumes()["Volumes"] or ())]
     found += [it.get("Name") or it["Names"][0] for it in things if str(folder) in str(it["Labels"])]
@@ -59,20 +60,20 @@ def left_by(folder: Path) -> list[str]:
     return found + [str(path) for path in temporary if path.name != f"gridquake-{os.getuid()}"]
 
 
-def wrongs_in_results(folder: Path, how: signal.Signals) -> list[str]:
-    wrongs = []
+def problems_in_results(folder: Path, how: signal.Signals) -> list[str]:
+    problems = []
     for history in folder.glob("gridquake-out/*/history.jsonl"):
         if (saved := history.with_name("result.json")).exists():
             result = json.loads(saved.read_bytes())
             if result["verdict"] in ("violated", "error") and result["reason"] != "the run was interrupted":
-                wrongs.append(f"{history.parent.name}: {result['verdict']}: {result['reason']}")
+                problems.append(f"{history.parent.name}: {result['verdict']}: {result['reason']}")
         elif how != signal.SIGKILL:
-            wrongs.append(f"{history.parent.name} has no result")
+            problems.append(f"{history.parent.name} has no result")
         elif b'"ended"' not in history.read_bytes() and history.stat().st_size:
             status = subprocess.run([*GRIDQUAKE, "check", history], capture_output=True).returncode
             if status != 3:
-                wrongs.append(f"`check` gave {status} for the cut-off {history.parent.name}")
-    return wrongs
+                problems.append(f"`check` gave {status} for the cut-off {history.parent.name}")
+    return problems
 
 
 def carry_out(kill: Kill) -> list[str]:
@@ -84,20 +85,20 @@ def carry_out(kill: Kill) -> list[str]:
         time.sleep(kill.after_s)
         (os.killpg if kill.whole_group else os.kill)(run.pid, kill.how)
         try:
-            wrongs = [] if run.wait(TO_END_S) else ["it exited with 0"]
+            problems = [] if run.wait(TO_END_S) else ["the run exited with 0"]
         except subprocess.TimeoutExpired:
             run.kill()
-            wrongs = [f"it had not ended after {TO_END_S} s"]
+            problems = [f"the run had not ended after {TO_END_S} s"]
         if kill.how == signal.SIGKILL:
             subprocess.run([*GRIDQUAKE, "clean"], check=True, stdout=subprocess.DEVNULL, **places)
-        # A helper process takes a moment to notice that it is alone.
+        # A helper process needs a moment to notice that its parent has gone.
         give_up_at = time.monotonic() + 5
         while (left := left_by(folder)) and time.monotonic() < give_up_at:
             time.sleep(0.2)
-        if wrongs := [*wrongs, *(f"left: {it}" for it in left), *wrongs_in_results(folder, kill.how)]:
-            print(kill, *wrongs, (folder / "log").read_text(errors="replace")[-1500:], sep="\n  ", flush=True)
+        if problems := [*problems, *(f"left: {it}" for it in left), *problems_in_results(folder, kill.how)]:
+            print(kill, *problems, (folder / "log").read_text(errors="replace")[-1500:], sep="\n  ", flush=True)
             subprocess.run([*GRIDQUAKE, "clean"], stdout=subprocess.DEVNULL, **places)
-        return wrongs
+        return problems
 
 
 def main() -> int:
@@ -105,7 +106,7 @@ def main() -> int:
     for name, default in (("--runs", 50), ("--seed", 0), ("--at-once", 2)):
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
-    # A shell's background job ignores it, and so would the runs.
+    # A shell's background job ignores SIGINT, and the runs would inherit that setting.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     chance, kills = random.Random(options.seed), []
     for number in range(options.runs):
@@ -114,9 +115,9 @@ def main() -> int:
             kills.append(Kill(argv, chance.uniform(0, within_s), how, how == signal.SIGINT or chance.random() < 0.5))
     with ThreadPoolExecutor(options.at_once) as threads:
         outcomes = list(zip(kills, threads.map(carry_out, kills), strict=True))
-    clean = Counter(kill.how.name for kill, wrongs in outcomes if not wrongs)
+    clean = Counter(kill.how.name for kill, problems in outcomes if not problems)
     print(f"left nothing, of {options.runs} each: {dict(clean)}")
-    return any(wrongs for _, wrongs in outcomes)
+    return any(problems for _, problems in outcomes)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Runs every built-in scenario and sweep on the real schedulers, and writes the table in docs/findings.md.
 
 Usage: python ci/matrix.py [--runs 1] [--out DIR]
-Runs that are already in DIR are kept, so it can be stopped and started again.
+
+Runs that are already in DIR are kept, so you can stop the script and start it again.
 """
 
 import argparse

@@ -1,2 +1,2 @@
-description: Jitter, loss and little bandwidth, all at once.
+description: Adds jitter, loses packets and limits bandwidth, all at once.
 parts: [jittery-link, lossy-link, narrow-link]

@@ -1,2 +1,2 @@
-description: Drops every packet between the hosts and their peers, without a word to either.
+description: Drops every packet between the hosts and their peers. Neither side gets an error.
 primitive: drop

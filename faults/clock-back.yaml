@@ -1,4 +1,4 @@
-description: Steps the hosts' wall clock two minutes back. Healing steps it ahead.
+description: Steps the hosts' wall clock two minutes back. Healing steps the clock ahead.
 primitive: clock
 step: 2m
 backwards: true

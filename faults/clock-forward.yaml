@@ -1,3 +1,3 @@
-description: Steps the hosts' wall clock two minutes ahead. Healing steps it back.
+description: Steps the hosts' wall clock two minutes ahead. Healing steps the clock back.
 primitive: clock
 step: 2m

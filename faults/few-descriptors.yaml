@@ -1,3 +1,3 @@
-description: Lets daemons open two descriptors more than they have.
+description: Lets daemons open only two more descriptors than they have open now.
 primitive: descriptors
 spare_descriptors: 2

@@ -1,3 +1,3 @@
-description: A black hole that comes and goes each second.
+description: Switches a black hole on and off each second.
 primitive: drop
 every: 1s

@@ -1,2 +1,2 @@
-description: Stops daemons with SIGSTOP. Their jobs run on, and their ports stay open.
+description: Stops daemons with SIGSTOP. Their jobs keep running, and their ports stay open.
 primitive: freeze

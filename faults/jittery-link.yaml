@@ -1,4 +1,4 @@
-description: Delays traffic by anything from 0 to 400 ms each way.
+description: Delays traffic by a random time from 0 to 400 ms each way.
 primitive: latency
 delay: 200ms
 jitter: 200ms

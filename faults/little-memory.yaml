@@ -1,3 +1,3 @@
-description: Leaves the hosts 4 MiB more memory than they use.
+description: Limits the hosts to 4 MiB more memory than they use now.
 primitive: memory
 spare_memory: 4MiB

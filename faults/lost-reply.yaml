@@ -1,4 +1,4 @@
-description: The hosts' requests reach their peers, and the replies vanish.
+description: The hosts' requests reach their peers, but the replies are lost.
 primitive: discard
 one_way: true
 replies_only: true

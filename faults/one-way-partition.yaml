@@ -1,3 +1,3 @@
-description: Drops the connections that the hosts open to their peers. Those that the peers open still work.
+description: Drops the connections that the hosts open to their peers. Connections that the peers open still work.
 primitive: drop
 one_way: true

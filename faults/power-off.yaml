@@ -1,2 +1,2 @@
-description: Ends all that runs on the hosts, without a word to their peers. Healing boots them.
+description: Ends every process on the hosts, with no notice to their peers. Healing boots the hosts.
 primitive: power-off

@@ -1,2 +1,2 @@
-description: Resets open connections, and new ones until healed.
+description: Resets open connections, and resets new connections until the fault is healed.
 primitive: reset

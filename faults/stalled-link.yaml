@@ -1,2 +1,2 @@
-description: Keeps connections open but holds their data, and delivers it when healed.
+description: Keeps connections open but holds their data. Healing delivers the data.
 primitive: stall

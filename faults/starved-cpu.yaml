@@ -1,3 +1,3 @@
-description: Leaves each host a twentieth of one core.
+description: Limits each host to 5% of one core.
 primitive: cpu
 percent: 5

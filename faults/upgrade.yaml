@@ -1,3 +1,3 @@
-description: Replaces the hosts' older build with the one under test, and keeps their spool.
+description: Replaces the hosts' older build with the build under test, and keeps their spool.
 primitive: upgrade
 lasts: 0s

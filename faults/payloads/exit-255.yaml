@@ -1,2 +1,2 @@
-description: Exits at once with the highest status that there is.
+description: Exits at once with 255, the highest possible status.
 ending: 255

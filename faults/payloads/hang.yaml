@@ -1,2 +1,2 @@
-description: Starts, and then neither beats nor ends.
+description: Starts and then hangs. The job records no heartbeats and never ends.
 waits: for-ever

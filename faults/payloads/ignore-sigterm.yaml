@@ -1,2 +1,2 @@
-description: Beats until the scenario finishes it, and takes no notice of SIGTERM.
+description: Runs until a `finish` step names the job, and ignores SIGTERM.
 waits: stubbornly

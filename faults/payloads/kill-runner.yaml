@@ -1,2 +1,2 @@
-description: Kills the process that the scheduler started it from.
+description: Kills the scheduler's process that started the job.
 ending: kill-runner

@@ -1,2 +1,2 @@
-description: Beats until the scenario finishes it, then succeeds.
+description: Runs until a `finish` step names the job, and then succeeds.
 waits: until-told

@@ -1,2 +1,2 @@
-description: Does nothing and records nothing, for when there are thousands.
+description: Does nothing and records nothing. Use this payload for thousands of jobs.
 unwitnessed: [/bin/true]

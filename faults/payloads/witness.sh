@@ -1,14 +1,14 @@
 # Usage: sh witness.sh JOB WAITS ENDING BEAT_SECONDS
 #
-# A job that keeps its own record, beside this script, of when it really ran. It needs only sh and sleep,
-# and tail to run out of memory.
+# This job records when it really ran, in a log beside this script. The job needs only sh and sleep. The ending
+# `out-of-memory` also needs tail.
 job=$1 waits=$2 ending=$3 beat_s=$4 here=${0%/*}
 PATH=${PATH:+$PATH:}/usr/bin:/bin
 
 log=$here/witness.log
 # On a real site the folder is shared, and appends from two hosts to one file could garble it.
 [ ! -e "$here/now" ] || { read -r host </proc/sys/kernel/hostname; log=$here/$host.host; }
-# Hosts that are plain processes share it too. Each has a log that is named for its first process.
+# Hosts that are plain processes share the folder too. Each host's log is named after the host's first process.
 if [ -e "$here/by-ancestor" ]; then
     pid=$$
     until [ -e "$here/$pid.log" ] || [ "$pid" -le 1 ]; do
@@ -16,7 +16,8 @@ if [ -e "$here/by-ancestor" ]; then
     done
     log=$here/$pid.log
 fi
-# In a pack of hosts, the file names the variable that tells which. So many jobs cannot afford to beat.
+# In a pack of hosts, the file `packed` names the variable that holds the host's name. Jobs in a pack record no beats,
+# because there are too many jobs.
 packed_on=
 [ ! -e "$here/packed" ] || { read -r variable <"$here/packed"; eval "packed_on=\" @\$$variable\""; }
 
@@ -26,7 +27,7 @@ say() {
     [ ! -e "$here/now" ] || read -r heard <"$here/now"
     # Every container shares this clock, and reading it costs no fork.
     read -r now _ </proc/uptime
-    # Having read the harness's time, we know that it is at least that late, whatever this host's clocks say.
+    # The file `now` holds the harness's time. It is now at least that late, whatever this host's clocks say.
     [ -z "$heard" ] || echo "clock $now $heard $(date +%s)" >>"$log"
     echo "$now $job $$ $*$packed_on" >>"$log"
 }
@@ -43,7 +44,7 @@ is_wanted() {
 
 [ "$waits" != stubbornly ] || trap '' TERM
 if [ "$ending" = as-a-child ]; then say fork; else say start; fi
-# Nothing here outlives the run's folder.
+# Every loop ends when the run's folder is removed.
 case $waits in
 for-ever) while [ -d "$here/told" ]; do pause; done ;;
 until-told | stubbornly) while is_wanted; do pause; say beat; done ;;
@@ -53,7 +54,7 @@ esac
 case $ending in
 as-a-child) exit ;;
 kill-runner)
-    # If the runner is out of our reach, nothing has failed, and the record must not say otherwise.
+    # If we cannot signal the runner, nothing has failed, so record a success.
     kill -0 "$PPID" 2>/dev/null || { say exit 0; exit 0; }
     say exit 1
     kill -KILL "$PPID"
@@ -64,10 +65,10 @@ segfault)
     kill -SEGV $$
     exit 139 ;;
 out-of-memory)
-    # So that the kernel picks this process, and no daemon.
+    # Make the kernel kill this process, and not a daemon.
     echo 1000 >/proc/self/oom_score_adj
     say exit 137
-    # It keeps all that it reads, in search of a line's end.
+    # tail keeps everything that it reads in memory while it looks for the end of a line.
     exec tail /dev/zero ;;
 leave-child)
     sh "$0" "$job" for-ever as-a-child "$beat_s" </dev/null >/dev/null 2>&1 &
