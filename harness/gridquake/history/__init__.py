@@ -1,1 +1,1 @@
-"""What happened in a run: the only thing that invariants see."""
+"""The history, which records what happened in a run. Invariants see nothing but the history."""

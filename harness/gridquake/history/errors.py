@@ -1,4 +1,4 @@
-"""The error that means "fix your input", wherever input is read."""
+"""The error for wrong input from the user, and helpers that word its message."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,12 +8,12 @@ _MOST_LISTED = 60
 
 
 class InputError(Exception):
-    """Something that the user gave us is wrong. The message says where, and why."""
+    """The user's input is wrong. The message says where the mistake is, and why it is a mistake."""
 
 
 @contextmanager
 def looking_at(path: object) -> Iterator[None]:
-    """A path that the user gave may be too long, or closed to them."""
+    """Turns an OSError into an InputError. A path from the user may be too long, or the user may lack permission."""
     try:
         yield
     except OSError as error:
@@ -21,7 +21,7 @@ def looking_at(path: object) -> Iterator[None]:
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """The message for a name that is not among the known ones, with the likely fix."""
+    """Returns the message for an unknown name. The message suggests a similar name, or lists the known names."""
     choices = list(known)
     if close := closest(name, choices):
         return f"unknown {kind} {name!r:.200}; did you mean {close!r}?"

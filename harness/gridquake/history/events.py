@@ -1,7 +1,7 @@
 """The events of a history.
 
-Each happened at some moment from `earliest` to `latest`, in seconds on the history's one clock.
-A history is ordered by `latest`.
+Each event happened at some moment from `earliest` to `latest`, in seconds on the history's one clock. A history is
+ordered by `latest`.
 """
 
 import re
@@ -43,7 +43,7 @@ UNDONE_BY: dict[HostVerb, HostVerb] = {"drain": "undrain", "shutdown": "start", 
 
 
 def unnamed_host(job: str) -> str:
-    """Stands in where the scheduler does not say which host it tried."""
+    """Returns a placeholder name for when the scheduler does not say which host it tried."""
     return f"the host of {job}"
 
 
@@ -62,17 +62,17 @@ class Event(Struct, kw_only=True, tag=_kebab_case, tag_field="type", omit_defaul
 
 
 class Watching(Event):
-    """The source has reported everything of these aspects from `since` until `earliest`."""
+    """The source has reported every event of these aspects, from `since` until `earliest`."""
 
     sees: tuple[Aspect, ...]
     since: float
 
     def __str__(self) -> str:
-        return f"that is still so, says the {self.source}"
+        return f"nothing has changed, says the {self.source}"
 
 
 class MachineStalled(Event):
-    """The whole interval must not count against the scheduler."""
+    """The test machine was too busy during this interval, so the interval must not count against the scheduler."""
 
     cause: str = "the test machine itself stalled"
     # False if only a daemon had to wait for a core, and everything else ran.
@@ -83,9 +83,9 @@ class MachineStalled(Event):
 
 
 class Submission(Event):
-    """A submit is sent. Jobs go by the names that the harness gave them.
+    """A submit is sent. The jobs have the names that the harness gave them.
 
-    Under load, a command's `earliest` is when it was meant to be sent.
+    Under load, a command's `earliest` is the time when the command was due to be sent.
     """
 
     command: int
@@ -98,7 +98,7 @@ class Submission(Event):
     witnessed: bool = True
     # The number of hosts that each job runs on at once.
     spans: int = 1
-    # Whether it has options in the scheduler's own syntax that may change when it runs or ends.
+    # Whether the submit has options in the scheduler's own syntax that may change when a job runs or ends.
     has_options: bool = False
 
     def __str__(self) -> str:
@@ -122,7 +122,7 @@ class HostCommand(Event):
     verb: HostVerb
     by: HostSelector
     host: str
-    # Whether the scheduler restarts its daemons to carry it out.
+    # Whether the scheduler restarts its daemons to carry out the command.
     restarts: bool = False
 
     def __str__(self) -> str:
@@ -165,7 +165,7 @@ class Answer(Event):
 
 
 class JobAccepted(Event):
-    """A log shows a submit's acknowledgement, and not the submit. Such a job goes by the id that it was given."""
+    """A log shows that the scheduler accepted a job, but not the submit itself. The job's id serves as its name."""
 
     job: str
 
@@ -185,10 +185,10 @@ class JobSeen(Event):
 
 
 class JobUnlisted(Event):
-    """The scheduler was asked for its jobs, and left out one that it had acknowledged."""
+    """The scheduler was asked for its jobs, and left out a job that it had acknowledged."""
 
     job: str
-    # Whether it says itself that it has no such job any more.
+    # Whether the scheduler says explicitly that the job no longer exists.
     for_good: bool = False
 
     def __str__(self) -> str:
@@ -196,7 +196,7 @@ class JobUnlisted(Event):
 
 
 class AttemptStarted(Event):
-    """By the scheduler's own account."""
+    """The scheduler reports that it has started an attempt of a job."""
 
     job: str
     host: str
@@ -206,9 +206,10 @@ class AttemptStarted(Event):
 
 
 class AttemptEnded(Event):
-    """By the scheduler's own account.
+    """The scheduler reports that an attempt of a job has ended.
 
-    An attempt that a command or a fault ended is `interrupted`. It is `requeued` if the scheduler does not say why.
+    The outcome is `interrupted` if a command or a fault ended the attempt, and `requeued` if the scheduler gives no
+    reason.
     """
 
     job: str
@@ -222,7 +223,7 @@ class AttemptEnded(Event):
 
 
 class ClaimSeen(Event):
-    """Also recorded when a claim is idle again, having been used between two looks."""
+    """A claim has changed its state. This is also recorded if an idle claim was used between two polls."""
 
     claim: str
     host: str
@@ -243,7 +244,7 @@ class SlotsSeen(Event):
 
 
 class HostSeen(Event):
-    """Whether the scheduler says that it has taken a host out of service, until an admin puts it back."""
+    """The scheduler shows a host as in or out of service. A `closed` host stays out until an admin puts it back."""
 
     host: str
     closed: bool
@@ -253,7 +254,7 @@ class HostSeen(Event):
 
 
 class Witnessed(Event):
-    """A payload's own record of itself. A `fork` is that of a child which it leaves behind."""
+    """A payload has recorded its own activity. `fork` is the start of a child that the payload leaves behind."""
 
     job: str
     attempt: str
@@ -290,7 +291,7 @@ class DaemonStarted(Event):
 class DaemonExited(Event):
     daemon: str
     host: str
-    # A watcher cannot know these; a log may. A signal is a negative code.
+    # Only a log can give these two fields. A negative exit code is the number of a signal.
     exit_code: int | None = None
     ordered: bool = False
 
@@ -325,7 +326,7 @@ class ResourcesSeen(Event):
     memory_bytes: int
     descriptors: int
     threads: int
-    # Of processor time, since it started.
+    # The processor time that the daemon has used since it started.
     cpu_s: float = 0.0
 
     def __str__(self) -> str:
@@ -334,7 +335,7 @@ class ResourcesSeen(Event):
 
 
 class Probed(Event):
-    """A request that was sent at `earliest`, and was answered or given up at `latest`."""
+    """A probe request was sent at `earliest`, and was answered or given up at `latest`."""
 
     daemon: str
     host: str
@@ -349,7 +350,7 @@ class Probed(Event):
 
 
 class FaultOrdered(Event):
-    """Recorded before anything is touched. Without peers, a network fault is between the hosts and all others."""
+    """A fault is about to be injected. Without `peers`, a network fault is between `hosts` and all other hosts."""
 
     fault: int
     name: str
@@ -413,12 +414,12 @@ class ExpectationBroken(Event):
 
 
 class LoadStage(Event):
-    """A stage of a load run begins, and the one before it ends. One with no name is a rest."""
+    """A stage of a load run begins, and the previous stage ends. A stage with no name is a rest."""
 
     name: str = ""
-    # Of turns a second, unless the users set their own pace.
+    # The turns per second. This is None if the users set their own pace.
     rate: float | None = None
-    # For a rest: the turns that fell due and were never taken, and when the first of them did.
+    # For a rest: the number of turns that were due but never taken, and when the first of those turns was due.
     missed: int = 0
     missed_since: float = 0.0
 
@@ -427,31 +428,31 @@ class LoadStage(Event):
 
 
 class GivingUp(Event):
-    """The cancels from now until the next stage are the harness's, and no user's."""
+    """The harness gives up on the remaining jobs. Until the next stage, cancels come from the harness, not users."""
 
     def __str__(self) -> str:
         return "the jobs that are left are given up"
 
 
 class Polled(Event):
-    """A user meant to ask after the jobs at `earliest`, and was answered or gave up at `latest`."""
+    """A user's status query was due at `earliest`, and was answered or given up at `latest`."""
 
     reply: Reply
 
     def __str__(self) -> str:
-        return f"a user asks after the jobs: {self.reply} after {self.latest - self.earliest:.2f} s"
+        return f"a user asks for the jobs' status: {self.reply} after {self.latest - self.earliest:.2f} s"
 
 
 class GeneratorSeen(Event):
-    """The load generator, over this interval."""
+    """What the load generator used during this interval."""
 
     users: int
-    # The cores that its busiest process used.
+    # The number of cores that the generator's busiest process used.
     busiest: float
-    # The shares of the test machine's processor time that it used, and that was used at all.
+    # The share of the test machine's processor time that the generator used, and the share that all programs used.
     own_share: float
     machine_share: float
-    # If submits were waiting at the cap on outstanding jobs: how many jobs that was.
+    # The number of outstanding jobs, if submits were waiting because that number had reached its cap.
     held_at: int = 0
 
     def __str__(self) -> str:
@@ -459,13 +460,13 @@ class GeneratorSeen(Event):
 
 
 class Oddity(Event):
-    """Something in a log that is not as it should be, and that no invariant can judge from the log alone."""
+    """A log shows something suspicious, which no invariant can judge from the log alone."""
 
     subject: str
     message: str
-    # The invariant that would tell, in a test cluster.
+    # The invariant that could judge the same behaviour in a test cluster.
     invariant: str = ""
-    # If it is a start with no end before it: the daemon and its host.
+    # If a daemon started with no exit before the start: the daemon and its host.
     restarted: tuple[str, str] | None = None
 
     def __str__(self) -> str:

@@ -4,7 +4,7 @@ from gridquake.history.events import Event, ExpectationBroken, FaultOrdered, Mac
 from gridquake.history.promises import Promise
 
 UNSTATED_PROMISES = {"suspended_reruns": Promise(None, "the history is older than this promise")}
-# The built-in faults of that time that killed a daemon only once.
+# The built-in faults that killed a daemon only once, at the time of format 1.
 _STRUCK_ONCE = {"kill-daemon", "terminate-daemon", "restart-daemon", "power-off", "reboot", "upgrade"}
 _CHANGED = {FaultOrdered, MachineStalled, ExpectationBroken}
 _DAEMON_WAITED = "a daemon was waiting for the test machine's cores"

@@ -1,4 +1,4 @@
-"""A history on disk: a header line, then one event a line."""
+"""Reads and writes a history file, which has a header line and then one event on each line."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -24,15 +24,15 @@ class Replay(Struct):
     """A trace that a load run replays."""
 
     speed: float
-    # The jobs that fall due within the run's time, and the later ones, which are left out.
+    # The number of jobs that are due within the run's time, and the number of later jobs, which are left out.
     jobs: int
     left_out: int = 0
 
 
 class LoadAims(Struct):
-    # As the user gave them, such as `submit.p95=200ms`.
+    # The thresholds as the user wrote them, such as `submit.p95=200ms`.
     thresholds: list[str] = []
-    # Whether its stages are tries at different rates, some of which are meant to be too high.
+    # Whether the stages try different rates. In a ramp, some rates are meant to be too high.
     is_ramp: bool = False
     replay: Replay | None = None
 
@@ -41,7 +41,7 @@ class Header(Struct, kw_only=True):
     gridquake_history: int = FORMAT_VERSION
     name: str
     case: dict[str, str] = {}
-    # The invariants that the run is about: it is inconclusive unless each is put to the test.
+    # The invariants that the run is about. The run is inconclusive unless each of them is put to the test.
     tests: list[str] = []
     roles: dict[str, list[str]] = {}
     # The roles, besides `master` and `queue`, without which the scheduler cannot do any work.
@@ -49,9 +49,9 @@ class Header(Struct, kw_only=True):
     promises: dict[str, Promise] = {}
     # Whether other people's jobs and commands, which the history does not show, may be on the cluster too.
     shared: bool = False
-    # Whether it was read from logs. An experiment must provoke each invariant; real life has only to be watched.
+    # Whether the history was read from logs. A test must trigger its invariants, but a log need not.
     from_logs: bool = False
-    # What the daemons' clocks read at this clock's zero: Unix time, or virtual time.
+    # The time on the daemons' clocks when the history's clock was zero. This is Unix time or virtual time.
     started_at: float | None = None
     load: LoadAims | None = None
     # For each host in a container: its image's name and digest, as `NAME@sha256:...`.
@@ -67,7 +67,7 @@ def is_header(line: str) -> bool:
 
 
 def read_history(name: str, texts: Iterable[tuple[int, str]]) -> tuple[Header, Iterator[Event]]:
-    """Takes numbered lines, the header first. A text may be many whole lines, which is several times as fast."""
+    """Reads a history from numbered texts, header first. Texts of many whole lines are several times as fast."""
     texts = iter(texts)
     number, text = next(pair for pair in texts if pair[1].strip())
     number, line = next(lines := _lines(number, text))
@@ -95,7 +95,7 @@ def _read_events(name: str, texts: Iterator[tuple[int, str]]) -> Iterator[list[E
             try:
                 event = decoder.decode(line)
             except msgspec.DecodeError as error:
-                # A run that was killed may leave half a line. What came before it still counts.
+                # A run that was killed may leave half a line. The earlier events still count.
                 if not line.rstrip().endswith("}") and not any(rest.strip() for _, rest in chain(lines, texts)):
                     return
                 raise InputError(f"{name}:{number}: damaged event: {error}") from None
@@ -106,7 +106,11 @@ def _read_events(name: str, texts: Iterator[tuple[int, str]]) -> Iterator[list[E
 
 
 def _all_at_once(decoder: json.Decoder[Any], text: str, previous: float) -> list[Event]:
-    """Nothing, unless each line is one event and they are in order. Line by line then shows what is amiss."""
+    """Decodes many lines at once.
+
+    Returns no events unless each line is one event and the events are in order. The caller then reads line by line to
+    find the mistake.
+    """
     try:
         events = decoder.decode_lines(text)
     except msgspec.DecodeError:

@@ -1,4 +1,4 @@
-"""The primitives that faults are built from, and what each may rightly do to a scheduler."""
+"""The primitives that faults are built from, and the effects that each primitive may have on a correct scheduler."""
 
 from typing import Literal, NamedTuple
 
@@ -28,11 +28,11 @@ Primitive = Literal[
 
 
 class Nature(NamedTuple):
-    # `connections` are those of a topology's links, and `packets` all that passes between two hosts.
+    # `connections` means the topology's links. `packets` means all traffic between two hosts.
     strikes: Literal["packets", "connections", "daemons", "hosts"]
-    # Whether the daemons that it strikes are sure to exit.
+    # Whether the affected daemons are certain to exit.
     kills: bool = False
-    # Whether it takes away something that they need, so that they may give up, or take their host out of service.
+    # Whether the daemons lose a resource that they need. They may then exit, or take their host out of service.
     starves: bool = False
     needs_spool: bool = False
 
@@ -42,12 +42,12 @@ class Nature(NamedTuple):
 
     @property
     def is_lethal(self) -> bool:
-        """Whether daemons may exit for it."""
+        """Returns whether the fault may make daemons exit."""
         return self.kills or self.starves
 
     @property
     def is_momentary(self) -> bool:
-        """It is over once the daemons are back."""
+        """Returns whether the fault is over as soon as the daemons are back."""
         return self.kills and self.strikes == "daemons"
 
 
@@ -61,14 +61,15 @@ NATURES: dict[str, Nature] = {
     "upgrade": Nature("hosts", kills=True, needs_spool=True),
     **dict.fromkeys(("fill-disk", "read-only"), Nature("hosts", starves=True, needs_spool=True)),
     **dict.fromkeys(("names", "cpu", "clock"), Nature("hosts")),
-    # What a user's own fault does is not known.
+    # The effect of a user's script is unknown, so assume that it may starve the daemons.
     **dict.fromkeys(("memory", "script"), Nature("hosts", starves=True)),
 }
 
-# These have an effect even if they are healed in the same instant. What a user's own script does is not known.
+# These primitives have an effect even if they are healed at once. A user's script may have such an effect too.
 ACT_AT_ONCE = frozenset({"reset", "script", *(name for name, nature in NATURES.items() if nature.kills)})
 
-# These touch a daemon only if it uses what they strike. For each: what it means if no daemon did.
+# These primitives affect a daemon only if the daemon uses the broken resource. Each text completes the sentence "no
+# daemon on HOST ...", which is reported if no daemon did.
 UNMET = {
     "names": "looked a name up while it lasted",
     "clock": "read the stepped clock, which does not reach a program that is static or written in Go",

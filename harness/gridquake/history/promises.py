@@ -9,7 +9,7 @@ Unit = Literal["seconds", "count", "bytes"]
 
 class Limit(NamedTuple):
     unit: Unit
-    # None: gridquake asks for nothing that the scheduler does not promise.
+    # If the default is None, the limit applies only when the scheduler promises it.
     default: float | None
     meaning: str
 
@@ -21,25 +21,25 @@ LIMITS = {
     "recovery_time": Limit("seconds", 120, "the cluster works again after a fault is healed"),
     "host_timeout": Limit("seconds", 300, "a silent host is given up"),
     "outage_time": Limit("seconds", None, "a running job outlives a fault that is not on its own host"),
-    "notice_time": Limit("seconds", 0, "the further time to notice that a job's process has ended"),
+    "notice_time": Limit("seconds", 0, "the extra time to notice that a job's process has ended"),
     "idle_claim_time": Limit("seconds", 600, "a claim with nothing running is reused or released"),
     "fencing_time": Limit("seconds", None, "a job's old attempt is dead, once a new one has started"),
     "durable_time": Limit("seconds", 0, "an acknowledged job survives a crash"),
     "suspended_reruns": Limit("count", 0, "new attempts of a suspended job, after its process has died"),
     "retry_cap": Limit("count", 5, "prompt retries of a job that keeps failing"),
     "host_failure_cap": Limit("count", 10, "prompt retries on a host where no job will launch"),
-    "retry_backoff": Limit("seconds", 300, "the least pause before any retry past those caps"),
+    "retry_backoff": Limit("seconds", 300, "the shortest pause before a retry, after a cap is reached"),
     "memory_growth": Limit("bytes", 256 * 2**20, "a daemon's growth in memory, whatever the workload"),
-    "memory_per_job": Limit("bytes", 64 * 2**10, "its further growth for each job submitted"),
+    "memory_per_job": Limit("bytes", 64 * 2**10, "a daemon's extra growth in memory for each submitted job"),
     "descriptor_growth": Limit("count", 512, "a daemon's growth in open descriptors"),
     "thread_growth": Limit("count", 128, "a daemon's growth in threads"),
 }
-# Starting a process or opening a connection is no faster for the timers being so.
+# A scaled default is never shorter than this. Faster timers do not start a process or open a connection faster.
 _SHORTEST_SCALED_S = 10
 
 
 class Promise(Struct, frozen=True):
-    # None: the scheduler says outright that it promises nothing here.
+    # None means that the scheduler explicitly promises nothing here.
     value: float | None
     basis: str
 

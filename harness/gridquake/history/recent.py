@@ -1,9 +1,9 @@
-"""Keeps what is remembered of a log's jobs from growing with the log."""
+"""Forgets a log's oldest jobs, so that memory does not grow with the length of the log."""
 
 from itertools import islice
 from typing import Any
 
-# More than a large site has under way at once, and few enough to stay within a couple of hundred megabytes.
+# This is more jobs than a large site has active at once, and they fit in about 200 MB.
 REMEMBERED = 60_000
 
 

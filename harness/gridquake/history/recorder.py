@@ -1,4 +1,4 @@
-"""Stamps events as they are observed, and hands them on in order."""
+"""Gives each observed event its times, and passes the events on in order."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,9 @@ from gridquake.history.events import Aspect, Event, Watching
 
 
 class Recorder:
-    """An event's `latest` is the moment that it is recorded: it cannot have happened any later.
+    """Records events. An event's `latest` is the moment of recording, because the event cannot be later than that.
 
-    That keeps a history in order as it is written, however late a source reports.
+    The history is therefore in order as it is written, even if a source reports late.
     """
 
     def __init__(self, clock: Callable[[], float], sink: Callable[[Event], None]) -> None:
@@ -17,7 +17,7 @@ class Recorder:
         self._zero = clock()
 
     def now(self) -> float:
-        """To the microsecond. `round` with a number of places takes five times as long."""
+        """Returns the time, rounded to microseconds. `round(time, 6)` would take five times as long."""
         return round((self._clock() - self._zero) * 1e6) / 1e6
 
     def record(self, source: str, event: Event, earliest: float | None = None) -> None:

@@ -16,7 +16,7 @@ MASK = "***"
 _PASSWORD = r"pass(?:word|wd|phrase) | (?:storage|jobcomp|[_-])pass(?![a-z])"
 _KEY = r"(?:api|access|private|transfer|secret)[_-]?key"
 _IS = r"""\w{0,40} \\?["']? [ \t]{0,40} (?:=|:(?!:)) [ \t]{0,40}"""
-# A process's command line has NULs between its words, and Python prints a list of them.
+# The words of a command line are separated by spaces, by NULs, or as in a list that Python prints.
 _AND_THEN = r"""(?: [ \t\0]{1,40} | ["'],\ ? (?=["']) )"""
 _QUOTED = r"""\\" ([^"\\\n]+) | " ((?:[^"\\\n]|\\.)+) | ' ([^'\n]+)"""
 _WORD = r"""((?:\\\ |[^\s\0"'\\,;&])+)"""
@@ -30,15 +30,15 @@ def _after(name: str, unquoted: str) -> str:
         | (?<![\w-]) --?[\w-]{{0,40}}? (?:{name}) {_AND_THEN} (?!-) (?:{_QUOTED}|{_WORD})"""
 
 
-# A pattern is slow, so it is tried only on text that holds its clue. The one group that matches is the secret.
-# Parts are bounded, so that no line takes long.
+# Each key is a clue. Patterns are slow, so a pattern is tried only on text that contains its clue. The group that
+# matches is the secret. Repeats are bounded, so that no line takes long.
 _FORMS = {
-    # An HTCondor claim id, after its public part, and what its daemons hand to their children.
+    # The private part of an HTCondor claim id, and the session key that HTCondor's daemons give their children.
     "#": r"""(?:>|&gt;)\#\d+\#\d+\# ((?:\[[^\]\n]*\]?)? [^\s)"'<]*)""",
     "sessionkey:": r"""SessionKey: ([^\s\[]* (?:\[[^\]\n]*\]?)? [^\s"']*)""",
     # An Arvados token.
     "-gj3su-": r"\bv2/\w{5}-gj3su-\w{15}/ (\w+)",
-    # A credential, as Slurm and Grid Engine use.
+    # A MUNGE credential, which Slurm and Grid Engine use.
     "munge:": r"\bMUNGE: ([\w+/=]{16,})",
     # A JSON web token, as HTCondor and Slurm use.
     "eyj": r"(?<![\w-]) (eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)",
@@ -54,21 +54,24 @@ _FORMS = {
     "key": _after(_KEY, _WORD),
 }
 _SECRET_SETTING = re.compile(rf"(?:{_PASSWORD}|(?<!by)pass|pwd|{_KEY}|token|secret|jwt)$", re.VERBOSE | re.IGNORECASE)
-# `USE_TOKEN: true` names no token.
+# These values are not secrets. For example, `USE_TOKEN: true` contains no token.
 _SWITCHES = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "(null)", MASK}
-# A shorter value is masked only as a whole word, because it is a part of many harmless ones.
+# A shorter secret is masked only as a whole word, because it is also a part of many harmless words.
 _DISTINCTIVE_LENGTH = 6
 # The form of gridquake's own names and states, such as `agent-1` and `running`.
 _OWN_WORD = re.compile(r"[a-z_-]*(?:-\d+)?|\d+")
 # The fields of events and results that hold text from outside.
 _PROSE = {"text", "reason", "message", "quote", "version", "case"}
 
-# For each secret value, as a clue, the pattern that finds it. The mapping is replaced whole, as threads read it.
+# Maps each clue to its pattern. A learnt secret is its own clue. Threads read this, so replace it, never change it.
 _patterns = _FORMS
 
 
 def learn_secrets(settings: Mapping[str, str]) -> None:
-    """From now on, `mask` hides the values of the secret settings among these, and the secrets inside the others."""
+    """Remembers the secrets in these settings, so that `mask` hides them from now on.
+
+    A secret is the value of a secret setting, or text in a known secret form inside any other setting.
+    """
     global _patterns
     for name, value in settings.items():
         found = [value] if _SECRET_SETTING.search(name) else [value[a:b] for a, b in _spans(value, _FORMS)]
@@ -88,12 +91,12 @@ def masked_settings(settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def may_hold_secrets(text: str) -> bool:
-    """A quick test that is never wrong when it says no."""
+    """Quickly tests for secrets. If the result is False, the text certainly has no secret."""
     return any(map(text.lower().__contains__, _patterns))
 
 
 def mask(text: str) -> str:
-    # All secrets are found before any is replaced, because one may overlap another or be the clue to it.
+    # Find all secrets before replacing any, because a secret may overlap another secret or be its clue.
     pieces, done = [], 0
     for start, end in sorted(_spans(text, _patterns)):
         if start >= done:
@@ -102,15 +105,16 @@ def mask(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-# For names and messages, which reports repeat many times.
+# A cached `mask` for names and messages, which reports repeat many times.
 mask_short = lru_cache(4096)(mask)
 
 
 def without_secrets(value: Any, *, is_prose: bool = False) -> Any:
     """Masks every text in a value that JSON can hold.
 
-    A password may be a word that gridquake uses too, such as `master` or `running`. A field that is only that word
-    is left, unless it holds text from outside: masking it would damage the record, and give the password away.
+    A password may be a word that gridquake uses too, such as `master` or `running`. A field that is only that word is
+    not masked, unless the field holds text from outside. Masking such a field would damage the record and reveal the
+    password.
     """
     if isinstance(value, str):
         return mask_short(value) if is_prose or not _OWN_WORD.fullmatch(value) else value
@@ -120,7 +124,7 @@ def without_secrets(value: Any, *, is_prose: bool = False) -> Any:
 
 
 def _spellings(secret: str) -> set[str]:
-    """The ways in which programs print a value: in JSON, in Python, in a URL, in a shell, and on one line."""
+    """Returns the ways in which programs print a value: in JSON, Python, a URL or a shell, and on one line."""
     escaped = json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1], repr(secret)[1:-1]
     in_url = quote(secret, safe="", errors="replace")
     return {secret, *escaped, in_url, secret.replace("'", "'\"'\"'"), " ".join(secret.split())}
