@@ -1,1 +1,1 @@
-"""Where a cluster's hosts live, and how they are watched and broken."""
+"""The runtimes, which provide a cluster's hosts, watch the hosts, and inject faults into them."""

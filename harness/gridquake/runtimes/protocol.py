@@ -1,4 +1,4 @@
-"""What a runtime is handed, and what it must do."""
+"""The interface that every runtime implements, and the data that a runtime receives."""
 
 import asyncio
 import shlex
@@ -21,12 +21,12 @@ from gridquake.scenario.topology import Topology
 ADMIN = "root"
 
 Progress = Callable[[str], None]
-# What `sim` runs as a host's first process.
+# The program that `sim` runs as a host's first process.
 Boot = Callable[[Any], Coroutine[Any, Any, int]]
 
 
 class HarnessError(Exception):
-    """The harness or the test machine failed. It says nothing about the scheduler."""
+    """The harness or the test machine failed. This error says nothing about the scheduler."""
 
 
 class Unavailable(HarnessError):
@@ -34,23 +34,23 @@ class Unavailable(HarnessError):
 
 
 class CannotMake(HarnessError):
-    """It turns out that this fault cannot be made on this cluster."""
+    """This fault cannot be injected on this cluster, which became clear only during the run."""
 
 
 @dataclass(frozen=True)
 class ImageChanges:
-    """What a folder changes in the image of the one that it extends."""
+    """How a scheduler's folder changes the image of the folder that it extends."""
 
-    # An image to build on, or a folder with the Dockerfile of one.
+    # An image to build on, or a folder with a Dockerfile for that image.
     base: str | Path | None = None
     packages: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class OlderBuild:
-    """What each host runs until it is upgraded."""
+    """The build that each host runs until the host is upgraded."""
 
-    # None for the image under test.
+    # None means the image under test.
     image: str | None
     environment: dict[str, str]
 
@@ -60,18 +60,18 @@ class Deployment:
     topology: Topology
     # For each host: its daemons, each with a pattern that finds it among command lines.
     daemons: dict[str, dict[str, str]]
-    # For each host: what is set in its environment.
+    # For each host: its environment variables.
     environments: dict[str, dict[str, str]]
     image: ImageChanges = field(default_factory=ImageChanges)
     site: Site | None = None
     log_paths: list[str] = field(default_factory=list)
-    # The primitives that the test is known to use. Some change how the hosts are set up.
+    # The primitives that the test is known to use. Some primitives change how the hosts are set up.
     primitives: frozenset[Primitive] = frozenset()
     spool: str | None = None
     older: OlderBuild | None = None
     boot: Boot | None = None
     seed: int = 0
-    # In `sim`: messages between hosts come late, twice and out of order.
+    # In `sim`: whether messages between hosts can arrive late, twice or out of order.
     rough_network: bool = False
     under_load: bool = False
     # In `local`: for each role, the shell command that starts a host.
@@ -96,7 +96,7 @@ class Fault:
         return bool(self.peers) and len({*self.hosts, *self.peers}) > 1
 
     def strikes(self, caller: str, called: str) -> bool:
-        """Whether it strikes the connections that one host opens to another."""
+        """Returns whether the fault affects the connections that `caller` opens to `called`."""
         hosts, peers = self._sides
         back = not self.how.one_way and called in hosts and caller in peers
         return caller != called and (back or (caller in hosts and called in peers))
@@ -119,11 +119,11 @@ class Output(NamedTuple):
 
 
 class DaemonStart(NamedTuple):
-    """How a daemon has fared while its cluster starts."""
+    """What has happened to a daemon while its cluster starts."""
 
     daemon: str
     host: str
-    # Only those that were seen. A process that lives for a millisecond or two is often missed.
+    # The number of exits that were seen. A process that lives for only a millisecond or two is often missed.
     exits: int
     is_running: bool
 
@@ -134,40 +134,40 @@ class Call:
 
     host: str
     script: str
-    # Its environment.
+    # The script's environment variables.
     values: Mapping[str, str] = field(default_factory=dict)
-    # None for whoever commands run as by default.
+    # None means the default user.
     user: str | None = None
     arguments: Sequence[str] = ()
-    # Whether it is run over and over, as the default user, and leaves nothing running.
+    # Whether the script runs repeatedly, as the default user, and leaves no process running.
     polls: bool = False
 
     def command_line(self, values: Mapping[str, str]) -> str:
-        """Its own values come after these."""
+        """Returns the shell command for this call. The call's own `values` override the given values."""
         assignments = [f"{name}={shlex.quote(value)}" for name, value in {**values, **self.values}.items()]
         return " ".join([*assignments, shlex.join(["sh", "-c", self.script, "sh", *self.arguments])])
 
 
 class Runtime(ABC):
-    """One cluster."""
+    """One cluster. Each subclass provides the hosts in its own way."""
 
     max_hosts: ClassVar[int]
-    # Whether it takes more than that, of a scheduler that says how to pack them.
+    # Whether the runtime can exceed `max_hosts` by packing agents, if the scheduler supports packs.
     can_pack: ClassVar[bool] = False
-    # Whether what runs on a host can harm nothing outside the cluster.
+    # Whether the hosts are isolated, so that their programs cannot harm anything outside the cluster.
     is_confined: ClassVar[bool] = True
-    # Whether time passes by itself, and commands can be run on hosts.
+    # Whether the runtime uses real time and can run commands on its hosts.
     is_real: ClassVar[bool] = True
-    # Whether it pays to make and remove clusters while another is under test.
+    # Whether clusters are so slow to start and remove that this should overlap with another cluster's test.
     is_slow_to_make: ClassVar[bool] = False
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         self.deployment = deployment
         self.site = deployment.site
         self.shared = bool(self.site and self.site.is_shared)
-        # Where other people can reach the daemons' ports: what a caller must know.
+        # The secret that a caller must know, if other people can reach the daemons' ports.
         self.secret = ""
-        # Once it has started: each host's image, by name and digest.
+        # Each host's image, by name and digest. This is filled in when the cluster has started.
         self.images: dict[str, str] = {}
 
     @staticmethod
@@ -184,25 +184,25 @@ class Runtime(ABC):
 
     @staticmethod  # noqa: B027
     def check_available() -> None:
-        """Raises Unavailable."""
+        """Raises Unavailable if this machine lacks something that the runtime needs."""
 
     @staticmethod  # noqa: B027
     def check_topology(topology: Topology) -> None:
-        """Raises InputError for one that it must not start."""
+        """Raises InputError if the runtime must not start this topology."""
 
     @staticmethod
     def may_start_early(topology: Topology) -> bool:
-        """Only if `is_current` would notice every change that came in between."""
+        """Returns whether a cluster may start before its run. `is_current` must then notice every later change."""
         return False
 
     @abstractmethod
     async def start(self) -> None: ...
 
     async def check_hosts(self) -> None:  # noqa: B027
-        """While the cluster is not yet ready: raises HarnessError if it now never can be."""
+        """Raises HarnessError if a cluster that is still starting can never become ready."""
 
     async def daemon_starts(self) -> list[DaemonStart]:
-        """While the cluster is not yet ready. The counting begins at the first call."""
+        """Returns each daemon's state while the cluster starts. Exits are counted from the first call."""
         return []
 
     async def copy_logs(self, host: str, into: Path) -> None:  # noqa: B027
@@ -210,25 +210,25 @@ class Runtime(ABC):
 
     @abstractmethod
     async def watch(self, recorder: Recorder, tick_s: float) -> None:
-        """Records what it sees until it is cancelled, and vouches for that at each tick."""
+        """Records events until the task is cancelled. At each tick, it also records that it was watching."""
 
     async def is_current(self) -> bool:
-        """Of one that was started early: whether it is what a start would make now."""
+        """Returns whether a cluster that started early is the same as a cluster that would start now."""
         return False
 
     async def watch_closely(self, closely: bool) -> None:  # noqa: B027
-        """While a step waits for its moment."""
+        """Switches more frequent looks on or off. They are on while a step waits for its moment."""
 
     async def keep(self) -> str | None:
-        """Makes the cluster outlive the run, if it can, and returns its name."""
+        """Keeps the cluster after the run and returns its name. Returns None if the runtime cannot keep clusters."""
         return None
 
     @abstractmethod
     async def stop(self, logs: Path | None) -> None:
-        """Saves the hosts' logs and ends them, even after a failed start."""
+        """Saves the hosts' logs and stops the hosts. This must work even after a failed start."""
 
     async def remove(self) -> None:  # noqa: B027
-        """After `stop`, even one that failed: the slow rest, which the next run need not wait for."""
+        """Does the slow part of the clean-up, after `stop` has ended or failed. The next run need not wait for this."""
 
     @abstractmethod
     def ip(self, host: str) -> str: ...
@@ -245,18 +245,18 @@ class Runtime(ABC):
 
     @abstractmethod
     async def confirm(self, fault: Fault) -> bool:
-        """Whether the fault's effect is there to be seen. That daemons have died is for the history to show."""
+        """Returns whether the fault's effect can be seen. The exits of daemons are confirmed from the history."""
 
     async def was_met(self, fault: Fault) -> bool:
-        """Just before a fault is healed: whether a daemon has met it. Only those in `UNMET` can be missed."""
+        """Returns whether a daemon has met the fault, just before healing. Only primitives in `UNMET` can be missed."""
         return True
 
     @abstractmethod
     async def heal(self, fault: Fault) -> None: ...
 
     def endpoint(self, host: str, port: int) -> str:
-        """Where the harness reaches a host's port. No network fault touches this way in."""
-        raise HarnessError("this runtime opens no way to a host's ports")
+        """Returns the address at which the harness reaches a host's port. No network fault affects this address."""
+        raise HarnessError("this runtime cannot reach a host's ports")
 
     async def execute(self, call: Call) -> Output:
         raise HarnessError("this runtime's hosts have no shell")
@@ -273,4 +273,4 @@ class Runtime(ABC):
         """Starts a host again if it has stopped."""
 
     async def owe(self, key: str, undo: Call | None) -> None:  # noqa: B027
-        """Sets or drops what must be done when the run ends, however it ends. A throwaway cluster owes nothing."""
+        """Sets or removes a command that must run however the run ends. A disposable cluster needs no such command."""

@@ -1,4 +1,4 @@
-"""Runtimes by name. Each is imported only when asked for: Docker's libraries are slow to load."""
+"""Finds runtimes by name. A runtime is imported only when needed, because Docker's libraries are slow to load."""
 
 from gridquake.history.errors import InputError, unknown
 from gridquake.runtimes.protocol import Runtime

@@ -1,4 +1,4 @@
-"""What the real runtimes' observers share: recording a tracker's events, and noticing stalls."""
+"""Code that the real runtimes' observers share. It records a tracker's events and detects stalls."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -16,7 +16,7 @@ _SOURCES: dict[type, str] = {events.Witnessed: "witness", events.MachineStalled:
 
 
 def record_report(recorder: Recorder, host: str, reported: Iterable[dict[str, Any]], offset: float) -> None:
-    """The offset, from the host's clock to the history's, must never put an event too late."""
+    """Records a host's events. `offset` converts the host's clock, and must never put an event too late."""
     for fields in reported:
         if "attempt" in fields:
             fields["attempt"] = f"{host}/{fields['attempt']}"
@@ -25,7 +25,7 @@ def record_report(recorder: Recorder, host: str, reported: Iterable[dict[str, An
 
 
 async def pulse(recorder: Recorder) -> None:
-    """Sleeps for a moment, as a check that the harness itself keeps moving."""
+    """Sleeps for a moment, and records a stall if the harness wakes up late."""
     await control_probe(recorder, lambda: asyncio.sleep(_PULSE_S), _PULSE_S, STALL_S)
 
 

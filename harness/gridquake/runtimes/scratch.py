@@ -1,4 +1,7 @@
-"""Private folders for live runs. A run holds its folder's lock, which its death frees, so the dead can be told."""
+"""Private folders for live runs.
+
+A run holds its folder's lock until the run ends or dies. A folder whose lock is free belongs to a dead run.
+"""
 
 import os
 import re
@@ -28,7 +31,7 @@ def home() -> Path:
 
 
 def token() -> str:
-    """Tells this home from another at the same path, on a machine of the same name."""
+    """Returns a random token that tells this home from one at the same path on another machine of the same name."""
     with suppress(FileExistsError):
         (home() / "token").symlink_to(secrets.token_hex(8))
     return str((home() / "token").readlink())
@@ -43,15 +46,15 @@ def names() -> set[str]:
 
 
 def kept() -> list[str]:
-    """The oldest first."""
+    """Returns the names of the kept clusters, oldest first."""
     return [mark.parent.name for mark in sorted(home().glob(f"*/{KEPT}"), key=lambda mark: mark.stat().st_mtime)]
 
 
 @contextmanager
 def live_folder(name: str) -> Iterator[Path]:
-    """Raises filelock's Timeout if another has it."""
+    """Locks and provides a run's folder. Raises filelock's Timeout if another run holds the lock."""
     folder, lock = home() / name, home() / f"{name}.lock"
-    # Any thread may end it. One that is sweeping may have seen a new run's lock just before the run took it.
+    # Any thread may release the lock. A new run waits, because a clean-up may hold the new lock for a moment.
     with FileLock(lock, timeout=0 if folder.exists() else 5, thread_local=False):
         folder.mkdir(exist_ok=True)
         try:
@@ -63,7 +66,7 @@ def live_folder(name: str) -> Iterator[Path]:
 
 
 def of_the_dead(among: set[str]) -> Iterator[Path]:
-    """Each folder is held until the next is asked for, and is then removed."""
+    """Yields the folders of dead runs. Each folder stays locked until the next is requested, and is then removed."""
     for name in sorted(among):
         with suppress(Timeout), live_folder(name) as folder:
             yield folder

@@ -1,4 +1,4 @@
-"""A long-lived `sh` on a host. Scripts go in on stdin, so no login shell ever parses them."""
+"""A long-lived `sh` on a host. Scripts are sent on stdin, so no login shell ever parses them."""
 
 import asyncio
 import os
@@ -25,7 +25,7 @@ class Way(NamedTuple):
 
 
 class ShellEnded(HarnessError):
-    """Not an OSError: a lost connection says nothing of the scheduler."""
+    """The shell has ended. This is not an OSError, because a lost connection says nothing about the scheduler."""
 
 
 class Shell:
@@ -40,7 +40,7 @@ class Shell:
     async def open(cls, way: Way) -> "Shell":
         argv = way.argv
         try:
-            # In a session of its own, so that Ctrl-C leaves it there for us to clean up with.
+            # Use a new session, so that the shell survives Ctrl-C and we can use it to clean up.
             process = await asyncio.create_subprocess_exec(
                 *argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=_MAX_OUTPUT_BYTES, start_new_session=True
             )
@@ -49,7 +49,7 @@ class Shell:
         shell = cls(process, way.where)
         try:
             async with asyncio.timeout(_OPEN_TIMEOUT_S):
-                # This also swallows whatever the login prints.
+                # This also discards whatever the login prints.
                 opened = await shell.ask(f"eval {shlex.quote(way.prelude)}")
             if opened.status:
                 raise HarnessError(f"`prelude` failed on {shell._where}: {opened.stderr.strip()}")
@@ -80,14 +80,14 @@ class Shell:
         return line.decode(errors="replace").strip()
 
     async def finish(self) -> Output:
-        """Hangs up, and waits for it to end."""
+        """Closes the shell's input, and waits for the shell to end."""
         self._stdin.close()
         stdout, stderr = await self._process.communicate()
         return Output(await self._process.wait(), stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
     async def kill(self) -> None:
         self._stdin.close()
-        # Its whole session: on this machine, a hung command would otherwise keep the pipes open.
+        # Kill the whole group. On this machine, a hung command would otherwise keep the pipes open.
         with suppress(ProcessLookupError):
             if self._process.returncode is None:
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -95,12 +95,12 @@ class Shell:
 
 
 class Shells:
-    """Opens as many as are needed at once, and keeps them for the next scripts."""
+    """A pool of shells. It opens as many shells as are needed at once, and reuses them for later scripts."""
 
     def __init__(self, way_to: Callable[[str], Way]) -> None:
         self._way_to = way_to
         self._idle: dict[str, list[Shell]] = {}
-        # sshd turns away a client that has many logins under way.
+        # sshd refuses a client that has many logins in progress.
         self._opening = asyncio.Semaphore(4)
 
     async def open(self, host: str) -> Shell:

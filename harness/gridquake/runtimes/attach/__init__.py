@@ -1,1 +1,1 @@
-"""A cluster that is already running, reached locally or over ssh. We are guests on it."""
+"""The `attach` runtime, which tests a running cluster as a guest, either locally or over ssh."""

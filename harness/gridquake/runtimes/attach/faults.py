@@ -1,4 +1,4 @@
-"""The faults that can be made on a real host, as scripts. Each changes only that host."""
+"""The scripts that inject faults on a real host. Each script changes only the host that it runs on."""
 
 from gridquake.runtimes.protocol import ADMIN, Call
 
@@ -24,7 +24,7 @@ table ip $TABLE {
 END
 timeout 0.2 bash -c ": </dev/tcp/${ips%%,*}/9" || true
 """
-# Adding it first makes this succeed whether or not the fault got as far as its table.
+# Add the table first, so that the delete succeeds even if the fault never created its table.
 _UNDROP = 'nft add table ip "$TABLE" && nft delete table ip "$TABLE"'
 
 

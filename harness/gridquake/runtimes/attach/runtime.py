@@ -1,4 +1,4 @@
-"""A run as a guest: one folder, a few shells, and a guard on each host that we change."""
+"""Runs a test on a site. The run uses one folder, a few shells, and a guard on each host that it changes."""
 
 import asyncio
 import secrets
@@ -23,11 +23,11 @@ from gridquake.scenario.catalogue import WITNESS_SCRIPT, Payload
 from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.site import SUBMIT_HOST, Site
 
-# A shared file system is spared the containers' four writes a second.
+# Witnesses write less often than in containers (four times a second), to spare the shared file system.
 _BEAT_S = 1
-# The run is stopped at its wall time, well before a guard would undo anything behind its back.
+# A guard waits this long after the wall time, so it never undoes anything while the run is still going.
 _GUARD_MARGIN_S = 60
-_SLOW_WAY_IN_S = 0.5
+_SLOW_CONNECTION_S = 0.5
 _INSTALL = 'mkdir -m 700 "$1" && cd "$1" && mkdir told && echo 0 >now && printf %s "$2" >witness.sh'
 
 
@@ -62,13 +62,13 @@ class AttachRuntime(Runtime):
 
     async def start(self) -> None:
         self._ends_at = asyncio.get_running_loop().time() + self._wall_s
-        self._values["OWNER"] = (await self._shells.must("", "id -un", "find out who we are")).strip()
+        self._values["OWNER"] = (await self._shells.must("", "id -un", "find the user's name")).strip()
         await self.owe("remove the run's folder", Call(SUBMIT_HOST, 'rm -rf "$RUN_FOLDER"'))
         install = Call(SUBMIT_HOST, _INSTALL, arguments=[self._folder, WITNESS_SCRIPT.read_text(encoding="utf-8")])
         await self._must(install, "make a folder in `shared_folder`")
-        self._hosts = {host.name: host for host in await asyncio.gather(*map(self._get_to_know, self._hostnames))}
+        self._hosts = {host.name: host for host in await asyncio.gather(*map(self._inspect_host, self._hostnames))}
 
-    async def _get_to_know(self, host: str) -> WatchedHost:
+    async def _inspect_host(self, host: str) -> WatchedHost:
         hostname = self._hostnames[host]
         if hostname and (found := (await self._shells.ask("", f"getent ahostsv4 {shlex.quote(hostname)}")).stdout):
             self._ips[host] = found.split()[0]
@@ -88,8 +88,8 @@ class AttachRuntime(Runtime):
                 raise HarnessError(f"the run has used up the site's wall_time of {self._wall_s} s")
             await self._watcher.look()
 
-        # A slow way in would otherwise count against the scheduler's answers.
-        echo = partial(control_probe, recorder, partial(self._shells.ask, "", ":"), 0, _SLOW_WAY_IN_S)
+        # Measure the connection to the site. A slow connection must not count as a slow scheduler.
+        echo = partial(control_probe, recorder, partial(self._shells.ask, "", ":"), 0, _SLOW_CONNECTION_S)
         loops = [
             _repeat(look, self._site.poll_every.seconds),
             _repeat(echo, 0.25),
@@ -105,7 +105,7 @@ class AttachRuntime(Runtime):
 
     async def stop(self, logs: Path | None) -> None:
         await self._shells.close()
-        # The login host's guard came first and goes last: its commands may need the others' faults gone.
+        # Release the login host's guard last, because its commands may need the other hosts' faults to be gone.
         failures = [await guard.release() for guard in reversed(self._guards.values())]
         if any(failures):
             raise HarnessError("; ".join(filter(None, failures)))
@@ -159,7 +159,7 @@ class AttachRuntime(Runtime):
         return f"{self._tag.replace('-', '_')}_{fault.id}"
 
     async def _kill(self, fault: Fault, host: str) -> None:
-        # A process id from an older look may be another's by now.
+        # Look again first, because a process id from an earlier look may now belong to another process.
         await self._watcher.look()
         daemons = self._hosts[host].tracker.daemons
         victims = {name: its.process for name, its in daemons.items() if its.process and fault.daemon in (None, name)}
@@ -180,7 +180,7 @@ class AttachRuntime(Runtime):
 
     def _render(self, call: Call) -> str:
         command = call.command_line(self._values)
-        # Even a command that hangs, and whose connection we give up, ends with the run.
+        # `timeout` ends a hung command at the wall time, even if we have closed its connection.
         sudo = self._site.sudo if call.user == ADMIN else ""
         return f'{sudo} timeout --foreground {self._wall_s} env PATH="$PATH:/usr/sbin:/sbin" {command}'
 

@@ -1,4 +1,4 @@
-"""A host's processes at one moment, read with nothing but `grep`."""
+"""A snapshot of a host's processes. Reading the snapshot needs only `grep`."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ _LINE = re.compile(r"^/proc/([0-9]+)/(stat|cmdline):(.*)", re.MULTILINE)
 
 
 def script_for(tracker: Tracker) -> str:
-    """Reads every process only while a daemon has to be found."""
+    """Returns the script that takes a snapshot. The script reads all processes only while a daemon is missing."""
     daemons = [daemon.process for daemon in tracker.daemons.values()]
     pids = [*tracker.attempts, *(process.pid for process in daemons if process)]
     files = [f"/proc/{pid}/stat" for pid in pids] if all(daemons) else ["/proc/[0-9]*/stat", "/proc/[0-9]*/cmdline"]

@@ -1,4 +1,4 @@
-"""Reads the witnesses' records from the shared folder and, where it may, looks at the hosts' processes."""
+"""Reads the witnesses' records from the shared folder. If the site allows, it also watches the hosts' processes."""
 
 import asyncio
 import shlex
@@ -24,13 +24,13 @@ done"""
 @dataclass
 class WatchedHost:
     name: str
-    # What its witnesses call it.
+    # The name that the host's witnesses use for the host.
     kernel_name: str
     tracker: Tracker
-    # What to call it to get a shell there; None if there is no way in.
+    # The name that opens a shell on the host. This is None if the host cannot be reached.
     reached_as: str | None = None
     lines_read: int = 0
-    # From its uptime to the history's clock. Only ever a lower bound, so no skew can put an event too late.
+    # Converts the host's uptime to the history's clock. This is a lower bound, so skew never puts an event too late.
     offset: float = -inf
     skew: tuple[float, float] = (-inf, inf)
 
@@ -45,7 +45,7 @@ class Watcher:
         self._shells = shells
         self._folder = folder
         self._hosts = hosts
-        # Where one machine has several roles, the last one, its agent's, has the jobs.
+        # If one machine has several roles, the jobs belong to the last role, which is the agent.
         self._writers = {host.kernel_name: host for host in hosts}
         self._watches = tuple(aspect for aspect in sees if aspect != "witnesses")
         self._recorder = recorder
@@ -63,7 +63,7 @@ class Watcher:
                 record_report(recorder, host.name, its_changes, host.offset)
             recorder.vouch("witness", ("witnesses",), 0, read_at)
             if self._watches:
-                # A process that has only just been heard of has not been looked at yet.
+                # The process of a job that has just started has not been looked at yet.
                 recorder.vouch("watcher", self._watches, 0, self._previous_round if newcomers else began)
             self._previous_round = began
 
@@ -74,7 +74,7 @@ class Watcher:
         return host.tracker.look(snapshot, snapshot.uptime)
 
     async def _read_logs(self, now: float) -> bool:
-        """Returns whether a job has started."""
+        """Records the witnesses' new lines, and returns whether a job has started."""
         cases = "".join(f"{shlex.quote(name)}.host) read={host.lines_read} ;; " for name, host in self._writers.items())
         script = _READ.format(folder=self._folder, now=f"{now:.3f}", cases=cases)
         printed, started = await self._shells.must("", script, "read the witnesses' records"), False

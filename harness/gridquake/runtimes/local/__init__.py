@@ -1,1 +1,1 @@
-"""Hosts as plain processes on this machine, with no Docker and no root."""
+"""The `local` runtime, which runs hosts as plain processes on this machine. It needs neither Docker nor root."""

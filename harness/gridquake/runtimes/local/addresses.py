@@ -1,4 +1,4 @@
-"""One run's own corner of the loopback network, so that daemons can keep their usual ports."""
+"""Gives each run its own loopback addresses, so that daemons can keep their usual ports."""
 
 import secrets
 import socket
@@ -11,18 +11,18 @@ _CLAIM_PORT = 8473
 
 
 class Addresses:
-    """Host H is 127.RUN.0.H. The proxy of a link from host S to it is 127.RUN.S.H."""
+    """The addresses of one run. Host H is 127.RUN.0.H, and the proxy from host S to host H is 127.RUN.S.H."""
 
     def __init__(self, topology: Topology) -> None:
         self._numbers = {host: number for number, host in enumerate(topology.hosts, 1)}
-        # Bound for as long as the run lives, to keep the others off its addresses.
+        # This socket stays bound during the run, so that other runs do not choose the same addresses.
         self._claim = socket.socket()
         for self._run in secrets.SystemRandom().sample(range(1, 255), 254):
             with suppress(OSError):
                 self._claim.bind((self.spare, _CLAIM_PORT))
                 return
         self._claim.close()
-        raise HarnessError("no loopback address could be had for the hosts")
+        raise HarnessError("no free loopback address was found for the hosts")
 
     @property
     def spare(self) -> str:

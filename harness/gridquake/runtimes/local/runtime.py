@@ -1,4 +1,7 @@
-"""A cluster of process trees. Each host's sidecar is its ancestor, and ends it when the harness hangs up or dies."""
+"""A cluster in which each host is a tree of processes under a sidecar.
+
+The sidecar ends the host's processes when the harness disconnects or dies.
+"""
 
 import asyncio
 import os
@@ -76,7 +79,7 @@ class LocalRuntime(WatchedRuntime):
         ours, its = socket.socketpair()
         with its:
             argv = [sys.executable, "-P", "-m", "gridquake.runtimes.sidecar", str(self._folder)]
-            # In a session of its own, so that Ctrl-C leaves the ending to us.
+            # Use a new session, so that Ctrl-C does not reach the sidecar and we can end it in good order.
             process = subprocess.Popen(
                 argv, stdin=its.fileno(), stdout=its.fileno(), stderr=subprocess.PIPE, start_new_session=True
             )
@@ -133,7 +136,7 @@ class LocalRuntime(WatchedRuntime):
         return {self._links: [(self._addresses.of(to, source), port) for source, to, port in routes]}
 
     def _way_to(self, host: str) -> Way:
-        # Not as arguments, which every user of the machine can read.
+        # Do not pass the variables as arguments, because every user of the machine can read arguments.
         exports = (f"{name}={value}" for name, value in self._environment(host).items() if name.isidentifier())
         return Way(host, ("sh",), f"{shlex.join(['cd', str(self._home(host))])} && {shlex.join(['export', *exports])}")
 
@@ -158,7 +161,7 @@ class LocalRuntime(WatchedRuntime):
         }
 
     def _home(self, host: str) -> Path:
-        """A backup shares its master's."""
+        """Returns a host's working folder. A backup shares its master's folder."""
         is_backup = "backup" in self._topology.hosts[host].roles
         return Path(str(self._folder), "hosts", self._topology.with_role("master")[0] if is_backup else host)
 
@@ -179,4 +182,4 @@ def _hang_up(sidecar: "subprocess.Popen[bytes]", channel: Channel) -> None:
     try:
         sidecar.wait(_END_TIMEOUT_S)
     except subprocess.TimeoutExpired:
-        raise HarnessError(f"the processes under {sidecar.pid} would not end") from None
+        raise HarnessError(f"the processes under {sidecar.pid} did not end") from None

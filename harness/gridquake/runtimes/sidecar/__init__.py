@@ -1,1 +1,1 @@
-"""The program inside each sidecar container. It stands alone: its image holds nothing else of ours."""
+"""The program inside each sidecar container. It imports no other gridquake code, because its image has none."""

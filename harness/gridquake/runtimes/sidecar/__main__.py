@@ -23,7 +23,7 @@ _staying = threading.Event()
 
 
 def send(message: dict[str, Any]) -> None:
-    # The reader will find that the harness has gone.
+    # If the harness has gone, the loop that reads requests will notice.
     with _writing, suppress(BrokenPipeError):
         print(json.dumps(message), flush=True)
 
@@ -74,7 +74,7 @@ def serve(family: Family | None) -> None:
     if family:
         requests |= {"start": family.start, "status": family.status}
     else:
-        # Now, and not when the first fault is due.
+        # Load the library now, so that the first fault is not delayed.
         packets.library()
     for line in sys.stdin:
         request = json.loads(line)
@@ -88,14 +88,14 @@ def main(arguments: list[str]) -> None:
     family = None if arguments == ["--is-a-container"] else Family()
 
     def end(status: int) -> None:
-        """Without a harness the host has no purpose."""
+        """Ends the sidecar and its host, which has no purpose without the harness."""
         if family:
             family.kill_all()
         if family and not status:
-            # The other hosts may still be writing in it. The last to end removes what is left.
+            # Other hosts may still be writing in the folder. The last host to end removes what is left.
             shutil.rmtree(arguments[0], ignore_errors=True)
         elif not (family or status or _staying.is_set()):
-            # Ending our container's init ends all that shares its namespace.
+            # When our container's init ends, every process in its namespace ends too.
             os.kill(1, signal.SIGTERM)
         os._exit(status)
 
@@ -103,7 +103,7 @@ def main(arguments: list[str]) -> None:
         traceback.print_exception(failure.exc_value, limit=0 if failure.exc_type is OSError else None)
         end(1)
 
-    # A watcher that has stopped watching must not look like a quiet host.
+    # End the sidecar if any thread fails. A dead watcher must not look like a quiet host.
     threading.excepthook = die
     signal.signal(signal.SIGTERM, lambda *_: end(1))
     try:

@@ -8,14 +8,14 @@ from contextlib import suppress
 from . import processes
 from .tracker import Daemon
 
-# With fewer, a job that inherits the limit could not keep its record.
+# With fewer descriptors, a job that inherits the limit could not write its record.
 _LEAST_DESCRIPTORS = 16
 
 
 class Daemons:
     def __init__(self, known: Callable[[], dict[str, Daemon]]) -> None:
         self._known = known
-        # For each fault and process, the limits before it and under it.
+        # For each fault and process: the original limits, and the lowered limit.
         self._limits: dict[int, dict[int, tuple[tuple[int, int], int]]] = {}
 
     def pids(self, daemon: str | None) -> list[int]:
@@ -31,7 +31,10 @@ class Daemons:
         return bool(found) and all(process and process.stopped for process in found)
 
     def limit(self, fault: int, daemon: str | None, spare: int) -> bool:
-        """Returns whether we may. That takes a capability that we do without, unless the daemon runs as root."""
+        """Lowers the daemons' descriptor limit, and returns whether that was permitted.
+
+        The sidecar lacks the capability to change the limit of a daemon that does not run as root.
+        """
         self._limits[fault] = {}
         for pid in self.pids(daemon):
             try:
@@ -48,7 +51,7 @@ class Daemons:
         with suppress(ProcessLookupError):
             is_lower = any(most < before[0] for _, (before, most) in limits)
             return is_lower and all(resource.prlimit(pid, resource.RLIMIT_NOFILE)[0] <= it[1] for pid, it in limits)
-        # It has already died of it.
+        # A daemon has already died because of the limit.
         return True
 
     def unlimit(self, fault: int) -> None:

@@ -1,4 +1,4 @@
-"""Joins stdin and stdout to a port of this host, for a harness that can reach it only through the engine."""
+"""Connects stdin and stdout to a port of this host, for a harness that can reach the host only through the engine."""
 
 import os
 import select

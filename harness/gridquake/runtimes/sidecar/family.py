@@ -1,4 +1,4 @@
-"""A host that is plain processes: all that descend from its sidecar. Orphans are adopted, so none gets away."""
+"""The processes of a `local` host, which all descend from its sidecar. The sidecar adopts orphans, so none escapes."""
 
 import ctypes
 import os
@@ -24,7 +24,7 @@ class Family:
         threading.Thread(target=self._reap, daemon=True).start()
 
     def start(self, command: str, environment: dict[str, str], folder: str, log: str) -> None:
-        """Unless it is running."""
+        """Starts the host's first process, unless that process is already running."""
         with self._starting, Path(log).open("ab") as output:
             if not self._first or self._status is not None:
                 streams = {"stdin": subprocess.DEVNULL, "stdout": output.fileno(), "stderr": subprocess.STDOUT}
@@ -32,7 +32,7 @@ class Family:
                 self._status = None
 
     def status(self) -> int | None:
-        """Of its first process, once that has ended."""
+        """Returns the exit status of the host's first process, or None if that process has not ended."""
         return self._status
 
     def members(self) -> list[int]:
@@ -51,7 +51,7 @@ class Family:
                 try:
                     os.kill(pid, signal.SIGKILL)
                 except OSError:
-                    # It has gone, or has become another user's.
+                    # The process has gone, or now belongs to another user.
                     out_of_reach.add(pid)
 
     def _reap(self) -> None:
@@ -63,6 +63,6 @@ class Family:
                 continue
             with self._starting:
                 if self._first and pid == self._first.pid:
-                    # As in a container, the rest go with the first.
+                    # As in a container, all other processes end when the first process ends.
                     self.kill_all()
                     self._status = self._first.returncode = os.waitstatus_to_exitcode(status)

@@ -1,4 +1,4 @@
-"""A slow or failing name service: the host's queries to Docker's are diverted through a relay."""
+"""Makes the name service slow or failing, by diverting the host's queries to Docker's DNS through a relay."""
 
 import os
 import socket
@@ -11,7 +11,7 @@ from . import processes
 from .packets import nft
 
 _DOCKERS = ("127.0.0.11", 53)
-# On the relay's own queries, which must not be diverted.
+# This mark is set on the relay's own queries, which must not be diverted.
 _MARK = 1
 _SERVER_FAILURE = b"\x81\x82"
 
@@ -27,8 +27,8 @@ class NameFaults:
 
         def answer(query: bytes, client: tuple[str, int]) -> None:
             due_at = time.monotonic() + delay_s
-            # Now, because the caller may give up and close its socket. Then again, because the watcher may not yet
-            # have found a daemon that has just started.
+            # Check the caller now, because it may give up and close its socket. Check again later, because the watcher
+            # may not yet have found a daemon that has just started.
             self._note_caller(fault, client[1])
             time.sleep(max(0, due_at - time.monotonic()))
             self._note_caller(fault, client[1])
@@ -37,7 +37,7 @@ class NameFaults:
 
         def serve() -> None:
             while True:
-                # Past our cap on threads a query is lost, as it would be by any overloaded server.
+                # If no more threads can start, the query is lost, as on any overloaded server.
                 with suppress(RuntimeError):
                     threading.Thread(target=answer, args=relay.recvfrom(4096), daemon=True).start()
 
@@ -53,17 +53,17 @@ class NameFaults:
             self._met.add(fault)
 
     def _is_a_daemons(self, port: int) -> bool:
-        """Jobs, the scheduler's tools and our own check look names up too, and they do not count."""
+        """Returns whether a daemon owns this UDP port. Look-ups by jobs, tools and our own check do not count."""
         sockets = processes.udp_sockets(port)
         try:
             return any(not sockets.isdisjoint(processes.open_files(pid)) for pid in self._daemons())
         except PermissionError:
-            # The cluster started before this fault was named, so we can tell only our own look-ups from others.
+            # The cluster was not set up for this fault, so we can recognise only our own look-ups.
             return bool(sockets.difference(processes.open_files(os.getpid())))
 
 
 def look_up(name: str) -> tuple[bool, float]:
-    """Whether it was found, and how long that took."""
+    """Looks up a name. Returns whether the name was found, and how long the look-up took."""
     began, found = time.monotonic(), False
     with suppress(OSError):
         found = bool(socket.gethostbyname(name))

@@ -1,4 +1,4 @@
-"""Black holes, partitions and loss, with nftables. Each fault has a table of its own, so that faults compose."""
+"""Makes black holes, partitions and packet loss with nftables. Each fault has its own table, so faults can overlap."""
 
 import select
 import socket
@@ -12,7 +12,7 @@ _SILENCE_S = 0.1
 
 @cache
 def library() -> Any:
-    """The `nft` command takes ten times as long to start and end as its rule takes to apply."""
+    """Returns the nftables library. Running the `nft` command would take ten times as long as applying a rule."""
     from nftables import Nftables
 
     return Nftables()
@@ -26,9 +26,9 @@ def nft(script: str) -> str:
 
 
 def drop(fault: int, called: list[str], callers: list[str], percent: int) -> None:
-    """Drops the packets of connections to some peers, and from others."""
+    """Drops the packets of connections to the `called` peers and from the `callers`."""
     both, matches = set(called) & set(callers), []
-    # The first also cuts a daemon's way to the proxy of a link, which would otherwise answer for the peer.
+    # The first match also blocks the path to a link's proxy, which would otherwise answer in place of the peer.
     for match, ips in (("ct original ip daddr", called), ("ct original ip saddr", callers), ("ip saddr", both)):
         if ips and not (percent and both and match != "ip saddr"):
             matches.append(f"{match} {{ {', '.join(ips)} }}")
@@ -48,7 +48,7 @@ def gather_ports(first: int, last: int, into: int) -> None:
 
 def _drop(fault: int, matches: list[str]) -> None:
     rules = "".join(f"{match} counter drop; " for match in matches)
-    # On input: a drop on output would tell the sender, as real loss does not.
+    # Drop on input. A drop on output would give the sender an error, which real packet loss does not.
     nft(f"table ip fault_{fault} {{ chain input {{ type filter hook input priority 0; {rules}}}; }}\n")
 
 
@@ -57,7 +57,7 @@ def remove_table(fault: int) -> None:
 
 
 def count_answers(sockets: list[tuple[str, int]]) -> int:
-    """Sends a packet to each."""
+    """Tries to connect to each address, and returns how many addresses answered."""
     with ExitStack() as stack:
         probes = {stack.enter_context(socket.socket()): (ip, port) for ip, port in sockets}
         waiting = select.poll()

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-# The same on every Linux.
+# This value is the same on every Linux.
 _TICKS_PER_S = 100
 _MOST_LIBRARY_BYTES = 2**14
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
@@ -17,7 +17,7 @@ _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 class Process(NamedTuple):
     pid: int
     stopped: bool
-    # With the pid, this identifies it.
+    # The pid and the start time together identify a process.
     started_at: float
     threads: int
     memory_bytes: int
@@ -33,7 +33,7 @@ def look_at(pid: int) -> Process | None:
 
 
 def parse_stat(pid: int, stat: bytes) -> Process | None:
-    """None if it has ended, reaped or not."""
+    """Parses /proc/PID/stat. Returns None if the process has ended, even if it is still a zombie."""
     fields = stat.rpartition(b")")[2].split()
     if not fields or fields[0] in (b"Z", b"X"):
         return None
@@ -47,7 +47,7 @@ def everyone() -> list[int]:
 
 
 class Table:
-    """The processes of a host at one look. Their command lines are read only while a daemon has to be found."""
+    """A host's processes at one moment. Command lines are read only while a daemon is missing."""
 
     look_at = staticmethod(look_at)
 
@@ -69,7 +69,7 @@ class Table:
 
 
 def count_descriptors(pid: int) -> int:
-    # Since Linux 6.2 the folder's size is the count. Before, we may list only our own user's.
+    # Since Linux 6.2, the folder's size is the count. On older kernels, we can count only for our own user.
     folder = Path(f"/proc/{pid}/fd")
     with suppress(OSError):
         return folder.stat().st_size or len(list(folder.iterdir()))
@@ -77,7 +77,7 @@ def count_descriptors(pid: int) -> int:
 
 
 def open_files(pid: int) -> Iterator[str]:
-    """Raises PermissionError for a process that we may not trace."""
+    """Yields the names of a process's open files. Raises PermissionError if we may not trace the process."""
     with suppress(FileNotFoundError, ProcessLookupError):
         for descriptor in Path(f"/proc/{pid}/fd").iterdir():
             with suppress(FileNotFoundError):
@@ -85,14 +85,14 @@ def open_files(pid: int) -> Iterator[str]:
 
 
 def udp_sockets(port: int) -> set[str]:
-    """The sockets on a local port, by the names that `open_files` gives them."""
+    """Returns the sockets on a local port, named as `open_files` names them."""
     tables = (table.read_text(encoding="ascii") for table in Path("/proc/net").glob("udp*"))
     rows = (line.split() for table in tables for line in table.splitlines())
     return {f"socket:[{row[9]}]" for row in rows if row[1].endswith(f":{port:04X}")}
 
 
 def library_data(pid: int, library: str) -> bytes:
-    """The variables of a library that the process has loaded. It is empty if they cannot be read."""
+    """Returns the memory that holds a loaded library's variables, or no bytes if that memory cannot be read."""
     with suppress(OSError), Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
             addresses, mode, *_, path = line.split()
@@ -104,7 +104,7 @@ def library_data(pid: int, library: str) -> bytes:
 
 
 def waits_for_a_core(pid: int) -> dict[str, float]:
-    """For each thread: how long, in all its life, it has been ready to run and was not let."""
+    """Returns, for each thread, the total seconds that the thread was ready to run but had no core."""
     waits = {}
     with suppress(OSError):
         for thread in Path(f"/proc/{pid}/task").iterdir():

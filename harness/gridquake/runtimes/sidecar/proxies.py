@@ -13,10 +13,10 @@ from typing import Any
 from .packets import nft
 
 Destination = tuple[str, int]
-# Its `type`, its attributes under `with`, and its `streams`.
+# A toxic has a `type`, its attributes under `with`, and its `streams`.
 Toxic = dict[str, Any]
 
-# Toxiproxy dials the peer on one of these ports, which is mapped back, so that it is not itself diverted.
+# Toxiproxy calls the peer on a bypass port, which is mapped back to the real port. That call is not diverted.
 _FIRST_BYPASS_PORT = 62000
 _API_PORT = 8474
 
@@ -31,11 +31,11 @@ class Proxies(ABC):
             for stream in toxic["streams"]:
                 proxy.add_toxic(name=f"{fault}_{stream}", type=toxic["type"], stream=stream, attributes=toxic["with"])
             if toxic["type"] == "reset_peer":
-                # The toxic resets new connections, but closes open ones politely.
+                # The toxic resets new connections, but closes open connections normally. Reset those too.
                 self._reset(proxy)
 
     def is_poisoned(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> tuple[bool, bool]:
-        """Whether the toxics are all in place, and whether a daemon has really used any of their proxies."""
+        """Returns whether all the toxics are in place, and whether a daemon has used any of their proxies."""
         proxies = [self._proxies.get((ip, port)) for ip, port in destinations]
         found = [proxy and proxy.get_toxic(f"{fault}_{stream}") for proxy in proxies for stream in toxic["streams"]]
         # The client ignores server errors, and the server ignores attributes that it does not know.
@@ -59,7 +59,7 @@ class Proxies(ABC):
 
 
 class DivertingProxies(Proxies):
-    """In a container. Daemons dial their real peers, and nftables diverts them."""
+    """The proxies in a container. Daemons call their real peers, and nftables diverts the connections."""
 
     def route(self, destinations: list[Destination]) -> None:
         if self._proxies:
@@ -72,7 +72,7 @@ class DivertingProxies(Proxies):
             rules += f"ip daddr {ip} tcp dport {port} counter name {proxy.name} dnat to {proxy.listen}\n"
             rules += f"ip daddr {ip} tcp dport {bypass} dnat to {ip}:{port}\n"
         nft(f"table ip proxies {{\n{counters}chain output {{\ntype nat hook output priority -100\n{rules}}}\n}}\n")
-        # Connections that are open already would pass the proxies by.
+        # Reset the connections that are already open, because they would bypass the proxies.
         for ip, port in destinations:
             _reset("dst", f"{ip}:{port}")
 
@@ -84,7 +84,7 @@ class DivertingProxies(Proxies):
 
 
 class LoopbackProxies(Proxies):
-    """Without root. Daemons are given the proxies' addresses as their peers'."""
+    """The proxies of a run without root. Daemons are given the proxies' addresses in place of their peers'."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -97,19 +97,19 @@ class LoopbackProxies(Proxies):
             self._proxies[listen, port] = server.create(name=f"link_{index}", **addresses)
 
     def poison(self, fault: int, toxic: Toxic, destinations: list[Destination]) -> None:
-        # A connection that is reset leaves no trace.
+        # Note which proxies are in use now, because a connection leaves no trace after a reset.
         for ip, port in destinations:
             self._is_used(self._proxies[ip, port])
         super().poison(fault, toxic, destinations)
 
     def _reset(self, proxy: Any) -> None:
-        """That takes root."""
+        """Does nothing, because resetting open connections needs root."""
 
     def _is_used(self, proxy: Any) -> bool:
         ip, _, port = proxy.listen.partition(":")
         address = f"{int.from_bytes(socket.inet_aton(ip), sys.byteorder):08X}:{int(port):04X}"
         sockets = (line.split() for line in Path("/proc/net/tcp").read_text(encoding="ascii").splitlines())
-        # More than the one that listens.
+        # One socket is the listener. Any other socket means that the proxy is used.
         if sum(address in fields[1:3] for fields in sockets) > 1:
             self._used.add(proxy.name)
         return proxy.name in self._used
@@ -119,7 +119,7 @@ def _start(program: str, address: str) -> Any:
     argv = [program, f"-host={address}", f"-port={_API_PORT}"]
     process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     threading.Thread(target=_die_with, args=(process,), daemon=True).start()
-    # Its client would send even a request to loopback through a web proxy, and Docker hands one on to containers.
+    # Toxiproxy's client would send even loopback requests through a web proxy, which Docker passes to containers.
     os.environ["no_proxy"] = "*"
     from toxiproxy import Toxiproxy
 
@@ -133,7 +133,7 @@ def _start(program: str, address: str) -> Any:
 
 
 def _die_with(process: "subprocess.Popen[bytes]") -> None:
-    """Its links are cut by no fault, and the scheduler must not take the blame."""
+    """Ends the sidecar when Toxiproxy dies. The links are then cut, and the scheduler must not be blamed."""
     process.wait()
     raise OSError("Toxiproxy has died")
 

@@ -1,4 +1,4 @@
-"""A full or read-only spool. It is a small tmpfs that only this sidecar and its host have."""
+"""Makes the spool full or read-only. The spool is a small tmpfs that only this sidecar and its host share."""
 
 import errno
 import fcntl
@@ -13,7 +13,7 @@ _FS_IOC_SETFLAGS, _FS_IMMUTABLE_FL = 0x40086602, 0x10
 
 
 def fill(fault: int) -> None:
-    # Never more than the file system holds, whatever is mounted here.
+    # Never write more than the size of the file system, whatever is mounted here.
     stats, block = os.statvfs(SPOOL), bytes(2**16)
     with (SPOOL / f"{_OURS}{fault}").open("wb", buffering=0) as filler, suppress(OSError):
         for _ in range(stats.f_blocks * stats.f_frsize // len(block) + 1):
@@ -25,7 +25,10 @@ def empty(fault: int) -> None:
 
 
 def set_immutable(immutable: bool) -> bool:
-    """Returns whether the kernel can do that: a tmpfs has the flag since Linux 6.0, and only for the real root."""
+    """Sets or clears the immutable flag, and returns whether the kernel allowed that.
+
+    A tmpfs has this flag since Linux 6.0, and only the real root can change it.
+    """
     for path in [SPOOL, *SPOOL.rglob("*")]:
         with suppress(FileNotFoundError):
             if not path.is_symlink() and (path.is_file() or path.is_dir()):

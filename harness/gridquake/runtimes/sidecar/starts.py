@@ -1,4 +1,4 @@
-"""Counts the exits of daemons while their cluster starts, which is before the watcher's work begins."""
+"""Counts the exits of daemons while their cluster starts, before the watcher begins."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from .watcher import clock
 
 # A daemon with a bad config may live for only a few milliseconds.
 _ROUND_S = 0.003
-# The counting ends by itself when the harness has not asked for this long.
+# The counting stops when the harness has not asked for the counts for this long.
 _UNASKED_S = 3
 
 
@@ -24,7 +24,7 @@ class Starts:
         self._counter: threading.Thread | None = None
 
     def count(self, daemons: dict[str, str]) -> dict[str, tuple[int, bool]]:
-        """For each daemon: how often it has exited, and whether it is running."""
+        """Returns, for each daemon, how often the daemon has exited and whether it is running."""
         self._asked_at = clock()
         if not (self._counter and self._counter.is_alive()):
             self._tracker = Tracker(daemons)

@@ -1,4 +1,4 @@
-"""Follows one host's jobs and daemons from look to look. Events are plain fields, on the host's own clock."""
+"""Tracks one host's jobs and daemons from one look to the next. Events are dicts, timed by the host's own clock."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,10 +25,10 @@ class Table(Protocol):
 
 @dataclass
 class _Attempt:
-    # The fields that name it.
+    # The event fields that identify the attempt.
     whose: Event
     started_at: float
-    # When it was last known to be in this state.
+    # When the attempt was last seen in its current state.
     seen_at: float
     state: str = "running"
 
@@ -38,12 +38,15 @@ class Daemon:
     pattern: str
     process: Process | None = None
     last_seen_at: float = 0.0
-    # Of the last one: its parent, and when it was found to have gone.
+    # The parent of the daemon's previous process, and when that process was found to have gone.
     parent: int = 0
     missed_at: float = 0.0
 
     def is_succeeded_by(self, process: Process, now: float) -> bool:
-        """What it forked has the same command line, until that starts another program."""
+        """Returns whether this process is the restarted daemon.
+
+        A child that the old daemon forked has the same command line, until the child starts another program.
+        """
         may_be_its_fork = process.started_at <= self.missed_at and process.parent != self.parent
         is_new = process.started_at >= self.last_seen_at - STEP_S
         return is_new and (not may_be_its_fork or now - self.missed_at > _EXEC_S)
@@ -56,7 +59,7 @@ class Tracker:
         self._previous_look = 0.0
 
     def read(self, lines: Iterable[bytes]) -> Iterator[Event]:
-        """Takes whole lines of the witnesses' log."""
+        """Yields the events in whole lines of the witnesses' log."""
         for record in filter(None, map(_RECORD.fullmatch, lines)):
             stamp, job, pid, did, status, host = (field.decode() for field in record.groups(b""))
             whose = {"job": job, "attempt": pid} | ({"host": host} if host else {})
@@ -66,7 +69,10 @@ class Tracker:
             yield {"type": "witnessed", "earliest": float(stamp), **fields}
 
     def look(self, table: Table, now: float) -> list[Event]:
-        """Read the log again before reporting these, so that a job's exit comes before its process's end."""
+        """Returns the changes since the previous look.
+
+        Read the log again before you report the changes, so that a job's exit comes before the end of its process.
+        """
         changes = [*self._look_at_attempts(table, now), *self._look_at_daemons(table, now)]
         self._previous_look = now
         return changes

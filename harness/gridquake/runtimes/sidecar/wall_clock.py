@@ -1,4 +1,4 @@
-"""A stepped clock. The host's programs preload libfaketime from the folder that we share with them."""
+"""Steps the wall clock. The host's programs preload libfaketime from a folder that the sidecar shares with them."""
 
 import shutil
 import threading
@@ -36,14 +36,15 @@ class Readers:
         self._met: set[int] = set()
 
     def watch(self, fault: int, folder: str) -> None:
-        # A daemon that starts later copies the offset as it loads the library, so it would prove nothing.
+        # Watch only the current daemons. A later daemon copies the offset when it loads the library, which proves
+        # nothing.
         pids, file = self._daemons(), Path(folder, OFFSET)
         offset = file.read_bytes()
         copy = offset.strip() + b"\0"
         self._looks[fault] = lambda: any(copy in processes.library_data(pid, LIBRARY) for pid in pids)
 
         def keep_looking() -> None:
-            """The daemon may be killed before the fault is healed."""
+            """Keeps checking during the fault, because the daemon may be killed before the fault is healed."""
             while not self.was_met(fault) and file.read_bytes() == offset:
                 time.sleep(_LOOK_EVERY_S)
 

@@ -1,4 +1,4 @@
-"""Reports what the witnesses write, and what becomes of their processes and of the daemons."""
+"""Reports what the witnesses write, and what happens to the jobs' processes and to the daemons."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ _MOST_STARVED = 0.9
 
 
 def clock() -> float:
-    """The clock behind /proc/uptime."""
+    """Returns the time on the clock that /proc/uptime uses."""
     return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
@@ -61,7 +61,7 @@ class Watcher:
             if now - sampled_at >= sample_s:
                 events += [*self._starvation(now, now - sampled_at, stall_s), *self._sample(now)]
                 sampled_at = now
-            # Each report passes through the engine, and costs more than the look.
+            # Send few reports. Each report passes through the engine, and costs more than a look.
             if events or now - sent_at >= sample_s / 4:
                 self._send({"events": events, "until": now})
                 sent_at = now
@@ -73,7 +73,10 @@ class Watcher:
         return self.tracker.read(lines)
 
     def _starvation(self, now: float, window_s: float, stall_s: float) -> Iterator[Event]:
-        """A busy machine wakes this loop on time, and still gives a daemon with work to do only a sliver of a core."""
+        """Reports a stall if a daemon waited for a core.
+
+        A busy machine can starve a daemon but wake this loop on time.
+        """
         before, daemons = self._waits, self.tracker.daemons.values()
         self._waits = {
             k: v for it in daemons if it.process for k, v in processes.waits_for_a_core(it.process.pid).items()
@@ -82,7 +85,7 @@ class Watcher:
             (self._waits[thread] - before[thread] for thread in before.keys() & self._waits.keys()), default=0
         )
         if waited_s > stall_s:
-            # Never the whole window, or a wait that leaves stalls out would have no end.
+            # Never report the whole window, or a wait that does not count stalls would never end.
             earliest = now - min(waited_s, _MOST_STARVED * window_s)
             yield {
                 "type": "machine-stalled",

@@ -1,1 +1,1 @@
-"""What `docker` and `local` share: a sidecar watches each host, and makes its faults."""
+"""Code that `docker` and `local` share. In both runtimes, a sidecar watches each host and injects its faults."""

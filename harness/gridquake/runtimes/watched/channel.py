@@ -1,4 +1,4 @@
-"""Talks to one sidecar, in JSON Lines over a socket that is its stdin and stdout. It needs no open port."""
+"""Talks to one sidecar in JSON Lines, over a socket that is the sidecar's stdin and stdout. No port is opened."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ _REQUEST_TIMEOUT_S = 30
 
 class Channel:
     def __init__(self, host: str, connection: socket.socket, output: Iterable[tuple[bytes, bytes]]) -> None:
-        """Its output comes in pieces of stdout and stderr, which a thread waits for."""
+        """Starts a thread that reads `output`, which yields pieces of the sidecar's stdout and stderr."""
         self._host = host
         self._socket = connection
         self._output = output
@@ -26,11 +26,11 @@ class Channel:
         self._ids = count()
         self._waiting: dict[int, asyncio.Future[Message]] = {}
         self.on_report: Callable[[Message], None] = lambda report: None
-        # Gets the cause, when the sidecar ends.
+        # When the sidecar ends, this future receives the cause.
         self.lost: asyncio.Future[str] = loop.create_future()
         self._reader = threading.Thread(target=self._read, name=f"sidecar-{host}", daemon=True)
         self._reader.start()
-        # An engine that hangs would otherwise block the loop, once the socket is full.
+        # Write from a thread. Otherwise a hung engine would block the event loop when the socket is full.
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._write, daemon=True).start()
 
@@ -54,7 +54,7 @@ class Channel:
         self._socket.close()
 
     def _write(self) -> None:
-        # If the sidecar has gone, the reader knows why.
+        # If the sidecar has gone, the reading thread reports the cause.
         with suppress(OSError):
             while line := self._outbox.get():
                 self._socket.sendall(line)

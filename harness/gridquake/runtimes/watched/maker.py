@@ -1,4 +1,4 @@
-"""What the makers of all primitives have in common."""
+"""The base class of makers. A maker injects, confirms and heals the faults of one primitive."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from gridquake.runtimes.watched.channel import Channel
 
 
 class Sidecars(Protocol):
-    """What a maker needs of a runtime."""
+    """What a maker needs from a runtime."""
 
     deployment: Deployment
     channels: dict[str, Channel]
@@ -24,7 +24,7 @@ Where = TypeVar("Where", bound=Sidecars)
 
 
 class Maker(ABC, Generic[Where]):
-    """One fault's."""
+    """Injects, confirms and heals one fault."""
 
     def __init__(self, runtime: Where, fault: Fault) -> None:
         self.runtime = runtime
@@ -38,7 +38,7 @@ class Maker(ABC, Generic[Where]):
     async def confirm(self) -> bool: ...
 
     async def was_met(self) -> bool:
-        """For a fault that a daemon can miss, although it is in place."""
+        """Returns whether a daemon has met the fault. Override this if a daemon can miss the fault."""
         return True
 
     @abstractmethod

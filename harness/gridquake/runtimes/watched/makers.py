@@ -1,4 +1,4 @@
-"""The primitives that need nothing but a sidecar."""
+"""The makers of the primitives that need only a sidecar."""
 
 from typing import Any
 

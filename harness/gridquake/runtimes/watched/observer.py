@@ -1,4 +1,4 @@
-"""Puts the sidecars' reports on the history's clock, and checks that the harness itself keeps moving."""
+"""Records the sidecars' reports on the history's clock, and checks that the harness itself does not stall."""
 
 import asyncio
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from gridquake.runtimes.protocol import Deployment, HarnessError
 from gridquake.runtimes.reports import STALL_S, pulse, record_report
 from gridquake.runtimes.watched.channel import Channel, Message
 
-_WAY_IN_S, _SILENCE_S = 0.5, 30
+_REPORT_DELAY_S, _SILENCE_S = 0.5, 30
 
 
 class Observer:
@@ -24,7 +24,7 @@ class Observer:
         self._checked_at = 0.0
         self._failure: Exception | None = None
         self._topology = deployment.topology
-        # For each place and pattern: the daemon, and the hosts that it serves. A pack may have one for them all.
+        # For each container, daemon and pattern: the hosts that the daemon serves. One daemon may serve a whole pack.
         self._daemons: dict[str, dict[tuple[str, str], list[str]]] = {place: {} for place in channels}
         for host, daemons in deployment.daemons.items():
             for found_by in daemons.items():
@@ -58,20 +58,20 @@ class Observer:
             for channel in self._channels.values():
                 if channel.lost.done():
                     raise HarnessError(channel.lost.result())
-            self._check_the_way_in(tick_s)
+            self._check_that_reports_arrive(tick_s)
             if len(self._reported_until) == len(self._channels) and recorder.now() - vouched_at >= tick_s:
                 vouched_at, until = recorder.now(), min(self._reported_until.values())
                 recorder.vouch("witness", ("witnesses",), 0, until)
                 recorder.vouch("watcher", ("processes", "daemons", "resources"), 0, until)
         raise self._failure
 
-    def _check_the_way_in(self, tick_s: float) -> None:
-        """Probes go the way that reports come. While none comes, a daemon's silence is not its own."""
-        now, every_s = self._recorder.now(), tick_s / 4 + _WAY_IN_S
+    def _check_that_reports_arrive(self, tick_s: float) -> None:
+        """Records a stall while no report arrives. Probes use the same path, so their silence is no daemon's fault."""
+        now, every_s = self._recorder.now(), tick_s / 4 + _REPORT_DELAY_S
         if now > (due := max(self._heard_at.values()) + every_s):
             self._recorder.record("control probe", MachineStalled("no host could be heard from"), earliest=due)
         for host, heard_at in self._heard_at.items():
-            # One late round is our own pause, as when a laptop sleeps. The reports that waited come next.
+            # One late round may be our own pause, as when a laptop sleeps. The delayed reports then arrive next.
             if min(now, self._checked_at) > heard_at + every_s + _SILENCE_S:
                 raise HarnessError(f"nothing has come from {host} for {_SILENCE_S} s; its engine or sidecar hangs")
         self._checked_at = now
@@ -79,14 +79,14 @@ class Observer:
     def _report(self, host: str, report: Message) -> None:
         offset, self._heard_at[host] = self._offsets[host], self._recorder.now()
         try:
-            record_report(self._recorder, host, self._placed(host, report["events"]), offset)
+            record_report(self._recorder, host, self._with_hosts(host, report["events"]), offset)
         except Exception as error:
-            # The event loop would only log it, and the run would go on with a hole in its history.
+            # Keep the error. The event loop would only log it, and the run would continue with a gap in its history.
             self._failure = error
         self._reported_until[host] = max(0.0, report["until"] + offset)
 
-    def _placed(self, place: str, reported: list[Message]) -> Iterator[Message]:
-        """Each with the host that it is about."""
+    def _with_hosts(self, place: str, reported: list[Message]) -> Iterator[Message]:
+        """Yields each reported event with the host that the event is about."""
         for fields in reported:
             if "daemon" in fields:
                 daemon, hosts = self._served[place, fields["daemon"]]

@@ -6,7 +6,7 @@ from signal import SIGKILL, SIGTERM
 from gridquake.runtimes.protocol import ADMIN, Call, CannotMake, HarnessError, Output
 from gridquake.runtimes.watched.maker import Maker, Sidecars
 
-# Linux's numbers, which the test machine's need not be.
+# These are Linux's signal numbers. The test machine's numbers may differ.
 _SIGSTOP, _SIGCONT = 19, 18
 _SCRIPT_TIMEOUT_S = 60
 
@@ -19,7 +19,7 @@ class Kill(Maker[Sidecars]):
         return True
 
     async def heal(self) -> None:
-        """That is their supervisor's business."""
+        """Does nothing, because the daemons' supervisor restarts them."""
 
 
 class Freeze(Maker[Sidecars]):

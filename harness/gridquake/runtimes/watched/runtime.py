@@ -1,4 +1,4 @@
-"""A cluster whose hosts each have a sidecar."""
+"""A cluster in which each host has a sidecar."""
 
 import asyncio
 from abc import abstractmethod
@@ -23,7 +23,7 @@ class WatchedRuntime(Runtime):
 
     def __init__(self, deployment: Deployment, progress: Progress) -> None:
         super().__init__(deployment, progress)
-        # One for each place: a host, or a pack of them.
+        # There is one channel for each host, or for each pack of hosts.
         self.channels: dict[str, Channel] = {}
         self._made: dict[int, Maker[Any]] = {}
         self._breaks_links = any(NATURES[primitive].strikes == "connections" for primitive in deployment.primitives)
@@ -70,7 +70,7 @@ class WatchedRuntime(Runtime):
 
     @abstractmethod
     async def proxies(self, routes: list[tuple[str, str, int]]) -> dict[Channel, list[Destination]]:
-        """Who keeps the proxies of these routes, and what each calls them. They are in use from now on."""
+        """Starts using the proxies of these routes. Returns each sidecar's channel with its proxies' destinations."""
 
     def _maker(self, fault: Fault) -> Maker[Any]:
         if fault.id not in self._made:

@@ -24,7 +24,7 @@ class Toxics(Maker[Sidecars]):
         kind, attributes = {
             "latency": ("latency", {"latency": _ms(how.delay.seconds), "jitter": _ms(how.jitter.seconds)}),
             "bandwidth": ("bandwidth", {"rate": max(1, how.rate.bytes // 1000)}),
-            # Unlike the `timeout` toxic, this delivers what it held when it is removed.
+            # Unlike the `timeout` toxic, a `latency` toxic delivers the held data when it is removed.
             "stall": ("latency", {"latency": _STALL_MS}),
             "reset": ("reset_peer", {"timeout": 0}),
             "discard": ("timeout", {"timeout": 0}),
