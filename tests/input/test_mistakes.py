@@ -216,7 +216,7 @@ def test_a_fault_beside_its_scenario_is_not_taken_for_one(cli):
         # Whether that is too long or unknown depends on the version of Python.
         (f"run {'x' * 300}", "x" * 100),
         (f"run --scheduler={'x' * 300}", "x" * 100),
-        ("check log --since=0001-01-01", "is no time"),
+        ("check log --since=0001-01-01", "is not a time"),
         ("check log --config=slip.yaml", "slip.yaml:2: give either `value` or `setting`"),
         ("check log --config=live.yaml", "live.yaml: sets no limit"),
     ],

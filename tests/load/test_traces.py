@@ -88,7 +88,7 @@ def test_a_last_line_that_was_cut_short_is_left_out(tmp_path):
     ("kind", "old", "new", "said"),
     [
         ("swf", "2 105 9 -1 1", "2 105 9 1", "trace:3: a job in SWF is 18 numbers"),
-        ("sacct", "2027-01-01T", "02/01/2027 ", "trace:2: '02/01/2027 08:00:01' is no time"),
+        ("sacct", "2027-01-01T", "02/01/2027 ", "trace:2: '02/01/2027 08:00:01' is not a time"),
         ("sacct", "Start", "State", "trace:2: there is no column Start"),
         ("history", "***", "", "trace: no job that ran was found; a trace is SWF"),
     ],

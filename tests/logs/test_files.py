@@ -78,7 +78,7 @@ def test_the_sites_own_promises(check, tmp_path):
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ("--since=noon", "is no time"),
+        ("--since=noon", "is not a time"),
         ("--timezone=Mars/Olympus", "unknown time zone"),
         ("--promise=retry_caps=1", "did you mean 'retry_cap'"),
         ("--promise=idle_claim_time=10", "has no unit"),

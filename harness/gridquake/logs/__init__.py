@@ -1,1 +1,1 @@
-"""One reader a log format. A reader only turns lines into history events; it judges nothing."""
+"""One reader for each log format. A reader only turns lines into history events, and judges nothing."""

@@ -1,4 +1,4 @@
-"""Arvados's dispatch-cloud log: JSON Lines, which may sit behind a journal's prefix or inside a page."""
+"""Reads Arvados's dispatch-cloud log. The log is JSON Lines, possibly after a journal's prefix or inside a page."""
 
 import re
 
@@ -7,7 +7,7 @@ import msgspec
 from gridquake.history import events
 from gridquake.logs.reader import Reader
 
-_TELLING = {
+_RELEVANT = {
     "crunch-run process started",
     "killing crunch-run process",
     "requeueing locked container because crunch-run exited",
@@ -37,7 +37,7 @@ class DispatchCloud(Reader):
     def take(self, line: str) -> bool:
         entry = self._decode(line[line.find("{") : line.rfind("}") + 1])
         job, message = entry.container, entry.msg
-        if message not in _TELLING or not self.at(entry.time):
+        if message not in _RELEVANT or not self.at(entry.time):
             return True
         if message == "crunch-run process started":
             self.started(job, entry.instance)
@@ -47,7 +47,7 @@ class DispatchCloud(Reader):
             verb: events.HostVerb = "undrain" if entry.idle_behavior == "run" else "drain"
             self.acknowledged(events.HostCommand(0, verb, "name", entry.instance))
         elif message != "dropping container from queue":
-            # "Process ended" says nothing of how; only the requeue shows a failure.
+            # "Process ended" does not say how the process ended. Only the requeue shows a failure.
             self.ended(job, "failed")
         elif entry.state in _FINAL_STATES:
             self.ended(job, "succeeded" if entry.state == "Complete" else "interrupted")

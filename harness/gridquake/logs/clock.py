@@ -1,4 +1,4 @@
-"""Time stamps as logs write them: with a year or without, with a zone or without."""
+"""Reads the time stamps of logs, with or without a year and a time zone."""
 
 import re
 from datetime import datetime, tzinfo
@@ -16,25 +16,29 @@ HOUR_S = 3600
 
 
 class Clock:
-    """Reads one log's stamps in the order in which they stand."""
+    """Reads one log's stamps, in the order in which they appear."""
 
     def __init__(self, zone: tzinfo | None, written_by: float) -> None:
-        """With no zone, this machine's. A stamp with no year gets the last one that puts it before `written_by`."""
+        """With no `zone`, uses this machine's time zone.
+
+        A stamp with no year gets the latest year that puts the stamp before `written_by`.
+        """
         self._zone = zone
         self._written_by = written_by
         self._year = 0
         self._month = 0
         self._minute: datetime | None = None
         self._minute_at = 0.0
-        # What the last stamp had before its seconds, and where they were. Most stamps differ from it only there.
+        # The previous stamp's text before its seconds, and the position of the seconds. Usually only the seconds
+        # change.
         self._before, self._seconds, self._length = "?", slice(0), 0
         # How much later than its stamp an event may have been.
         self.step_s = 1.0
-        # Whether the stamp's zone is unknown, and it fell in the small hours of a day on which clocks may change.
+        # Whether the clocks may have changed: the zone is unknown, and the stamp is in a night when clocks can change.
         self.may_have_changed = False
 
     def read(self, stamp: str) -> float:
-        """Raises ValueError for a date that does not exist."""
+        """Returns a stamp as Unix time. Raises ValueError for a date that does not exist."""
         if len(stamp) != self._length or not stamp.startswith(self._before):
             if ":" not in stamp:
                 self.step_s = 0.001 if "." in stamp else 1.0
@@ -53,7 +57,7 @@ class Clock:
         moment = datetime.fromisoformat(naive.isoformat() + zone) if zone else naive.replace(tzinfo=self._zone)
         at = moment.timestamp()
         if at < self._minute_at - 60 and not zone:
-            # The hour that comes twice, where the zone knows of one.
+            # When clocks go back, one hour comes twice. Use the second occurrence, if the zone has one.
             at = max(at, moment.replace(fold=1).timestamp())
         changes_today = month in (3, 4, 9, 10, 11) and (not stated or naive.weekday() == 6)
         since = self._minute or naive

@@ -1,4 +1,4 @@
-"""A log file of any size, compressed or not, as blocks of lines."""
+"""Reads a log file of any size, compressed or not, in blocks of lines."""
 
 import io
 import os
@@ -14,11 +14,11 @@ from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header
 from gridquake.logs.reader import Reader
 
-# Small, because a folder may hold thousands of hosts' logs, and all are open at once.
+# Blocks are small, because a folder may hold thousands of hosts' logs, and all the logs are open at once.
 _BLOCK_CHARS = 2**15
-# A file no longer than this may be an excerpt, and is mended as one.
+# A file of at most this many blocks may be a pasted excerpt, so its lines are repaired.
 _EXCERPT_BLOCKS = 8
-# A syslog may go on for a while about other things.
+# A syslog may have many lines from other programs before the scheduler's first line.
 _SEARCHED_BLOCKS = 512
 _LONGEST_LINE = 2**20
 
@@ -26,20 +26,20 @@ _LONGEST_LINE = 2**20
 @dataclass
 class LogFile:
     path: Path
-    # As the user knows it.
+    # The file's name as the user knows it.
     name: str
     readers: list[type[Reader]] = field(default_factory=list)
     is_history: bool = False
     is_excerpt: bool = False
     is_empty: bool = False
-    # Why it could not be read.
+    # Why the file could not be read.
     damage: str = ""
     lines: int = 0
     understood: int = 0
     bytes_read: int = 0
 
     def texts(self) -> Generator[tuple[int, str], None, None]:
-        """Each is some whole lines, with the number of the first."""
+        """Yields texts of whole lines, each with the number of its first line."""
         try:
             with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as unpacked:
                 text = io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace")
@@ -62,11 +62,11 @@ class LogFile:
             yield from ((first, text.split("\n")) for first, text in texts)
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
-        """Those that are not blank."""
+        """Yields the lines that are not blank, each with its number."""
         return (pair for first, lines in self.blocks() for pair in enumerate(lines, first) if pair[1].strip())
 
     def survey(self) -> None:
-        """Finds out what it is, from its content alone."""
+        """Detects the file's format from its content alone."""
         with closing(self.blocks()) as blocks:
             for turn in range(_SEARCHED_BLOCKS // _EXCERPT_BLOCKS):
                 some = list(islice(blocks, _EXCERPT_BLOCKS))
@@ -80,7 +80,7 @@ class LogFile:
                     return
 
     def _readers_for(self, lines: list[tuple[int, str]]) -> list[type[Reader]]:
-        # Their patterns take a tenth of a second to compile, and a history needs none.
+        # Import late. The readers' patterns take 0.1 s to compile, and a history does not need them.
         from gridquake.logs.formats import READERS
 
         return [reader for reader in READERS if self._finds(reader, lines)]

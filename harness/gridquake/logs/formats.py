@@ -1,4 +1,4 @@
-"""The formats that gridquake reads, and which of them would put each invariant to the test."""
+"""The log formats that gridquake reads, and which logs can test each invariant."""
 
 from gridquake.logs.arvados import DispatchCloud
 from gridquake.logs.gridengine import Accounting, Messages, Reporting

@@ -14,25 +14,25 @@ from gridquake.logs.ruled import RuledReader, rule
 # The stamp, the thread (with its number, from version 9), the host and the level.
 _HEAD = rf"({SLASHED}|{ISO})\|[\w ]+\|(?:\d+\|)?[\w.-]+\|[A-Z]\|"
 _JOB = r"job (\d+)\.(\d+)"
-# sge_status(5): the codes for a failure before the job itself began, and for a job that was moved on purpose.
+# The codes in sge_status(5) for a failure before the job began, and for a job that was moved on purpose.
 _NOT_LAUNCHED = range(1, 12)
-_AGAIN_AND_AGAIN = 6
+_MANY_FAILED_LAUNCHES = 6
 _MIGRATED, _RESCHEDULED = 24, 25
 
 
 def _name(job: str, task: str) -> str:
-    """A job that is no array is task 1 in messages, and task 0 in records."""
+    """Returns a job's name. A job that is not an array is task 1 in messages, and task 0 in records."""
     return job if task in ("-1", "0", "1") else f"{job}.{task}"
 
 
 def unix_seconds(text: str | int) -> float:
-    """Forks write milliseconds, or microseconds."""
+    """Returns a stamp in seconds. Some forks of Grid Engine write milliseconds or microseconds."""
     stamp = float(text)
     return stamp / 1e6 if stamp > 1e14 else stamp / 1e3 if stamp > 1e11 else stamp
 
 
 def _outcome(failed: int, exit_status: int) -> events.Outcome:
-    # 137 is the SIGKILL with which `qmod -rj` or a deletion ends it.
+    # Status 137 is the SIGKILL with which `qmod -rj` or a deletion ends the job.
     if failed == _MIGRATED or (failed == _RESCHEDULED and exit_status == 137):
         return "interrupted"
     if failed in _NOT_LAUNCHED:
@@ -53,7 +53,7 @@ class Messages(RuledReader):
         self._just_failed = ""
 
     def _here(self) -> str:
-        """Moves to the host that the line names, and returns the daemon that wrote it."""
+        """Sets `host` to the host that the line names, and returns the daemon that wrote the line."""
         if found := re.search(r"\|([\w.-]+)\|[A-Z]\|", self.line):
             self.host = found[1]
         return self._daemon
@@ -89,7 +89,7 @@ class Messages(RuledReader):
 
     @rule(rf"rescheduling {_JOB}")
     def _rescheduling(self, job: str, task: str) -> None:
-        # It follows the failure's own line, unless an excerpt has left that out.
+        # This line follows the line about the failure, unless an excerpt has left that line out.
         if _name(job, task) != self._just_failed:
             self._attempt(_name(job, task), "", "failed")
         self._just_failed = ""
@@ -100,7 +100,10 @@ class Messages(RuledReader):
         self._attempt(_name(job, task), host, "succeeded")
 
     def _attempt(self, job: str, host: str, outcome: events.Outcome) -> None:
-        """Only its end is logged. Counting it as started then can only make the pause before it seem longer."""
+        """Records an attempt whose end alone is logged.
+
+        The attempt counts as started at its end, which can only make the pause before the attempt seem longer.
+        """
         self.started(job, host)
         self.ended(job, outcome)
 
@@ -145,7 +148,7 @@ class Accounting(Reader):
                 )
             return True
         fields = line.split(":")
-        # The record of one task of a parallel job is part of the job's own.
+        # Skip the record of one task of a parallel job, because the job's own record covers the task.
         if len(fields) <= 41 or fields[41] == "NONE":
             job, outcome = _name(fields[5], fields[35]), _outcome(int(fields[11]), int(fields[12]))
             if fields[9] != "0":
@@ -161,7 +164,7 @@ class Accounting(Reader):
         self._untimed: list[tuple[str, str, float, events.Outcome, Place]] = []
 
     def _never_began(self, job: str, host: str, submitted: float, outcome: events.Outcome) -> None:
-        """Such a record has no times. It came after the records before it, and before the next one that has."""
+        """Keeps a record that has no times. It happened after the earlier records and before the next timed record."""
         if len(self._untimed) < 10_000:
             self._untimed.append((job, host, max(submitted, self._newest), outcome, self.place))
 
@@ -180,7 +183,7 @@ class Accounting(Reader):
                 if self.during(min(after, before), before + 1):
                     self.started(job, host)
                     self.ended(job, outcome)
-                    if counts[job] > _AGAIN_AND_AGAIN:
+                    if counts[job] > _MANY_FAILED_LAUNCHES:
                         what = "fails to launch again and again; the reporting file would show how quickly"
                         self.emit(events.Oddity(f"job {job}", what, "no-retry-loop"))
         self._untimed = []
@@ -200,7 +203,7 @@ class Reporting(Reader):
             if fields[3] == "sent":
                 self.started(job, "")
             else:
-                # Unless an `acct` record has already said how.
+                # This does nothing if an `acct` record has already said how the attempt ended.
                 self.put_back(job)
         elif (
             fields[1] == "acct"

@@ -1,4 +1,4 @@
-"""HTCondor's MasterLog, StartLog, SchedLog and ShadowLog. One reader serves, as an excerpt may mix them."""
+"""Reads HTCondor's MasterLog, StartLog, SchedLog and ShadowLog. One reader reads all, as an excerpt may mix them."""
 
 import re
 
@@ -14,11 +14,11 @@ _HEAD = rf"\[?\(?({_STAMP})[\])]? {NOT_SYSLOG}(?:\((?:[a-z]+:|D_)[^)]*\) )*"
 _SLOT = r"(?:((?:slot|vm)[\d_]+)(?:\[\S*\])?: )?"
 _JOB = r"(\d+\.\d+)"
 _FATAL_SIGNAL = re.compile(r"Caught signal (?:4|6|7|8|11)\b")
-# The others serve one job each, and their ends are its ends.
+# HTCondor's other daemons each serve one job, and exit when that job ends.
 _DAEMONS = ("master", "schedd", "startd", "collector", "negotiator")
-# A daemon's way of asking not to be started again.
+# A daemon exits with this status to ask not to be restarted.
 _NO_RESTART = 99
-# A shadow's exit statuses. Any other is an interruption.
+# The outcome for each exit status of a shadow. Any other status is an interruption.
 _SHADOW: dict[int, events.Outcome | None] = {100: "succeeded", 115: "succeeded", 107: None, 112: None}
 _SHADOW |= dict.fromkeys((4, 44, 103, 105, 106, 108, 110), "failed")
 
@@ -40,15 +40,15 @@ class DaemonLog(RuledReader):
         self._claimed: set[tuple[str, str]] = set()
         self._partitionable: set[tuple[str, str]] = set()
         self._shadows: dict[str | None, str] = {}
-        # Those that left cleanly of their own accord.
+        # The daemons that exited cleanly without an order.
         self._left: set[tuple[str, str]] = set()
 
     def _take_wrapped(self, line: str) -> bool:
         if ELISION.match(line):
-            # What was left out may have ended any claim.
+            # Any claim may have ended in the lines that were left out.
             self._forget_claims()
         elif _FATAL_SIGNAL.match(line):
-            # The handler writes no stamp.
+            # The signal handler writes no stamp.
             self.catch_up()
             self._fatal_signal()
             return True
@@ -59,7 +59,7 @@ class DaemonLog(RuledReader):
         slot = slot or "slot1"
         parent, dynamic, _ = slot.partition("_")
         if dynamic and (self.host, parent) not in self._partitionable:
-            # Its claim stays idle by design, while the slots carved from it do the work.
+            # A partitionable slot's claim stays idle by design, while its dynamic slots do the work.
             self._claim(parent, "released", known_since_last_seen=False)
             self._partitionable.add((self.host, parent))
         if after in ("Claimed", "Claimed/Idle") or (after == "Idle" and before in ("Busy", "Suspended")):
@@ -78,7 +78,7 @@ class DaemonLog(RuledReader):
         self.sees.add("claims")
         self.emit(event := events.ClaimSeen(slot, self.host, state))
         if not known_since_last_seen:
-            # The line that ended its idle time is missing, so that may have been at any moment.
+            # The line that ended the claim's idle time is missing, so the idle time may have ended at any moment.
             event.earliest = 0
 
     def _forget_claims(self) -> None:
@@ -88,7 +88,7 @@ class DaemonLog(RuledReader):
 
     def finish(self) -> None:
         if len(self.hosts_named) > 1:
-            # That another host's lines go on says nothing of this one's claims.
+            # Later lines from another host say nothing about this host's claims.
             for host in sorted(self.hosts_named):
                 self.host = host
                 self._forget_claims()
@@ -105,7 +105,7 @@ class DaemonLog(RuledReader):
         self._own_daemon = daemon
         if daemon in _DAEMONS:
             if daemon == "master":
-                # Its children went with the one before.
+                # The previous master's children ended with that master.
                 self._up = {key for key in self._up if key[0] != self.host or key[1] == daemon}
             self.daemon_started(daemon)
 
@@ -150,7 +150,7 @@ class DaemonLog(RuledReader):
     def _child_exited(self, name: str, status: str | None, signal: str | None) -> None:
         daemon, code = name.lower(), int(status) if status else -int(signal) if signal else None
         if code not in (0, -3, -9, -15):
-            # An order to stop does not excuse a crash on the way out.
+            # An order to stop does not excuse a crash during the shutdown.
             self._stopping.discard((self.host, daemon))
         if not self.daemon_exited(daemon, 0 if code == _NO_RESTART else code) and code == 0:
             self._left.add((self.host, daemon))

@@ -1,4 +1,4 @@
-"""HTCondor's job event logs, in their three forms."""
+"""Reads HTCondor's job event logs, as text, JSON or XML."""
 
 import html
 import re
@@ -13,7 +13,7 @@ from gridquake.logs.reader import LONG_RUN_S, SHORT_RUN_S, Place, Reader
 _EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 1, 2, 4, 5, 7, 9
 _HELD, _RELEASED, _REMOTE_ERROR, _NOT_RECONNECTED = 12, 13, 21, 24
 _FAILURES = {_CANNOT_EXECUTE, _EXCEPTION, _REMOTE_ERROR, _NOT_RECONNECTED}
-_TELLING = {_EXECUTE, _EVICTED, _TERMINATED, _ABORTED, _HELD, _RELEASED, *_FAILURES}
+_RELEVANT = {_EXECUTE, _EVICTED, _TERMINATED, _ABORTED, _HELD, _RELEASED, *_FAILURES}
 _HOST = re.compile(r"slot[\d_]+@([\w.-]*\w)|alias=([\w.-]+)|<([\d.]+)[:>]")
 _STATUS = re.compile(r"return value (\d+)|ReturnValue=(\d+)|Abnormal termination|TerminatedBySignal=")
 _BY_A_USER = re.compile(r"\(by user |\bCode 1 |HoldReasonCode=1\b")
@@ -24,7 +24,7 @@ class _JobEvents(Reader):
 
     def _begin(self) -> None:
         super()._begin()
-        # For each job that waits again: the kind of event that ended its last attempt, and whether that is settled.
+        # For each requeued job: the kind of event that ended its last attempt, and whether the outcome is settled.
         self._last_ends: dict[str, tuple[int, bool]] = {}
 
     def feed(self, lines: Iterable[tuple[int, str]]) -> None:
@@ -32,7 +32,7 @@ class _JobEvents(Reader):
         forget_oldest(self._last_ends)
 
     def _event(self, place: Place, stamp: str, kind: int, job: str, details: str) -> None:
-        # As `back_at` does, which is too slow to use for every event.
+        # This does the same as `back_at`, which is too slow to use for every event.
         here, (self.file, self.number, self.line) = self.place, place
         if self.at(stamp):
             self._act(kind, job, details)
@@ -65,13 +65,13 @@ class _JobEvents(Reader):
             self._failure(kind, job, details)
 
     def _failure(self, kind: int, job: str, details: str) -> None:
-        """Several events can tell of one failure, and the execute event before them can be missing."""
+        """Records a failure once. Several events can report one failure, and its execute event can be missing."""
         last_kind, counted = self._last_ends.get(job, (kind, True))
         if job not in self.attempts:
             if kind == last_kind and (kind != _HELD or job not in self._last_ends):
                 self.started(job, _host(details))
             elif kind == _HELD and not counted:
-                # What looked like a plain eviction was the first half of this.
+                # What looked like a plain eviction was the first half of this failure.
                 self.attempts[job] = "", self.earliest
         if self.ended(job, "failed"):
             self._last_ends[job] = kind, True
@@ -92,7 +92,7 @@ class TextEvents(_JobEvents):
         if line[:1] == "0" and (head := self.signature.match(line)):
             self._close()
             self._inside = True
-            if int(head[1]) in _TELLING:
+            if int(head[1]) in _RELEVANT:
                 self._head, self._place, self._body = head, (self.file, self.number, line), [line]
         elif not self._inside:
             return False
@@ -112,7 +112,7 @@ class TextEvents(_JobEvents):
 
 
 class _Attributes(_JobEvents):
-    """An event is a set of attributes, in any order, on one line or many."""
+    """Reads events that are sets of attributes. The attributes come in any order, on one line or on many."""
 
     opening: ClassVar[str]
     closing: ClassVar[str]
@@ -136,7 +136,7 @@ class _Attributes(_JobEvents):
 
     def _close(self) -> None:
         values = {name: self._plain(value) for name, value in self._values.items()}
-        if int(values.get("EventTypeNumber", -1)) in _TELLING and {"Cluster", "EventTime"} <= values.keys():
+        if int(values.get("EventTypeNumber", -1)) in _RELEVANT and {"Cluster", "EventTime"} <= values.keys():
             job, stamp = f"{values['Cluster']}.{values.get('Proc', 0)}", values["EventTime"]
             details = " ".join(f"{name}={value}" for name, value in values.items())
             place = (*self._place[:2], f"{stamp} {values.get('MyType', '')} of job {job}: {details}")

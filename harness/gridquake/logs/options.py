@@ -11,7 +11,7 @@ from gridquake.history.errors import InputError
 
 @dataclass(frozen=True)
 class Options:
-    # None for this machine's.
+    # None means this machine's time zone.
     zone: tzinfo | None = None
     since: float = -inf
     until: float = inf
@@ -32,8 +32,8 @@ def _moment(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
     try:
         moment = datetime.fromisoformat(text.strip())
         if end and re.fullmatch(r"[\d-]+", text.strip()):
-            # A day includes all of itself.
+            # A date without a time includes the whole day.
             moment += timedelta(days=1, microseconds=-1)
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
     except (ValueError, OverflowError):
-        raise InputError(f"{text!r} is no time; give one such as 2027-01-01 or '2027-01-01 08:00'") from None
+        raise InputError(f"{text!r} is not a time; give a time such as 2027-01-01 or '2027-01-01 08:00'") from None

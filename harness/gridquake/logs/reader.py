@@ -1,4 +1,4 @@
-"""What every reader shares: its place in the log, the time there, and which attempts are under way."""
+"""The base class of readers. It tracks the position in the log, the time there, and the running attempts."""
 
 import re
 from abc import ABC, abstractmethod
@@ -16,15 +16,15 @@ from gridquake.logs.wrappings import unpaste, unstamp, unwrap_syslog
 # A file, a line's number, and its text.
 Place = tuple[str, int, str]
 
-# What stray bytes, or a line that was cut short, can raise.
+# The exceptions that stray bytes or a truncated line can cause.
 DAMAGE = (ValueError, IndexError, OverflowError)
-# A reader is given no more of a line than this, so that none can take long.
+# Longer lines are cut, so that no line takes long to read.
 LONGEST_LINE = 20_000
-# An attempt that has lasted so long has got somewhere: jobs that checkpoint end just as failing ones do.
+# An attempt that lasted this long is not counted as failed. A job that checkpoints ends like a job that fails.
 LONG_RUN_S = 3600
-# A job that is put back so soon, for no stated reason, has failed. After longer, it may have been preempted.
+# A job that is requeued this soon, for no stated reason, has failed. A later requeue may be a preemption.
 SHORT_RUN_S = 30
-# Threads write a little out of order. A longer step back is another piece of log.
+# Threads write slightly out of order. A longer step back in time starts a new part of the log.
 _DISORDER_S = 60
 # What `tail` and `head` print between files.
 _TAIL_HEADING = re.compile(r"==> (.+) <==$")
@@ -33,13 +33,13 @@ _TAIL_HEADING = re.compile(r"==> (.+) <==$")
 class Reader(ABC):
     format: ClassVar[str]
     scheduler: ClassVar[str]
-    # Fits a line that only this format has.
+    # Matches a line that only this format has.
     signature: ClassVar[re.Pattern[str]]
-    # The programs whose lines in a syslog are its own.
+    # The programs whose syslog lines belong to this format.
     programs: ClassVar[re.Pattern[str]] = re.compile("")
-    # Whether each host keeps its own, so that several files are parts of one record.
+    # Whether each host keeps its own log of this format, so that several files are parts of one record.
     per_host: ClassVar[bool] = False
-    # Starts of one job that are closer than this are one attempt, on several hosts or logged twice.
+    # Two starts of one job within this time are one attempt, which ran on several hosts or was logged twice.
     same_attempt_s: ClassVar[float] = 0
 
     def __init__(self, name: str, host: str, options: Options) -> None:
@@ -52,23 +52,23 @@ class Reader(ABC):
         self._zone, self._since, self._until = options.zone, options.since, options.until
         self._clock = Clock(options.zone, 0)
         self._pieces = 1
-        # Outside the period asked for, lines still tell what later ones mean, such as whose log it is.
+        # Lines outside the requested period give no events. They are still read for context, such as the daemon's name.
         self._is_muted = False
         self._steps_back, self._began_at = 0, 0.0
         self._begin()
 
     def _begin(self) -> None:
-        """Sets up all that is known only from earlier lines."""
+        """Resets all the state that comes from earlier lines."""
         self.sees: set[events.Aspect] = set()
         self.hosts_named: set[str] = set()
         self._first = inf
         self._shift_s = 0.0
-        # For each job that is running: where, and since when.
+        # For each running job: its host and its start time.
         self.attempts: dict[str, tuple[str, float]] = {}
 
     @abstractmethod
     def take(self, line: str) -> bool:
-        """Returns whether the line is of this format."""
+        """Reads one line, and returns whether the line is of this format."""
 
     @classmethod
     def recognises(cls, line: str) -> bool:
@@ -121,7 +121,7 @@ class Reader(ABC):
 
     @contextmanager
     def back_at(self, place: Place) -> Iterator[None]:
-        """For events that are known only later than their own lines."""
+        """Returns to an earlier line for a moment, to emit an event that became known only after that line."""
         here, (self.file, self.number, self.line) = self.place, place
         try:
             yield
@@ -129,11 +129,11 @@ class Reader(ABC):
             self.file, self.number, self.line = here
 
     def at(self, stamp: str) -> bool:
-        """Moves to a line's time, and returns whether that is within the period asked for."""
+        """Moves to a line's time, and returns whether that time is within the requested period."""
         clock = self._clock
         stated = clock.read(stamp)
         if stated > self._until and not self._is_muted and self.earliest:
-            # The log has gone on to the period's end.
+            # The log has reached the end of the period.
             self.earliest = self.latest = self._until + self._shift_s
             self.finish()
             self._is_muted = True
@@ -148,7 +148,7 @@ class Reader(ABC):
         return not self._is_muted
 
     def during(self, earliest: float, latest: float) -> bool:
-        """For a record that gives its own times, in a file that need not be in their order."""
+        """Like `at`, but for a record that gives its own times. Such records need not be in order."""
         self.earliest, self.latest, self._is_muted = earliest, latest, False
         return self._since <= latest and earliest <= self._until
 
@@ -172,10 +172,10 @@ class Reader(ABC):
             self.start_over()
 
     def end_of_file(self) -> None:  # noqa: B027
-        """For a format whose last record may lack its closing line."""
+        """Finishes the last record. Override this for a format whose last record may lack its closing line."""
 
     def start_over(self) -> None:
-        """What follows does not continue what came before: it is a copy, say, or another excerpt."""
+        """Starts a new part of the log, because the next lines do not continue the earlier lines, as in a copy."""
         self.finish()
         self._pieces += 1
         self._source = f"{self._name}, part {self._pieces}"
@@ -184,9 +184,9 @@ class Reader(ABC):
 
     def finish(self) -> None:
         if self._steps_back > 3 and self.earliest < self._began_at - 3:
-            self.emit(events.Oddity(self.file, "runs backwards in time; give it oldest first"))
+            self.emit(events.Oddity(self.file, "runs backwards in time; sort the lines oldest first"))
         if self.sees:
-            # Nobody injects faults into real life, and a daemon logs the orders that it gets.
+            # A real cluster has no injected faults, and a daemon logs the commands that it receives.
             self.emit(events.Watching((*sorted(self.sees), "commands", "faults"), min(self._first, self.earliest)))
 
     def emit(self, event: events.Event) -> None:
@@ -206,7 +206,7 @@ class Reader(ABC):
         self.emit(events.AttemptStarted(job, host))
 
     def ended(self, job: str, outcome: events.Outcome) -> bool:
-        """Returns whether an attempt was under way. One end is often logged twice, or in two ways."""
+        """Ends a job's attempt, and returns whether one was running. One end is often logged twice, or in two ways."""
         if attempt := self.attempts.pop(job, None):
             if outcome == "failed" and self.earliest - attempt[1] > LONG_RUN_S:
                 outcome = "interrupted"
@@ -214,24 +214,24 @@ class Reader(ABC):
         return bool(attempt)
 
     def excuse(self, job: str) -> None:
-        """For a line that says, a moment after an attempt's end, that the end was on purpose."""
+        """Marks a job's recent failure as an interruption, because a later line says that the end was on purpose."""
         for event in reversed(self.events[-100:]):
             if isinstance(event, events.AttemptEnded) and event.job == job and event.outcome == "failed":
                 event.outcome = "interrupted" if self.earliest - event.earliest < _DISORDER_S else "failed"
                 return
 
     def put_back(self, job: str) -> None:
-        """For a requeue whose reason the log does not give."""
+        """Ends an attempt that was requeued for a reason that the log does not give."""
         if attempt := self.attempts.get(job):
             self.ended(job, "failed" if self.latest - attempt[1] < SHORT_RUN_S else "interrupted")
 
     def acknowledged(self, command: events.JobCommand | events.HostCommand) -> None:
-        """A log shows a command only once it has been accepted."""
+        """Emits a command and its acknowledgement. A log shows a command only after the command was accepted."""
         self.emit(command)
         self.emit(events.Answer(command.command, "acknowledged"))
 
     def ran(self, job: str, host: str, start: float, end: float, outcome: events.Outcome | None) -> None:
-        """A whole attempt, from one record. With no outcome, it was put back for no stated reason."""
+        """Emits a whole attempt from one record. No outcome means that the job was requeued for no stated reason."""
         if self.during(start, end + 1):
             self.during(start, start + 1)
             self.started(job, host)

@@ -1,4 +1,4 @@
-"""Logs whose every line is a stamp and a message. A reader of one is a set of rules, each a pattern and a method."""
+"""Reads logs in which each line is a stamp and a message. A reader has rules, and a rule is a pattern and a method."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,13 +12,13 @@ from gridquake.logs.wrappings import ELISION, unwrap_syslog
 
 Method = TypeVar("Method", bound=Callable[..., None])
 
-# Mailers break a line before it gets this long.
+# Mail programs break a line before it gets this long.
 _WRAP_COLUMNS = 72
 _STANDS_ALONE = re.compile(r"==> |Caught signal")
 
 
 def rule(pattern: str) -> Callable[[Method], Method]:
-    """The method gets the pattern's groups. The pattern must fit from the start of the message."""
+    """Makes a method a rule. The pattern must match at the start of the message, and the method gets its groups."""
 
     def mark(method: Method) -> Method:
         method.pattern = pattern  # type: ignore[attr-defined]
@@ -28,18 +28,18 @@ def rule(pattern: str) -> Callable[[Method], Method]:
 
 
 class RuledReader(Reader):
-    # All before the message. Its first group is the stamp.
+    # Matches everything before the message. The first group is the stamp.
     head: ClassVar[str]
-    # Where one line runs into the next, in an excerpt that has lost its line breaks.
+    # Matches the point between two lines, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]
     _line: ClassVar[re.Pattern[str]]
     _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], slice]]]
 
     def __init_subclass__(cls) -> None:
-        # The class's own rules come first, in their order, so put the commonest at the top.
+        # The class's own rules are tried first, in order, so put the most common rule at the top.
         members = {name: getattr(cls, name, None) for base in cls.__mro__ for name in vars(base)}
         methods = [member for member in members.values() if callable(member) and hasattr(member, "pattern")]
-        # One pattern for all the rules, so that a line costs one match. The last group to close names its rule.
+        # Join all rules in one pattern, so that a line costs one match. The last matched group identifies the rule.
         cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})", re.ASCII)
         cls._rules, before = {}, re.compile(cls.head).groups
         for method in methods:
@@ -50,7 +50,7 @@ class RuledReader(Reader):
         super()._begin()
         self._last: re.Match[str] | None = None
         self._last_number = 0
-        # The daemons that have started and not been seen to stop, and those that have been told to.
+        # `_up` has the daemons that started and were not seen to stop. `_stopping` has those that were told to stop.
         self._up: set[tuple[str, str]] = set()
         self._started_at: dict[tuple[str, str], float] = {}
         self._stopping: set[tuple[str, str]] = set()
@@ -67,7 +67,10 @@ class RuledReader(Reader):
         forget_oldest(self.attempts)
 
     def _apply(self, lines: Iterable[tuple[int, str]], quoted: str = "") -> tuple[int, str] | None:
-        """Goes on until a line that is not of this format, and returns that. Most of a check's time is spent here."""
+        """Applies the rules until a line is not of this format, and returns that line.
+
+        A check spends most of its time here.
+        """
         match_line, rule_for, at = self._line.match, self._rules.get, self.at
         last, last_number, understood = self._last, self._last_number, 0
         try:
@@ -91,7 +94,7 @@ class RuledReader(Reader):
             return None
         finally:
             self._last, self._last_number = last, last_number
-            # A line that was unwrapped first is counted by whoever unwrapped it.
+            # An unwrapped line is counted by the caller that unwrapped it.
             self.understood += 0 if quoted else understood
 
     def finish(self) -> None:
@@ -100,7 +103,7 @@ class RuledReader(Reader):
             super().finish()
 
     def catch_up(self) -> None:
-        """Lines that tell of nothing still show that the log went on."""
+        """Moves to the time of the last line that matched no rule. Such a line still shows that the log continued."""
         last, self._last = self._last, None
         with suppress(ValueError):
             if last and self.time_of(last[1]) >= self.earliest:
@@ -134,7 +137,7 @@ class RuledReader(Reader):
         repeated = key in self._up and self.earliest - self._started_at[key] < 0.5
         self._started_at[key] = self.earliest
         if key in self._up and key not in self._stopping and not (supervised or repeated):
-            what = "starts again, with no sign of its having stopped: it crashed or was killed, or its host went down"
+            what = "starts again, with no sign that it stopped: it crashed or was killed, or its host went down"
             self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what, restarted=(daemon, self.host)))
         self._up.add(key)
         self._stopping.discard(key)
@@ -145,7 +148,7 @@ class RuledReader(Reader):
         self._stopping.add((self.host, daemon))
 
     def daemon_exited(self, daemon: str, exit_code: int | None) -> bool:
-        """Returns whether it had been told to."""
+        """Emits a daemon's exit, and returns whether the daemon had been told to stop."""
         key = self.host, daemon
         ordered = key in self._stopping
         self._up.discard(key)

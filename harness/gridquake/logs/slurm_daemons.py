@@ -11,7 +11,7 @@ _STAMP = rf"\[(\d{{4}}-[\d-]{{5}}T[\d:.+Z-]++|{ISO}|{SYSLOG})[^\]]*+\] "
 # The program, the level, the plugin and the function may each come before the message.
 _HEAD = rf"{_STAMP}(?:\d+\(0x\w+\) )?+(?:[\w/]++: ++)*+"
 _JOB = r"(?:Job[Ii][Dd]=|job )(\d++(?:[_+]\d++)?)"
-# State is saved within seconds, so only a job this young can have been lost to a crash.
+# Slurm saves its state within seconds, so a crash can lose only a job that is younger than this.
 _UNSAVED_S = 60
 _RECONFIGURE_S = 60
 
@@ -24,7 +24,7 @@ class _SlurmDaemon(RuledReader):
 
     def _begin(self) -> None:
         super()._begin()
-        # For each host: whether the daemon has got going, where the log says.
+        # For each host: whether the daemon has finished starting, if the log says so.
         self._working: dict[str, bool] = {}
         self._reconfigured_at: dict[str, float] = {}
 
@@ -50,7 +50,7 @@ class _SlurmDaemon(RuledReader):
             self._gave_up(int(status))
             return
         if status != "9":
-            # An order to stop does not excuse a crash on the way out.
+            # An order to stop does not excuse a crash during the shutdown.
             self._stopping.discard((self.host, daemon))
         self._working[self.host] = False
         self.daemon_exited(daemon, -int(status))
@@ -61,7 +61,7 @@ class _SlurmDaemon(RuledReader):
             self._stopping_by_order()
 
     def _gave_up(self, status: int) -> None:
-        """One that refuses to start has not crashed."""
+        """Handles a fatal error. A daemon that refuses to start has not crashed."""
         working = self._working.get(self.host, "attempts" in self.sees or "jobs" in self.sees)
         if working:
             self.daemon_exited(self.daemon, status)
@@ -71,7 +71,7 @@ class _SlurmDaemon(RuledReader):
         self._working[self.host] = False
 
     def _launched(self) -> bool:
-        """Returns whether the one before it ended in good order."""
+        """Records a daemon's start, and returns whether the previous daemon ended in good order."""
         # Since version 23.11, a reconfigure starts the daemon afresh.
         if self.earliest - self._reconfigured_at.pop(self.host, 0) < _RECONFIGURE_S:
             self.daemon_told_to_stop(self.daemon)
@@ -177,7 +177,7 @@ class Slurmd(_SlurmDaemon):
     format = "slurmd log"
     daemon = "slurmd"
     per_host = True
-    # Slurm never requeues a job so soon.
+    # Slurm never requeues a job this soon.
     same_attempt_s = 3
     programs = re.compile("slurmd|slurmstepd|systemd")
     signature = re.compile(

@@ -25,7 +25,7 @@ class _Records(Reader):
         self._ended_at: dict[str, float] = {}
 
     def _record(self, job: str, state: str, exit_code: str, start: str, end: str, nodes: str) -> None:
-        # It is still running or never ran, or the record leaves its times out.
+        # The job is still running or never ran, or the record has no times.
         if not (start[:1].isdecimal() and end[:1].isdecimal()):
             return
         outcome: events.Outcome | None = "failed" if state in _FAILED else "interrupted"
@@ -39,7 +39,7 @@ class _Records(Reader):
         self._rows[self.time_of(start), self.time_of(end)] = nodes, outcome, self.place
 
     def end_of_file(self) -> None:
-        """A job's rows may come in any order, and again from a later query."""
+        """Emits the current job's attempts. Its rows may come in any order, and a later query may repeat them."""
         rows, self._rows = self._rows, {}
         for start, end in sorted(rows):
             nodes, outcome, place = rows[start, end]
@@ -64,7 +64,7 @@ class JobCompletions(_Records):
 
 
 class SacctTable:
-    """The columns that the last heading gave."""
+    """Reads the rows of `sacct` output, using the columns of the most recent heading."""
 
     heading = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\b(?:State|Submit)\b)[A-Za-z|,;\t +\"]+$")
 
@@ -74,7 +74,10 @@ class SacctTable:
         self._columns: list[slice] | None = None
 
     def read(self, line: str) -> dict[str, str] | None:
-        """None if the line is no part of the table, and no fields if it is not a job's own row."""
+        """Returns a row's fields.
+
+        Returns None for a line outside the table, and {} for a line that is not a job's row.
+        """
         if "JobID" in line and self.heading.match(line):
             self._separator = next((separator for separator in "|,;\t" if separator in line), "")
             self._names, self._columns = self._split(line), None
@@ -89,11 +92,11 @@ class SacctTable:
         job = fields["JobID"] = fields.get("JobID") or fields.get("JobIDRaw", "")
         if len(cells) != len(self._names) or not job[:1].isdecimal():
             return None
-        # A step is part of its job's attempt. A `+` ends an id that was cut to fit, which may stand for many.
+        # A step is part of its job's attempt. An id that ends in `+` was cut to fit, and may stand for many jobs.
         return {} if "." in job or job.endswith("+") else fields
 
     def _split(self, line: str) -> list[str]:
-        # A spreadsheet puts quotes around cells. To `sacct` itself, they are a part of a job's name.
+        # A spreadsheet puts quotes around cells. In `sacct`'s own output, quotes are part of a job's name.
         is_quoted = self._separator and '"' in line and (self._separator != "|" or line[0] == '"')
         cells = (
             next(csv.reader([line], delimiter=self._separator)) if is_quoted else line.split(self._separator or None)
@@ -111,7 +114,7 @@ class Sacct(_Records):
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
-        """Indents are part of its columns, so only a mail's quote marks are taken off."""
+        """Removes only a mail's quote marks and a page's tags, because indents are part of the columns."""
         return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^<>]*>", "", line)) for number, line in lines)
 
     def take(self, line: str) -> bool:

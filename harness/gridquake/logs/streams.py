@@ -23,8 +23,8 @@ _ROTATION = re.compile(
 )
 # As in `node7.StartLog` or `slurmd-node7.log`.
 _HOST_IN_NAME = re.compile(r"(.+)\.(?:[A-Z]\w*Log|slurm\w+\.log|messages)|(?:slurmd|[A-Z]\w*Log)[-._](.+?)(?:\.log)?")
-# Folders whose names are no host's.
-_SPARE_FOLDERS = ("/", "..", "var", "condor", "slurm", "slurm-llnl", "log", "logs")
+# These folder names are never the name of a host.
+_GENERIC_FOLDERS = ("/", "..", "var", "condor", "slurm", "slurm-llnl", "log", "logs")
 
 
 def _log_of(file: LogFile) -> Path:
@@ -32,7 +32,7 @@ def _log_of(file: LogFile) -> Path:
 
 
 def recognise_quiet_parts(files: list[LogFile]) -> None:
-    """A rotated part may hold no line that gives its format away."""
+    """Gives an unrecognised rotated file the format of its log's other files. Its own lines may not show the format."""
     readers = {_log_of(file): file.readers for file in files if file.readers}
     for file in files:
         if not (file.readers or file.is_history or file.damage):
@@ -78,7 +78,7 @@ def _read(kind: type[Reader], host: str, files: list[LogFile], options: Options)
     reader = kind(name, host, options)
     parts = [(_begins_at(kind, file, options) if len(files) > 1 else 0, file) for file in files]
     for index, (begins_at, file) in enumerate(sorted(parts, key=itemgetter(0))):
-        # One that overlaps the file before it is a copy of it, and not its next part.
+        # A file that overlaps the previous file in time is a copy, and not the next part.
         if index and begins_at < reader.earliest - 1:
             reader.start_over()
         before = reader.understood
@@ -93,7 +93,7 @@ def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
     reader.open(file.name, file.path.stat().st_mtime)
     if file.is_excerpt:
         mended = list(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
-        # One line of a pasted page may hold many of the log's.
+        # One line of a pasted page may hold many lines of the log.
         file.lines = max(file.lines, len(mended))
         reader.feed((number, line[:LONGEST_LINE]) for number, line in mended)
     else:
@@ -119,8 +119,8 @@ def _begins_at(kind: type[Reader], file: LogFile, options: Options) -> float:
 
 
 def _host_of(path: Path, by_folder: bool) -> str:
-    """Most logs do not name their host, so it goes by the file's name or its folder's."""
+    """Returns the host's name from the name of the file or its folder, because most logs do not name their host."""
     if named := _HOST_IN_NAME.fullmatch(path.name):
         return named[1] or named[2]
-    folders = [part for part in path.parent.parts if part not in _SPARE_FOLDERS]
+    folders = [part for part in path.parent.parts if part not in _GENERIC_FOLDERS]
     return folders[-1] if by_folder and folders else "the log's host"

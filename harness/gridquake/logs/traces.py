@@ -1,4 +1,4 @@
-"""Who submitted what and when, from an accounting log or a trace in the Standard Workload Format."""
+"""Reads who submitted which job and when, from an accounting log or a trace in the Standard Workload Format."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -29,15 +29,15 @@ _ATTRIBUTE = re.compile(r'(ClusterId|ProcId|Owner|QDate|JobCurrentStartDate|Comp
 
 
 class Traced(NamedTuple):
-    # From the first job's submit.
+    # The seconds since the first job's submit.
     submitted_at: float
     ran_s: float
-    # Users are numbered as they come.
+    # Users are numbered in the order in which they first appear.
     owner: int
 
 
 class _Unreadable(Exception):
-    """The line is of this format, and to leave it out would quietly change the load."""
+    """A line of this format cannot be read. Skipping the line would change the load without a warning."""
 
 
 class _Row(NamedTuple):
@@ -48,12 +48,12 @@ class _Row(NamedTuple):
 
 
 def read_trace(path: Path) -> list[Traced]:
-    """In order. Jobs that never ran are left out, and one that ran twice counts once."""
+    """Returns the jobs in the order of submission. Jobs that never ran are left out, and a rerun job counts once."""
     rows: dict[tuple[str, float], _Row] = {}
     readers = [_swf, _job_completion, _sacct(), _accounting, _condor_history()]
     mistake = ""
     for number, line in LogFile(path, str(path)).numbered_lines():
-        # Only the last line is forgiven, as it may have been cut short.
+        # A mistake is allowed only in the last line, which may have been cut short.
         if mistake:
             raise InputError(mistake)
         for reader in readers:
@@ -80,14 +80,16 @@ def _swf(line: str) -> Iterator[_Row]:
         fields = re.split(r"[\s,;]+", line.strip())
         yield _Row(fields[0], float(fields[1]), float(fields[3]), fields[11])
     elif _NUMBERS.match(line):
-        raise _Unreadable("a job in SWF is 18 numbers, with -1 for each that is unknown")
+        raise _Unreadable("a job in SWF is 18 numbers, with -1 for each unknown value")
 
 
 def _slurm(job: str, user: str, *stamps: str) -> Iterator[_Row]:
     for stamp in stamps:
-        # Such as 02/01/27, which may be either of two days.
+        # A stamp such as 02/01/27 could mean either of two days.
         if stamp not in _NEVER and not _STAMP.fullmatch(stamp):
-            raise _Unreadable(f"{stamp!r:.40} is no time such as 2027-01-31T08:00:00; set SLURM_TIME_FORMAT=standard")
+            raise _Unreadable(
+                f"{stamp!r:.40} is not a time such as 2027-01-31T08:00:00; set SLURM_TIME_FORMAT=standard"
+            )
     if _NEVER.isdisjoint(stamps):
         # Only differences matter, so any zone will do.
         submit, start, end = (Clock(UTC, 0).read(stamp) for stamp in stamps)
@@ -128,7 +130,7 @@ def _accounting(line: str) -> Iterator[_Row]:
 
 
 def _condor_history() -> Callable[[str], Iterator[_Row]]:
-    """Each job's attributes, in any order, are followed by a banner."""
+    """Returns a reader of HTCondor's history, in which a banner line follows each job's attributes."""
     ad: dict[str, str] = {}
 
     def read(line: str) -> Iterator[_Row]:

@@ -1,4 +1,4 @@
-"""What syslog, a mail or a web page puts around a log's lines."""
+"""Removes the text that syslog, a mail or a web page puts around a log's lines."""
 
 import html
 import re
@@ -17,7 +17,7 @@ _SYSLOG_LINE = re.compile(
 )
 _RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
 _CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")
-# For a format whose own stamp could be taken for the journal's.
+# A format whose own stamp looks like the journal's uses this pattern to reject the journal's lines.
 NOT_SYSLOG = r"(?!\S+ [\w./-]+\[\d+\]: )"
 
 _BREAK = re.compile(r"</?(?:br|p|pre|div|li|tr|blockquote)\b[^<>]*>", re.IGNORECASE)
@@ -37,7 +37,7 @@ class _JournalEntry(msgspec.Struct):
 
 
 def unstamp(line: str) -> str:
-    """Without the stamp that a container's runtime puts before a line that has its own."""
+    """Removes the stamp that a container's runtime puts before a line which already has a stamp."""
     return _CONTAINER_STAMP.sub("", line)
 
 
@@ -52,7 +52,7 @@ def unwrap_syslog(line: str) -> tuple[str, str, str, str] | None:
 
 
 def unpaste(line: str) -> Iterator[str]:
-    """The lines that one line of a page or a mail stands for."""
+    """Yields the log lines that are in one line of a page or a mail."""
     for piece in _BREAK.split(_COLOUR.sub("", line)):
         piece = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", piece)).replace("\xa0", " ")
         margin = _MARGIN.match(piece)
