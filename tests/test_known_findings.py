@@ -52,7 +52,7 @@ def test_a_run_that_cannot_go_on_past_it_in_time_says_so(cli, accept, tmp_path, 
     steps = "submit: {as: a, traits: local}, wait: {job: a, is: running}, suspend: a"
     (tmp_path / "s.yaml").write_text(f"steps: [{steps}, {more}, settle]")
     ran = cli("run", "s.yaml", DEFECT[-1], accept("- {scenario: s, invariant: honest-ack, reason: known}"))
-    assert (ran.status, "its later steps were not made" in ran.out) == (0, True)
+    assert (ran.status, "the later steps were not run" in ran.out) == (0, True)
 
 
 def test_a_finding_that_no_longer_occurs_is_flagged(cli, accept):

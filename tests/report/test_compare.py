@@ -94,7 +94,7 @@ def test_one_real_run_each_says_how_many_would_do(runs, cli):
     runs("old", ".")
     runs("new", "x")
     said = cli("compare", "old", "new").out
-    assert "seen in 1 of 1 new runs against 0 of 1 old: to settle it, run each 3 times (--repeat 3)" in said
+    assert "seen in 1 of 1 new runs against 0 of 1 old: to settle this, run each build 3 times (--repeat 3)" in said
 
 
 def test_one_seed_run_three_times_is_one_run(runs, compare):

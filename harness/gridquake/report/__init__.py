@@ -1,1 +1,1 @@
-"""Results for people and for programs: the terminal, JSON and HTML."""
+"""Presents results to people and to programs, in the terminal, as JSON and as HTML."""

@@ -1,4 +1,4 @@
-"""Sorts results by what was tested, so that runs of different builds are never shown or counted as one."""
+"""Groups results by what was tested, so that runs of different builds are never shown or counted together."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from gridquake.report.text import some_of
 from gridquake.scenario.model import label
 from gridquake.verdicts.result import Result
 
-# What kind of fact it is, and what it is about.
+# The kind of a fact, and what the fact is about.
 Fact = tuple[str, object]
 
 
@@ -17,7 +17,7 @@ Fact = tuple[str, object]
 class Build:
     results: list[Result] = field(default_factory=list)
     facts: dict[Fact, object] = field(default_factory=dict)
-    # What tells it from others of the same scheduler and choices.
+    # What distinguishes this build from other builds with the same scheduler and choices.
     remark: str = ""
 
     @property
@@ -45,7 +45,7 @@ class Build:
 
     @property
     def described(self) -> list[tuple[str, str]]:
-        """Its images and versions, each with the hosts that had it."""
+        """Returns the build's images and versions, each with the hosts that had it."""
         hosts: dict[tuple[str, str], dict[str, None]] = {}
         for result in self.results:
             for host, image in result.images.items():
@@ -60,7 +60,7 @@ class Build:
 
     @property
     def limits(self) -> list[tuple[str, str, str, str]]:
-        """Name, value, basis, and which scenarios used it if it is not the usual one."""
+        """Returns each limit's name, value and basis. An unusual value also lists the scenarios that used it."""
         used: dict[str, dict[Promise, list[Result]]] = {}
         for result in self.results:
             for name, promise in result.promises.items():
@@ -81,7 +81,7 @@ class Build:
 
 
 def builds_of(results: Iterable[Result]) -> list[Build]:
-    """A run joins the first build that nothing recorded tells it from."""
+    """Groups runs into builds. A run joins the first build whose recorded facts do not conflict with the run's."""
     alike: dict[str, list[Build]] = {}
     for result in results:
         facts, candidates = _facts(result), alike.setdefault(title_of(result), [])
@@ -116,7 +116,7 @@ def _facts(result: Result) -> dict[Fact, object]:
         **{("images", host): image for host, image in result.images.items()},
         **{("versions", (name, host)): it for name, hosts in result.versions.items() for host, it in hosts.items()},
     }
-    # Each of explore's findings has a scenario of its own, under one name.
+    # The findings of `explore` share one name but have different scenarios, so their limits may differ.
     if not result.scenario_file:
         facts["limits", label_of(result)] = [promise.value for promise in result.promises.values()]
     return {fact: value for fact, value in facts.items() if value}

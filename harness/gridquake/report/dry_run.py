@@ -1,4 +1,4 @@
-"""What a run on a site would do, worked out without reaching the site."""
+"""Describes what a run would do on a site, without contacting the site."""
 
 import shlex
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
 
 
 def _action(plan: Plan, step: steps.Step) -> tuple[str, ...]:
-    """What the step changes, in words, and then the commands that it uses."""
+    """Returns a description of what the step changes, followed by the names of the commands that the step uses."""
 
     def real(*hosts: str) -> str:
         return ", ".join(plan.topology.hosts[host].hostname or "the login host" for host in hosts)

@@ -1,4 +1,4 @@
-"""Saving results however a command ends: after Ctrl-C, or on a full disk."""
+"""Saves results however a command ends, even after Ctrl-C or on a full disk."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from gridquake.verdicts.result import Result
 
 
 def keep(result: Result) -> Result:
-    """One that cannot be saved is no pass."""
+    """Saves a result. A result that cannot be saved does not count as a pass."""
     try:
         with uninterrupted():
             files.save(result)

@@ -16,7 +16,7 @@ from gridquake.scenario.file_names import as_utf8
 from gridquake.verdicts.result import FORMAT_VERSION, Result
 
 _SIGNATURE = "<!-- This file was written by gridquake, which may replace it. -->\n"
-# An older release wrote no signature. Its pages, JUnit files and summaries are known by how they begin.
+# An older release wrote no signature. Its pages, JUnit files and summaries are recognised by how they begin.
 _UNSIGNED = re.compile(
     r"""<!doctype html>\n.{0,99}content="default-src 'none'; style-src 'sha256-.*?</style>\n<header class="\w+">"""
     r"""|<\?xml version="1.0" encoding="utf-8"\?>\n<testsuites name="gridquake" tests="""
@@ -48,12 +48,12 @@ def save(result: Result) -> None:
     try:
         draw(result)
     except Exception as error:
-        # The verdict stands without its page.
+        # The verdict is still valid if its page cannot be drawn.
         print(clean(f"gridquake: {Path(result.dir, PAGE_FILE)} could not be drawn: {error!r}"), file=sys.stderr)
 
 
 def draw(result: Result, index: Path | None = None) -> None:
-    # Commands that save no run need no templates.
+    # Import late, because commands that save no run need no templates.
     from gridquake.report.run_page import run_page
 
     assert result.dir
@@ -61,7 +61,7 @@ def draw(result: Result, index: Path | None = None) -> None:
 
 
 def load(folder: Path) -> Result:
-    """Its `dir` is where it is now, wherever it was made."""
+    """Reads a run's result. `dir` is set to the run's current folder, which may have moved."""
     result = read_result(folder / RESULT_FILE)
     result.dir = str(folder)
     return result
@@ -97,13 +97,13 @@ def check_ours(path: Path) -> None:
 
 
 def write_report(path: Path, text: str) -> None:
-    """Writes a page, JUnit file or summary. Their names are common ones, so a file of the user's may be there."""
+    """Writes a page, JUnit file or summary. These names are common, so it refuses to replace a user's own file."""
     check_ours(path)
     write_whole(path, f"{text.rstrip()}\n\n{_SIGNATURE}")
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A reader finds the old file or the new one, and never a part, whoever else is writing it."""
+    """Writes a file atomically. A reader sees the whole old file or the whole new file, even with several writers."""
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
         try:

@@ -1,4 +1,4 @@
-"""What a page keeps when it cannot hold everything: whatever is nearest to the evidence, or else to a fault."""
+"""Chooses what a page keeps when it cannot hold everything: what is nearest to the evidence, or else to a fault."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
@@ -21,19 +21,19 @@ class Focus:
         self._moments = sorted([event.latest for it in violations for event in it.evidence] or otherwise)
 
     def distance(self, since: float, until: float) -> float:
-        """In seconds, from the nearest moment of interest."""
+        """Returns the seconds between this period and the nearest moment of interest."""
         index = bisect_left(self._moments, since)
         return min(max(since - at, at - until, 0) for at in self._moments[max(0, index - 1) : index + 1])
 
     def nearest(self, things: Iterable[T], most: int, period: Callable[[T], tuple[float, float]]) -> list[T]:
-        """In no particular order."""
+        """Returns the `most` things that are nearest to a moment of interest, in no particular order."""
         things = iter(things)
         if len(some := [*islice(things, most + 1)]) <= most:
             return some
         return nsmallest(most, chain(some, things), key=lambda thing: self.distance(*period(thing)))
 
     def nearest_bars(self, bars: list[Bar], most: int) -> list[Bar]:
-        """A job keeps all of its bars or none, since half of them would tell a false story."""
+        """Returns the nearest bars. A job keeps all its bars or none, because only some of them would mislead."""
         if len(bars) <= most:
             return bars
         groups: dict[object, list[Bar]] = {}
@@ -69,6 +69,6 @@ def jobs_in(event: Event) -> list[str]:
 
 
 def _named(event: Event, one: str, many: str) -> list[str]:
-    """A command or a fault that is about very many says nothing of any one of them."""
+    """Returns the jobs or hosts that an event names. An event about very many says nothing about any single one."""
     names = [name] if (name := getattr(event, one, None)) else getattr(event, many, [])
     return names if len(names) <= _FEW else []

@@ -1,4 +1,4 @@
-"""Fills a template from `pages/`. The page holds its styles and scripts, and may run or fetch nothing else."""
+"""Fills a template from `pages/`. The page contains its styles and scripts, and may run or fetch nothing else."""
 
 import os
 from base64 import b64encode
@@ -16,7 +16,7 @@ from gridquake.report.text import clean, counted
 from gridquake.verdicts.builder import MOST_LISTED
 
 _PAGES = Path(__file__).with_name("pages")
-# So that no state is told by colour alone.
+# Each state has a sign, so that no state is shown by colour alone.
 SIGNS = {
     **dict.fromkeys(("passed", "held"), "✓"),
     **dict.fromkeys(("inconclusive", "doubtful"), "?"),
@@ -34,7 +34,7 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
 
 
 def embedded(data: object) -> Markup:
-    """As JSON that cannot end the element that it stands in."""
+    """Returns the data as JSON that cannot close the HTML element around it."""
     return Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c"))
 
 
@@ -54,7 +54,7 @@ def _as_text(text: str) -> str:
 
 @cache
 def _inlined(names: tuple[str, ...]) -> tuple[Markup, str]:
-    """With its name in a content security policy."""
+    """Returns the joined text of these files, and the text's source for the content security policy."""
     text = "\n".join((_PAGES / name).read_text(encoding="utf-8") for name in names)
     return Markup(text), f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'" if names else "'none'"
 
@@ -63,7 +63,7 @@ def _inlined(names: tuple[str, ...]) -> tuple[Markup, str]:
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_PAGES),
-        # It escapes all that a template prints, and more cheaply than `autoescape` would.
+        # This escapes everything that a template prints, and is faster than `autoescape`.
         finalize=lambda value: value if isinstance(value, Markup) else _as_text(str(value)),
         undefined=StrictUndefined,
         trim_blocks=True,

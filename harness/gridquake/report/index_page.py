@@ -1,4 +1,4 @@
-"""`index.html`: for each build, its promises by its scenarios, and what it was held to."""
+"""Builds `index.html`. For each build, the page shows each promise in each scenario, and the limits that applied."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from gridquake.report.terminal import tally
 from gridquake.runner.run_folder import PAGE_FILE
 from gridquake.verdicts.result import Result
 
-# Where runs of one scenario disagree, the first of these that any has.
+# If the runs of one scenario disagree, the page shows the first of these answers that any run has.
 _ANSWERS = ("violated", "doubtful", "accepted", "held", "untested")
 _CELLS = {answer: Markup('<td class="{0}" title="{0}">{1}').format(answer, SIGNS[answer]) for answer in _ANSWERS}
 
@@ -21,20 +21,20 @@ _CELLS = {answer: Markup('<td class="{0}" title="{0}">{1}').format(answer, SIGNS
 class Row(NamedTuple):
     label: str
     standing: str
-    # Of its runs, if there are several.
+    # The count of each verdict, if the scenario has several runs.
     tally: str
     why: str
-    # To its worst run's page.
+    # The link to the page of the scenario's worst run.
     link: str
     answers: dict[str, str]
     cells: Markup
-    # The first case that was not judged in any of its runs, and a link to that run's list of them.
+    # The first case that was not judged in the scenario's runs, and a link to that run's list of such cases.
     not_judged: str
     not_judged_link: str
 
 
 class Kept(NamedTuple):
-    """One promise, and in how many scenarios it had each answer."""
+    """One promise, with the number of scenarios in which the promise held or was broken."""
 
     invariant: str
     promise: str
@@ -93,7 +93,7 @@ def _not_judged(runs: list[Result], out: Path) -> tuple[str, str]:
 
 
 def _answers(result: Result) -> dict[str, str]:
-    """A run that settled nothing vouches for no promise."""
+    """Returns each invariant's answer. If the run was not settled, no invariant counts as held."""
     answers: dict[str, str] = {
         f.invariant: f.status for f in result.invariants if f.status != "held" or is_settled(result)
     }

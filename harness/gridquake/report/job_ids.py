@@ -6,7 +6,7 @@ from gridquake.history.events import Event
 from gridquake.invariants.results import Violation
 from gridquake.report.focus import jobs_in, jobs_of
 
-# An id such as `4.0` or `4_1` is known by its shape. A number of seconds is taken with its unit, and so is no id.
+# An id such as `4.0` or `4_1` is recognised by its shape. A duration is matched with its unit, so it is not an id.
 _WORD = re.compile(r"\w+(?:[.-]\w+)*(?: s(?:ec\w*)?\b)?")
 # A plain number is an id only in a place such as `JobId=4`, `job 4.1`, `StepId=4.batch` or `[4.batch]`.
 _NUMBER = re.compile(r"(?:job[ _]?(?:id)?|stepid)[ =:]+(\d+)\b|^\[(\d+)\.\w+\]", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Results as JUnit XML: a suite for each build, and a case for each run."""
+"""Writes results as JUnit XML, with a suite for each build and a case for each run."""
 
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -9,7 +9,7 @@ from gridquake.report.terminal import describe
 from gridquake.report.text import clean
 from gridquake.verdicts.result import Result
 
-# As in pytest, where an accepted finding is an expected failure.
+# An accepted finding is skipped, as an expected failure is in pytest.
 _TAGS = {
     "violated": "failure",
     "inconclusive": "error",
@@ -28,7 +28,7 @@ def junit_xml(builds: list[Build]) -> str:
         for name, value in build.chosen + build.described:
             SubElement(properties, "property", name=name, value=clean(value))
         for label, runs in build.scenarios.items():
-            # CI systems keep one case of each name.
+            # Make the names unique, because CI systems keep only one case of each name.
             seeds: Counter[int | None] = Counter()
             for run in runs:
                 seeds[run.seed] += 1

@@ -11,7 +11,7 @@ _TITLES = {"start": "submit to start", "finish": "submit to finish"}
 
 
 def rows(figures: Figures) -> Iterator[list[str]]:
-    """The first has the headings."""
+    """Yields the table's rows. The first row has the headings."""
     stages = figures.stages
 
     def row(title: str, cell: Callable[[Stage], str]) -> list[str]:
@@ -62,7 +62,7 @@ def remarks(figures: Figures) -> Iterator[str]:
 def lines(figures: Figures) -> Iterator[str]:
     shown = figures
     if figures.highest_rate:
-        # Too many for a terminal: the best that held, and the least that did not.
+        # A ramp has too many stages for a terminal. Show the highest rate that held and the lowest that failed.
         above = [it for it in figures.stages if (it.rate or 0) >= figures.highest_rate]
         shown = Figures(stages=sorted(above, key=lambda stage: stage.rate or 0)[:2])
     table = list(rows(shown)) if shown.stages else []

@@ -1,4 +1,4 @@
-"""The lines of the daemons' logs in a run's folder that are nearest to its moments of interest."""
+"""Selects the lines of the daemons' logs that are nearest to a run's moments of interest."""
 
 import os
 import re
@@ -19,12 +19,12 @@ from gridquake.report.job_ids import JobIds
 from gridquake.report.text import clean
 
 _MOST_LINES, _MOST_HOSTS, _MOST_FILES, _LONGEST_LINE = 3000, 12, 120, 400
-# Lines about the evidence's jobs are kept too, from the whole run. In a run of few jobs, that goes for every job.
+# Lines about the evidence's jobs are kept from the whole run. If the run has few jobs, this applies to all jobs.
 _MOST_LINES_ABOUT_JOBS, _FEW_JOBS = 1000, 30
 _PERIOD = attrgetter("at", "at")
-# A line with no stamp belongs with the one above it, as in a traceback, unless there are very many.
+# A line with no stamp takes the time of the line above, as in a traceback, for at most this many lines.
 _MOST_UNSTAMPED = 40
-# A date inside a line that is further from the run than this is not the line's stamp.
+# A date inside a line is not the line's stamp if it is further than this from the run.
 _FURTHEST_S = 120
 _VIRTUAL_STAMP = re.compile(r"(\d+\.\d+) ")
 # Virtual time starts near 0, and Unix time passed this in 2001.
@@ -39,10 +39,10 @@ class Line(NamedTuple):
 
 
 class Logs(NamedTuple):
-    # Each as its host and its name.
+    # The host and the name of each file.
     files: list[tuple[str, str]]
     lines: list[Line]
-    # For each line, the jobs whose ids it has.
+    # For each line, the jobs whose ids are in the line.
     jobs: list[list[str]]
     # Whether these are all the lines that the files have.
     is_whole: bool
@@ -60,13 +60,13 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, ids: J
     ]
     kept = [line for lines in each for line in lines]
     if is_cut := len(kept) > _MOST_LINES:
-        # Files take turns, so that a talkative daemon does not crowd the others out.
+        # Take lines from each file in turn, so that a daemon with many lines does not hide the other daemons.
         turns = zip_longest(*(sorted(lines, key=lambda line: focus.distance(line.at, line.at)) for lines in each))
         kept = [line for turn in turns for line in turn if line][:_MOST_LINES]
     kept = sorted({*kept, *focus.nearest(reader.about_jobs, _MOST_LINES_ABOUT_JOBS, _PERIOD)})
     return Logs(
         [(clean(host), clean(name)) for host, name in files],
-        # Masked before it is cut, as half a secret might not be known for one.
+        # Mask a line before cutting it, because half of a secret might not be recognised.
         [Line(round(at, 3), file, number, _shortened(clean(text))) for at, file, number, text in kept],
         [[*map(clean, ids.jobs_mentioned(line.text))] for line in kept],
         len(files) == len(found) and not is_cut and not reader.has_skipped,
@@ -74,22 +74,22 @@ def nearest_lines(folder: Path, header: Header, end: float, focus: Focus, ids: J
 
 
 def zone_of(runtime: str | None) -> tzinfo | None:
-    """Containers keep UTC, whatever this machine does."""
+    """Returns the time zone of the daemons' logs. Containers use UTC, whatever this machine uses."""
     return None if runtime == "local" else UTC
 
 
 def _hosts_worth_reading(hosts: list[str], header: Header, focus: Focus) -> list[str]:
-    """Of a large cluster's agents, only those in the evidence and a few more."""
+    """Returns the hosts whose logs are read. In a large cluster, hosts in the evidence come first, and agents last."""
     hosts = sorted(hosts, key=lambda host: (host not in focus.hosts, "agent" in header.roles.get(host, ["agent"])))
     return hosts[:_MOST_HOSTS]
 
 
 def _host_of(entry: os.DirEntry[str], header: Header) -> str | None:
-    """Files are named HOST.NAME, and a host's name may have dots of its own."""
+    """Returns the host of a log file. Files are named HOST.NAME, and a host's name may contain dots."""
     if not entry.is_file(follow_symlinks=False) or not entry.stat().st_size:
         return None
     hosts = (entry.name[: dot.start()] for dot in re.finditer(r"\.", entry.name))
-    # A container that holds many agents is no host in the history.
+    # A container that holds many agents is not a host in the history.
     pack = entry.name.partition(".")[0] if entry.name.endswith(".log") and entry.name != "locust.log" else None
     return max((host for host in hosts if host in header.roles), key=len, default=pack)
 
@@ -138,7 +138,7 @@ class _Reader:
 
 @cache
 def _wall_stamp() -> re.Pattern[str]:
-    """The second group is the milliseconds that Python's logging puts after a comma."""
+    """Returns the pattern of a stamp. Its second group is the milliseconds that Python logs after a comma."""
     return re.compile(rf".{{0,24}}?({ISO}|{SLASHED}|{SYSLOG})(?:,(\d{{3}}))?[\]|]? ?(?:: )?")
 
 

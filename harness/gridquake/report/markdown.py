@@ -1,4 +1,4 @@
-"""Results as a summary for a CI job or a pull request. All text from outside stands in code, where it means nothing."""
+"""Summarises results for a CI job or a pull request. Text from outside is set as code, so it is never markup."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from gridquake.report.terminal import describe, tally
 from gridquake.report.text import clean, counted
 
 # CI systems cut a long summary off.
-_MOST_TOLD, _LONGEST_ACCOUNT = 20, 4000
+_MOST_SCENARIOS, _LONGEST_TEXT = 20, 4000
 
 
 def summary(builds: list[Build]) -> str:
@@ -24,11 +24,11 @@ def _parts(build: Build) -> Iterator[str]:
     yield "\n".join(f"- {name}: {_code(value)}" for name, value in build.described)
     amiss = [(label, runs, worst(runs)) for label, runs in build.scenarios.items() if any(map(is_amiss, runs))]
     amiss.sort(key=lambda each: -badness(each[2]))
-    for label, runs, shown in amiss[:_MOST_TOLD]:
+    for label, runs, shown in amiss[:_MOST_SCENARIOS]:
         yield f"### {_code(label)}: {tally(runs) if len(runs) > 1 else standing(shown)}"
         yield _block(describe(shown))
-    if len(amiss) > _MOST_TOLD:
-        yield f"index.html has {counted(len(amiss) - _MOST_TOLD, 'more scenario')} that did not pass."
+    if len(amiss) > _MOST_SCENARIOS:
+        yield f"index.html has {counted(len(amiss) - _MOST_SCENARIOS, 'more scenario')} that did not pass."
     unsupported = [(label, runs[0]) for label, runs in build.scenarios.items() if worst(runs).verdict == "unsupported"]
     if unsupported:
         yield "### Unsupported"
@@ -42,7 +42,7 @@ def _code(text: str) -> str:
 
 
 def _block(text: str) -> str:
-    text = text[:_LONGEST_ACCOUNT] + "\n(index.html has the rest)" * (len(text) > _LONGEST_ACCOUNT)
+    text = text[:_LONGEST_TEXT] + "\n(index.html has the rest)" * (len(text) > _LONGEST_TEXT)
     fence = _fence(text, 3)
     return f"{fence}text\n{text}\n{fence}"
 

@@ -1,4 +1,4 @@
-"""What a run's page draws with its scripts: read from the history and the logs, made clean, and of bounded size."""
+"""Builds the data that a run's page draws. The data comes from the history and logs, and is masked and bounded."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from gridquake.verdicts.result import Result
 
 _MOST_BARS, _MOST_COMMANDS, _MOST_BANDS = 12_000, 2_000, 300
 _PERIOD = attrgetter("since", "until")
-# Most of a long history, and nothing that is drawn.
+# Matches routine events. They make up most of a long history, and none of them is drawn.
 _ROUTINE = re.compile(
     rb"""\{"type":"(?:
         (?:watching|resources-seen|polled|slots-seen)"
@@ -34,7 +34,7 @@ _ROUTINE = re.compile(
 class PageData(NamedTuple):
     # None if there is no history to draw.
     data: dict[str, Any] | None
-    # What the reader should know is not there.
+    # Notices that tell the reader what the page lacks.
     missing: list[str]
     ids: JobIds
     # A sentence for each fault.
@@ -54,7 +54,7 @@ def page_data(result: Result, violations: Sequence[Violation], folder: Path) -> 
                 if handle := timeline.handlers.get(type(event)):
                     handle(event)
     except (OSError, InputError) as error:
-        missing.append(f"The history could not all be read: {getattr(error, 'strerror', error)}")
+        missing.append(f"Part of the history could not be read: {getattr(error, 'strerror', error)}")
     if not header:
         return PageData(None, missing, JobIds({}), [])
     timeline.finish()
@@ -82,7 +82,10 @@ def _in_words(fault: Fault) -> str:
 
 
 def _worth_reading(first: str, file: BinaryIO) -> Iterator[tuple[int, str]]:
-    """The last two are always read, to tell when the history ends even if it was cut off within a line."""
+    """Yields the lines that are not routine.
+
+    The last two lines are always included, so that the history's end is known even if the last line was cut off.
+    """
     yield 1, first
     before = last = (0, b"")
     for each in enumerate(file, 2):
@@ -112,7 +115,7 @@ def _drawn(timeline: Timeline, focus: Focus, end: float, missing: list[str]) -> 
     cut = [f"{kept:,} of {whole:,} {what}" for what, (kept, whole) in counts.items() if kept < whole]
     if cut or len(bars) < len(timeline.bars):
         shown = ", ".join(cut) or "a part of the attempts"
-        missing.append(f"The timeline has {shown}: those nearest to the evidence, or else to a fault or the end.")
+        missing.append(f"The timeline has {shown}. It keeps what is nearest to the evidence, a fault or the end.")
     ids = [(clean(job), clean(timeline.ids[job])) for job in sorted(timeline.ids.keys() & {bar.name for bar in bars})]
     for bar in bars:
         bar.host, bar.name = clean(bar.host), clean(bar.name)

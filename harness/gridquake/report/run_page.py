@@ -1,4 +1,4 @@
-"""`report.html`: the verdict in words, which needs no script, and then what scripts draw."""
+"""Builds `report.html`. The verdict is plain text that needs no script, and scripts draw the rest."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _DRAWING_SCRIPTS = "drawing.js", "search.js", "lanes.js", "timeline.js", "logs.j
 
 
 def run_page(result: Result, folder: Path, index: Path | None = None) -> str:
-    """The page links to `index`. By default, that is the index of the folder above the run's own."""
+    """Returns a run's page, which links to `index`. The default is the index in the folder above the run's folder."""
     broken, shown = _broken_promises(result)
     data, missing, ids, faults = page_data(result, shown, folder)
     table = [*load_table.rows(result.load)] if result.load and result.load.stages else []
@@ -57,7 +57,10 @@ def run_page(result: Result, folder: Path, index: Path | None = None) -> str:
 
 
 def _broken_promises(result: Result) -> tuple[list[tuple[list[tuple[int, Violation]], int]], list[Violation]]:
-    """For each promise, the violations that are shown, each with its number on the page, and how many are not."""
+    """Returns the violations to show, grouped by promise and as one list.
+
+    Each group has its numbered violations, and the count of the violations that are not shown.
+    """
     by_invariant: dict[str, list[Violation]] = {}
     for violation in sorted(result.violations, key=lambda violation: bool(violation.accepted)):
         by_invariant.setdefault(violation.invariant, []).append(violation)
@@ -84,7 +87,7 @@ def _limits_of(violation: Violation, result: Result) -> list[tuple[str, str, str
 
 
 def _files(folder: Path, logs_shown: list[str]) -> list[tuple[str, str]]:
-    """Returns the name and address of each file that is not empty. Those that the page was made from come first."""
+    """Returns the name and address of each file that is not empty. The page's own sources come first."""
     paths = [it for it in folder.iterdir() if it.name != PAGE_FILE and it.exists() and it.stat().st_size]
     paths.sort(key=lambda path: (path.name not in (HISTORY_FILE, RESULT_FILE), path.name not in logs_shown, path.name))
     return [(path.name, link_to(path, folder)) for path in paths]

@@ -1,4 +1,4 @@
-"""All the results below a folder, with those that have no folder of their own and those of killed runs."""
+"""Finds all the results below a folder, including results that have no folder and results of killed runs."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,13 +14,13 @@ from gridquake.verdicts.builder import VerdictBuilder
 from gridquake.verdicts.result import Result
 
 FOLDERLESS = "other-results"
-# In the folder of a run that was cut short, and that `--resume` has made again.
+# This file marks the folder of an interrupted run that `--resume` has run again.
 _RESUMED = "resumed"
 _NO_RESULT = "the run left no result: it was killed, or is still going"
 
 
 def remember(out: Path, result: Result) -> None:
-    """For one with no folder. It replaces an earlier answer to the same question."""
+    """Saves a result that has no folder. It replaces an earlier result of the same test, build and seed."""
     (out / FOLDERLESS).mkdir(exist_ok=True)
     files.write_result(_place_of(out, result), result)
 
@@ -34,7 +34,7 @@ def forget(out: Path, result: Result) -> None:
 
 
 def set_aside_the_cut_short(out: Path, labels: set[str]) -> None:
-    """Their files stay, and they no longer count among the folder's runs."""
+    """Marks interrupted runs as resumed. Their files stay, but they no longer count among the folder's runs."""
     for history in out.glob(f"*/{HISTORY_FILE}"):
         with suppress(InputError, OSError):
             result = _result_in(history.parent)
@@ -52,13 +52,13 @@ def _place_of(out: Path, result: Result) -> Path:
 
 
 def is_run(folder: Path) -> bool:
-    """Other tools write a `result.json` too."""
+    """Returns whether the folder holds a gridquake run. Other tools write a `result.json` too."""
     result = folder / RESULT_FILE
     return (folder / HISTORY_FILE).is_file() or (result.is_file() and b'"gridquake_result"' in result.read_bytes())
 
 
 def find_results(top: Path) -> list[Result]:
-    """Oldest first. A run that has been copied counts once."""
+    """Returns the results below a folder, oldest first. A run that has been copied counts once."""
     if not top.is_dir():
         raise InputError(f"{top}: {'not a folder' if top.exists() else 'no such folder'}")
     folders = {path.parent for name in (RESULT_FILE, HISTORY_FILE) for path in top.rglob(name)}
@@ -67,7 +67,7 @@ def find_results(top: Path) -> list[Result]:
     for path in sorted(top.rglob(f"{FOLDERLESS}/*.json")):
         results.append(result := files.read_result(path))
         if result.verdict == "error":
-            result.reason += f"\nthis stands until it is run again to its end, or {path} is removed"
+            result.reason += f"\nthis error stays until the same command runs to its end, or {path} is removed"
     # `doctor` tries commands, and leaves histories with no result.
     results = [result for result in results if result.scheduler or result.name != "doctor"]
     if not results:
@@ -88,7 +88,7 @@ def _result_in(folder: Path) -> Result:
         result = _judged_again(folder / HISTORY_FILE)
     except InputError as error:
         result = Result(name=folder.resolve().name, verdict="error", reason=str(error))
-    # Even a whole history does not tell whether the run was cleanly ended.
+    # Even a complete history does not show whether the run ended cleanly.
     result.verdict = "inconclusive" if result.verdict == "passed" else result.verdict
     result.reason, result.completed = "; ".join(filter(None, [_NO_RESULT, result.reason])), False
     result.dir = str(folder)

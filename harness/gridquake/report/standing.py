@@ -1,4 +1,4 @@
-"""How a run stands, in the words that every report uses."""
+"""Classifies a run, in the words that every report uses."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ _WORST_FIRST = ("violated", "error", "inconclusive", "accepted", "passed", "unsu
 
 
 def standing(result: Result) -> str:
-    """Its verdict, except that accepted violations count for what they do in the exit status."""
+    """Returns the run's verdict. If every violation is accepted, returns `accepted` or `inconclusive` instead."""
     if result.violations and all(violation.accepted for violation in result.violations):
         return "accepted" if result.accepted else "inconclusive"
     return result.verdict
@@ -27,7 +27,7 @@ def is_amiss(result: Result) -> bool:
 
 
 def is_settled(result: Result) -> bool:
-    """Whether it went to its end, so that what it does not show is evidence too."""
+    """Returns whether the run reached its end. Only then is the absence of a finding evidence."""
     return result.verdict == "passed" or (result.verdict == "violated" and result.completed and not result.reason)
 
 

@@ -1,4 +1,4 @@
-"""The files at the top of an `--out` folder, which tell of many runs together."""
+"""Writes the files at the top of an `--out` folder, which describe many runs together."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,13 +20,13 @@ from gridquake.verdicts.result import Result
 
 @dataclass
 class Suite:
-    """One command's runs. It is an error from its beginning until the same selection has been run to its end."""
+    """The runs of one command. The reports show an error until the same selection has been run to its end."""
 
     out: Path
     selection: str
 
     def begin(self) -> None:
-        """Or a command that is killed would leave the last one's reports to speak for it."""
+        """Writes reports that show an error, so that a killed command does not leave an earlier command's reports."""
         check_overviews(self.out)
         # The first run will say what is wrong with the folder.
         with suppress(InputError), uninterrupted():
@@ -37,7 +37,10 @@ class Suite:
         return is_remembered(self.out, self._unfinished(""))
 
     def end(self, results: list[Result], progress: Progress, troubles: Iterable[str] = ()) -> Path | None:
-        """Takes what has gone wrong outside its runs. Returns the index, unless it could not be written."""
+        """Writes the final reports, with any `troubles` from outside the runs.
+
+        Returns the index, or None on failure.
+        """
         unfinished = self._unfinished("\n".join(troubles))
         try:
             with uninterrupted():
@@ -54,7 +57,7 @@ class Suite:
 
 
 def write_suite(out: Path, results: list[Result]) -> None:
-    """For a command's own results. Those with no folder are kept too, for `report` and `compare` to find."""
+    """Writes the reports of a command. Results with no folder are saved too, for `report` and `compare` to find."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         for result in results:
@@ -66,7 +69,7 @@ def write_suite(out: Path, results: list[Result]) -> None:
 
 
 def check_overviews(out: Path) -> None:
-    """Raises InputError if writing them would replace a file of the user's."""
+    """Raises InputError if writing the reports would replace a file of the user's."""
     for name in (INDEX_FILE, JUNIT_FILE, SUMMARY_FILE):
         check_ours(out / name)
 

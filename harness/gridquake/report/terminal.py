@@ -1,4 +1,4 @@
-"""A result in words: the promise, the few events that break it, and how to see it again."""
+"""Describes a result in words: the promise, the few events that break the promise, and how to replay the run."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -50,7 +50,7 @@ def versions(result: Result) -> str:
 
 
 def tested(result: Result) -> str:
-    """The versions that a run on a real cluster has tested. In `sim` the build is always gridquake's own."""
+    """Returns the versions that a run on a real cluster tested. In `sim`, the build is always gridquake's own."""
     if result.runtime in (None, "sim"):
         return ""
     if result.verdict != "passed" or result.versions:
@@ -71,14 +71,14 @@ def moment(event: Event) -> str:
 
 
 def _evidence(events: Sequence[Event]) -> Iterable[str]:
-    """Two events may come from one line of a log."""
+    """Returns the lines of evidence, without repeats. Two events may come from one line of a log."""
     return dict.fromkeys(f"{moment(event):>10}  {event.quote or event}" for event in events)
 
 
 def _reading(result: Result) -> Iterator[str]:
     for reading in result.reading[:_FILES_SHOWN]:
         made_of_it = f"{reading.format}, {reading.understood} of {reading.lines} lines understood"
-        yield f"  {reading.file}: {made_of_it if reading.format else 'passed over, as no log that gridquake knows'}"
+        yield f"  {reading.file}: {made_of_it if reading.format else 'passed over, because its format is unknown'}"
     if rest := result.reading[_FILES_SHOWN:]:
         understood, lines = sum(file.understood for file in rest), sum(file.lines for file in rest)
         yield f"  and {len(rest)} more files: {understood} of {lines} lines understood"
@@ -124,7 +124,7 @@ def _lines(result: Result) -> Iterator[str]:
     if result.load or result.verdict not in ("passed", "unsupported"):
         rate = result.reproduced and "in {} of {} more runs".format(*result.reproduced)
         facts = {
-            "its later steps were not made": result.stopped_by,
+            "the later steps were not run": result.stopped_by,
             "versions": versions(result),
             "scenario": result.scenario_file,
             "reproduced": rate,

@@ -1,4 +1,4 @@
-"""Text from outside, made fit to keep and to show."""
+"""Makes text from outside safe to save and to show."""
 
 from collections.abc import Iterable
 
@@ -6,12 +6,12 @@ from gridquake.history.secrets import mask, mask_short
 
 
 def printable(lines: Iterable[str]) -> str:
-    """Names and log lines come from outside, and must not be able to steer the terminal."""
+    """Joins lines, masks secrets and escapes control characters, so that outside text cannot control the terminal."""
     return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in mask(line)) for line in lines)
 
 
 def clean(text: str) -> str:
-    """Secrets are masked, and control characters other than line ends are spelled out."""
+    """Masks secrets, and escapes all control characters except line ends."""
     return mask_short(text) if text.isprintable() else printable(mask(text).split("\n"))
 
 

@@ -1,6 +1,6 @@
-"""Folds a history into what its timeline shows: bars, faults and commands.
+"""Turns a history into the bars, faults and commands of its timeline.
 
-Each end is put at its event's `latest`, as in the terminal.
+A bar begins and ends at the `latest` time of its events, as in the terminal.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from gridquake.history import events
 
-# By the scheduler's account, by the witnesses', or about the host itself.
+# A bar shows what the scheduler said, what the witnesses saw, or the state of the host itself.
 Side = Literal["said", "seen", "host"]
 _SLOW_S = 1.0
 _VERBS: dict[type, str] = {events.Submission: "submit", events.DependCommand: "depend", events.ShellCommand: "shell"}
@@ -19,9 +19,9 @@ _VERBS: dict[type, str] = {events.Submission: "submit", events.DependCommand: "d
 
 class Bar(Struct, array_like=True, gc=False):
     side: Side
-    # With none, it is a job that waits.
+    # The host is empty for a job that is waiting.
     host: str
-    # A job, or on the host's side a daemon or a claim.
+    # The name of a job. On the `host` side, the name of a daemon or a claim.
     name: str
     state: str
     since: float
@@ -59,7 +59,7 @@ class Timeline:
         # Each job that the scheduler has not yet shown as waiting or running, as a bar that begins at its submit.
         self._unseen: dict[str, Bar] = {}
         self._open: dict[tuple[str, ...], Bar] = {}
-        # Each job's latest bar on a host, by the scheduler's account.
+        # Each job's latest bar on a host, as the scheduler reports it.
         self._placed: dict[str, Bar] = {}
         self._unanswered: dict[int, Command] = {}
         self.handlers: dict[type[events.Event], Callable[[Any], None]] = {
@@ -85,11 +85,11 @@ class Timeline:
         }
 
     def finish(self) -> None:
-        """Call this after the last event. Every job then has a bar, even one that was lost before it was listed."""
+        """Call this after the last event. Every job then has a bar, even a job that was lost before it was listed."""
         self.bars += self._unseen.values()
 
     def _begin(self, key: tuple[str, ...], bar: Bar) -> Bar:
-        """Unless the one that is open says the same."""
+        """Starts a new bar, unless the open bar already has the same host and state."""
         before = self._open.get(key)
         if before and before.host == bar.host and before.state == bar.state:
             return before
@@ -143,7 +143,7 @@ class Timeline:
                 self._close(("said", event.job), event)
             placed.ending = event.outcome
         elif not (placed and placed.host == event.host and placed.ending in events.FINISHED):
-            # It began and ended between two looks.
+            # The attempt began and ended between two polls.
             self.bars.append(Bar("said", event.host, event.job, "running", event.latest, event.latest, event.outcome))
 
     def _witnessed(self, event: events.Witnessed) -> None:
@@ -171,7 +171,7 @@ class Timeline:
             self._close((state, event.host, name), event)
 
     def _probed(self, event: events.Probed) -> None:
-        """Failures and slow answers that follow each other closely make one bar."""
+        """Joins failed and slow probes that follow each other closely into one bar."""
         if event.result == "answered" and event.latest - event.earliest < _SLOW_S:
             return
         key = "silent", event.host, event.daemon

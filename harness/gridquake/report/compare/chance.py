@@ -1,10 +1,10 @@
-"""Whether a finding is seen more often in one build than chance would have it."""
+"""Tests whether one build shows a finding more often than chance can explain."""
 
 from math import ceil, comb
 
 from gridquake.report.compare.model import Count
 
-# Three runs in three against none in three are just enough.
+# The significance level is 1 in 20. Three runs of three against none of three just reach this level.
 _ONE_IN = 20
 _MOST_RUNS = 100
 
@@ -17,7 +17,7 @@ def is_more_often(more: Count, less: Count) -> bool:
 
 
 def runs_to_settle(count: Count) -> int:
-    """Of each build, if one goes on at this rate and the other never shows it."""
+    """Returns the runs that each build needs, if one build keeps this rate and the other never shows the finding."""
     tries = range(max(count.of, 2), _MOST_RUNS)
     enough = (n for n in tries if is_more_often(Count(ceil(n * count.seen / count.of), n), Count(0, n)))
     return next(enough, max(_MOST_RUNS, 2 * count.of))

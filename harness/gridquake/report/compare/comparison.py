@@ -1,4 +1,4 @@
-"""From two folders of runs to all that differs between them, and what that comes to."""
+"""Compares two folders of runs, lists the differences, and gives a verdict."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ def compare_folders(old_folder: Path, new_folder: Path) -> Comparison:
 
 
 def _verdict(comparison: Comparison) -> Verdict:
-    """Whatever may be a regression, or may hide one, keeps it from passing."""
+    """Returns the verdict. Anything that may be a regression, or may hide a regression, prevents a pass."""
     statuses = {*(it.status for it in comparison.findings), *(it.status for it in comparison.load)}
     if statuses & {"new", "worse"}:
         return "regression"
@@ -66,9 +66,9 @@ def _gaps(old: Trials, new: Trials) -> Iterator[Gap]:
     for scenario, runs in old.items():
         after = new.get(scenario, [])
         if _judged(runs) and not _judged(after):
-            why = f"{after[-1].verdict}: {after[-1].reason}" if after else "it was not run"
+            why = f"{after[-1].verdict}: {after[-1].reason}" if after else "the scenario was not run"
             yield Gap(scenario=scenario, reason=why)
-        # A violation puts invariants to the test that a sound run never does, and its fix must not look like a loss.
+        # Use only passed runs. A violation triggers extra invariants, and its fix must not look like lost coverage.
         elif passed := [_tested(run) for run in runs if run.verdict == "passed"]:
             lost = set.intersection(*passed).difference(*map(_tested, _judged(after)))
             for name in sorted(lost):
@@ -76,7 +76,7 @@ def _gaps(old: Trials, new: Trials) -> Iterator[Gap]:
                 why = next(reasons, "the new runs have no such invariant")
                 yield Gap(scenario=scenario, invariant=name, reason=why, is_made_up_for=name in tested_anywhere)
         if any(map(is_settled, runs)) and _judged(after) and not any(map(is_settled, after)):
-            yield Gap(scenario=scenario, reason="a violation now stops it before its end")
+            yield Gap(scenario=scenario, reason="a violation now stops the scenario before its end")
 
 
 def _differences(old: list[Result], new: list[Result]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The findings of one test in two builds: which are the same, and what their counts settle."""
+"""Matches the findings of one test in two builds, and decides from their counts what has changed."""
 
 import re
 from collections.abc import Iterator
@@ -14,16 +14,16 @@ from gridquake.scenario.findings import EXPECTATION
 from gridquake.verdicts.result import Result
 
 Kind = tuple[str, str, str]
-# The digits of `p95` are no figure.
+# The digits in `p95` are not a figure.
 _FIGURE = re.compile(r"(?<![p\d])\d[\d.]*(?: ?(?:ms|s|[KM]iB)\b)?")
-# A name may be an ordinary word too, as a job called `running` is, so only its place tells.
+# Names are found by their position, because a name may be an ordinary word, such as a job called `running`.
 _NAMED = re.compile(r"\b(job|host|claim|on) \S+")
 
 
 @dataclass
 class _Side:
     showing: list[Result]
-    # Those that could have shown it, and do not.
+    # The runs that could have shown the finding, but do not show it.
     without: list[Result]
 
     @property
@@ -32,9 +32,10 @@ class _Side:
 
 
 def _kind_of(violation: Violation, *, by_wording: bool) -> Kind:
-    """Returns the same for violations that differ only in their jobs, hosts and figures.
+    """Returns a key that is equal for violations which differ only in their jobs, hosts and figures.
 
-    A violation from an older release, or of a project's own invariant, has no kind. Only its wording can tell then.
+    A violation from an older release, or from a project's own invariant, has no kind. The key then comes from the
+    violation's wording.
     """
     if not by_wording:
         return violation.invariant, violation.kind, violation.detail
@@ -49,7 +50,7 @@ def finding_changes(scenario: str, old: list[Result], new: list[Result]) -> Iter
     for kind in dict.fromkeys(kind for kinds in found.values() for kind in kinds):
         olds, news = ([(run, _breadth(found[id(run)].get(kind, []))) for run in runs] for runs in (old, new))
         widest_old, widest_new = (max((breadth for _, breadth in its), default=0) for its in (olds, news))
-        # If it has spread, the runs that count are those in which it is wider than it ever was.
+        # If the finding has spread, count only the runs in which it has more subjects than in any old run.
         floor = widest_old if widest_new > widest_old else 0
         before, after = _side(olds, floor, kind[0], must_test=False), _side(news, floor, kind[0], must_test=True)
         run = (after.showing or before.showing)[0]
@@ -79,7 +80,7 @@ def _by_kind(run: Result, kindless: set[str]) -> dict[Kind, list[Violation]]:
 
 
 def _breadth(violations: list[Violation]) -> int:
-    """The subjects that a scenario names apart, such as `by-job` and `by-user`. Numbered ones count as one."""
+    """Counts the distinct subjects, such as `by-job` and `by-user`. Subjects that differ only in numbers count once."""
     return len({re.sub(r"[\d.]+", "", violation.subject) for violation in violations})
 
 
@@ -92,8 +93,11 @@ def _side(breadths: list[tuple[Result, int]], floor: int, invariant: str, *, mus
 
 
 def _could_have_shown(run: Result, invariant: str, *, must_test: bool) -> bool:
-    """A fix needs the invariant put to the test. To be a build without the finding, it is enough to have passed."""
-    # Each of explore's findings has a scenario of its own, which says nothing of the others.
+    """Returns whether this run could have shown the finding.
+
+    A new run shows a fix only if it tested the invariant (`must_test`). An old run only needs to have passed.
+    """
+    # Each finding of `explore` has its own scenario, which says nothing about the other findings.
     if not is_settled(run) or run.scenario_file:
         return False
     if invariant == EXPECTATION:
@@ -113,7 +117,7 @@ def _status(old: _Side, new: _Side) -> FindingStatus:
         return "new" if is_clear else "maybe-new"
     if not new.without:
         return "not-retested"
-    # Any change shifts what a seed does, so a finding that only some seeds show may just have moved to others.
+    # Any change alters what a seed does. A finding that only some seeds show may just have moved to other seeds.
     is_gone_by_seed = not old.without and _seeds(old.showing) and _seeds(old.showing) <= _seeds(new.without)
     return "fixed" if is_gone_by_seed or is_more_often(old.count, new.count) else "maybe-fixed"
 

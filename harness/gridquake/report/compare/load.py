@@ -1,4 +1,4 @@
-"""The figures of one load in two builds, and which of them differ by more than their noise."""
+"""Compares the figures of one load in two builds, and finds the figures that differ by more than their noise."""
 
 from collections.abc import Iterator
 from math import inf
@@ -13,16 +13,16 @@ from gridquake.report.compare.model import LoadChange, LoadStatus
 from gridquake.verdicts.result import Result
 
 HIGHEST_RATE = "highest rate"
-# With fewer, nothing is known of how runs differ from each other.
+# With fewer runs, the variation between runs is unknown.
 ENOUGH_RUNS = 3
 _LEAST_SHARE = 0.1
-# The least difference that can be measured or matters, in the figure's own unit.
+# The smallest difference that can be measured or that matters, in the figure's own unit.
 _LEAST_STEPS = {"start": 0.02, "submit": 0.002, "status": 0.002, "failed": 1, "queue": 10, RECOVERY: 1}
 
 
 class _Sample(NamedTuple):
     value: float
-    # Between the quarters of its stage.
+    # How much the figure varies between the quarters of its stage.
     noise: float = 0
     limited_by: str = ""
 
@@ -37,10 +37,10 @@ def load_changes(scenario: str, old: list[Result], new: list[Result]) -> Iterato
         if was == now or abs(now - was) <= noise:
             continue
         is_worse = (now < was) == (is_a_rate(figure) or figure == HIGHEST_RATE)
-        # It is the slower side that a busy test machine could have made so.
+        # A busy test machine can only explain the slower side's figure.
         doubt = next((sample.limited_by for sample in (after if is_worse else before) if sample.limited_by), "")
         if min(len(before), len(after)) < ENOUGH_RUNS:
-            doubt = f"it takes {ENOUGH_RUNS} runs of each to know how runs differ"
+            doubt = f"it takes {ENOUGH_RUNS} runs of each build to know how runs differ"
         statuses: tuple[LoadStatus, LoadStatus] = ("maybe-better", "maybe-worse") if doubt else ("better", "worse")
         yield LoadChange(
             status=statuses[is_worse],
@@ -71,14 +71,14 @@ def _samples(runs: list[Result]) -> dict[tuple[str, str], list[_Sample]]:
 
 def _figures(figures: Figures, is_ramp: bool) -> Iterator[tuple[tuple[str, str], _Sample]]:
     if is_ramp:
-        # Its stages are tries at different rates, and it is the one that failed that set the limit.
+        # A ramp's stages try different rates. The stage that failed is the stage that set the limit.
         limits = (stage.limited_by for stage in figures.stages if (stage.rate or 0) > (figures.highest_rate or 0))
         yield ("", HIGHEST_RATE), _Sample(figures.highest_rate or 0, limited_by=next(filter(None, limits), ""))
         return
     for stage in figures.stages:
         if stage.name == AFTER:
             yield ("", RECOVERY), _Sample(inf if figures.recovery_s is None else figures.recovery_s)
-        # What those two measure is the fault.
+        # Skip these two stages, because they measure the fault and not the build.
         if stage.name not in (DURING, RECOVERING):
             for figure, value in chief_figures(stage).items():
                 yield (stage.name, figure), _Sample(value, stage.noise.get(figure, 0), stage.limited_by)

@@ -4,14 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-# `maybe` is for what the runs point to, and are too few to settle.
+# `maybe` means that the runs suggest the change, but are too few to confirm it.
 FindingStatus = Literal["new", "worse", "maybe-new", "not-retested", "maybe-fixed", "fixed", "unchanged"]
 LoadStatus = Literal["worse", "maybe-worse", "maybe-better", "better"]
 Verdict = Literal["regression", "not-settled", "no-regression"]
 
 
 class Count(Struct, frozen=True):
-    """In how many runs a finding was seen, of those that could have shown it."""
+    """The number of runs that showed a finding, and the number of runs that could have shown it."""
 
     seen: int
     of: int
@@ -29,19 +29,19 @@ class FindingChange(Struct, kw_only=True):
     dir: str | None
     old: Count
     new: Count
-    # Whether the counts are of runs in which it struck more jobs or hosts than in any old one.
+    # Whether the counts include only runs in which the finding affected more jobs or hosts than in any old run.
     is_wider: bool = False
-    # Why the user has accepted it, in the runs that the example is from.
+    # Why the user accepted the finding, in the runs that the example comes from.
     accepted: str = ""
-    # How many runs of each build would settle it, at these rates.
+    # How many runs of each build would settle the status, at the current rates.
     repeat: int | None = None
 
 
 class Gap(Struct, kw_only=True):
-    """Something that the old runs tested, and the new ones do not."""
+    """Something that the old runs tested, but the new runs do not test."""
 
     scenario: str
-    # With none, it is the whole scenario.
+    # None means the whole scenario.
     invariant: str | None = None
     reason: str
     # Whether the new runs test the invariant in other scenarios.
@@ -61,12 +61,12 @@ class LoadChange(Struct, kw_only=True):
     scenario: str
     stage: str
     figure: str
-    # Medians over the runs. None is a recovery that never came.
+    # The medians over the runs. None means that the scheduler never recovered.
     old: float | None
     new: float | None
     noise: float
     runs: tuple[int, int]
-    # Why it is not settled.
+    # Why the change is not certain.
     doubt: str = ""
 
 
@@ -75,13 +75,13 @@ class Comparison(Struct, kw_only=True):
     # The builds in each folder.
     old: list[str]
     new: list[str]
-    # How many scenarios have a verdict in both.
+    # How many scenarios have a verdict in both folders.
     compared: int
     findings: list[FindingChange]
     no_longer_tested: list[Gap]
     not_conclusive: list[Doubt]
     load: list[LoadChange]
-    # Limits that the two were not held to alike.
+    # The limits that differ between the two builds.
     limits: list[str]
     # The base images, packages, settings and versions that differ.
     builds: list[str] = []

@@ -1,4 +1,4 @@
-"""Which runs are runs of the same test, whatever build they are of."""
+"""Groups the runs of the same test, whichever build they ran on."""
 
 import shlex
 from argparse import ArgumentParser
@@ -28,17 +28,17 @@ def trials_in(folder: Path, results: list[Result]) -> dict[str, list[Result]]:
 
 
 def is_repeatable(result: Result) -> bool:
-    """Whether its seed decides all that happens in it."""
+    """Returns whether the run's seed decides everything that happens in the run."""
     return result.runtime == "sim" and not result.scenario_file
 
 
 def is_same_test(one: Result, other: Result) -> bool:
-    """A scenario that has been rewritten says nothing of what it used to show."""
+    """Returns whether two runs had the same steps. A rewritten scenario says nothing about its old findings."""
     return one.script == other.script or not (one.script and other.script)
 
 
 def _without_replays(runs: list[Result]) -> list[Result]:
-    """The same seed again is no further evidence."""
+    """Removes repeats of the same seed, because a repeat adds no evidence."""
     return [*{(run.seed, run.verdict, run.script) if is_repeatable(run) else id(run): run for run in runs}.values()]
 
 
@@ -51,12 +51,12 @@ def _title(result: Result) -> str:
 
 
 def _offered(result: Result) -> list[str]:
-    """Figures can be compared only under the same load."""
+    """Returns the options that define a load. Figures can be compared only under the same load."""
     if result.name != "load" or not result.replay:
         return []
     parser = ArgumentParser(add_help=False)
     for name in _LOAD_OPTIONS:
         parser.add_argument(f"--{name}", dest=name)
     given = vars(parser.parse_known_args(shlex.split(result.replay))[0])
-    # A trace is the same one wherever it is kept.
+    # Use only a trace's file name, because its folder does not change the load.
     return [f"--{name}={Path(value).name if name == 'replay' else value}" for name, value in given.items() if value]

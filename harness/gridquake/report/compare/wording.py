@@ -1,4 +1,4 @@
-"""A comparison in words, worst first."""
+"""Describes a comparison in words, with the worst changes first."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,7 @@ _HEADINGS = {
 }
 _VERDICTS = {
     "regression": "regression",
-    "not-settled": "not settled: these runs cannot rule a regression out",
+    "not-settled": "not settled: these runs cannot rule out a regression",
     "no-regression": "no regression",
 }
 
@@ -55,7 +55,7 @@ def _finding(change: FindingChange) -> list[str]:
     if change.status == "maybe-new" and not change.old.of:
         counts += ": no old run could have shown it"
     elif change.repeat:
-        counts += f": to settle it, run each {change.repeat} times (--repeat {change.repeat})"
+        counts += f": to settle this, run each build {change.repeat} times (--repeat {change.repeat})"
     return [
         f"{change.scenario}: {change.invariant}" + " (accepted)" * bool(change.accepted),
         change.example,

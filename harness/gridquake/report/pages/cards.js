@@ -7,7 +7,7 @@ if (byId("copy")) {
   byId("copy").hidden = false;
   byId("copy").addEventListener("click", () => {
     getSelection().selectAllChildren(document.querySelector("#replay code"));
-    // `navigator.clipboard` does not exist on a page that a CI server gives out over plain HTTP.
+    // `navigator.clipboard` does not exist on a page that a CI server serves over plain HTTP.
     if (document.execCommand("copy")) byId("copy").textContent = "Copied";
   });
 }

@@ -1,4 +1,4 @@
-// What the other scripts share. Text only ever reaches the page as text nodes.
+// Helpers that the other scripts share. Text reaches the page only as text nodes.
 
 const data = JSON.parse(byId("data").textContent);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
@@ -42,7 +42,7 @@ function shortened(text, room, font) {
   return share >= 1 ? text : `${text.slice(0, Math.max(0, Math.floor(text.length * share) - 2))}…`;
 }
 
-// Round numbers from `least` to `most`: about as many as wanted.
+// Returns about `wanted` round numbers from `least` to `most`.
 function ticks(least, most, wanted) {
   const rough = (most - least) / Math.max(1, wanted);
   const power = 10 ** Math.floor(Math.log10(rough));

@@ -1,4 +1,4 @@
-// Where each bar goes. A lane is a host, and each of its tracks pairs the scheduler's word with the witnesses'.
+// Places the bars. Each lane is a host. Each track shows the scheduler's view of a job above the witnesses' view.
 
 const ROW = 14;
 const TRACK_GAP = 5;
@@ -10,14 +10,14 @@ const bars = data.bars.map(([side, host, name, state, since, until, ending]) => 
   { side, host, name, state, since, until, ending }
 ));
 
-// A scheduler may say that a job runs, and not where. That is shown beside the witnesses' record all the same.
+// A scheduler may say that a job runs without naming the host. Such a bar goes on the host of the job's witness.
 const witnessedOn = new Map(bars.filter((bar) => bar.side === "seen").map((bar) => [bar.name, bar.host]));
 for (const bar of bars) {
   const isPlaced = bar.host || ["submitted", "queued", "held"].includes(bar.state);
   bar.lane = isPlaced ? bar.host : (witnessedOn.get(bar.name) ?? "");
 }
 
-// Puts each thing in the first row that has room for it. What fits in none is left out.
+// Puts each thing in the first row that has room. A thing that fits in no row is left out.
 function pack(things, mostRows = Infinity) {
   const rows = [];
   for (const thing of things) {
@@ -31,7 +31,7 @@ function pack(things, mostRows = Infinity) {
   return rows.map((row) => row.things);
 }
 
-// One job's bars on one host. It has more than one row of witnesses only if it ran twice at once.
+// Groups one job's bars on one host. There are several rows of witnesses only if the job ran twice at once.
 function stayOf(its) {
   const said = its.filter((bar) => bar.side !== "seen");
   const seen = pack(its.filter((bar) => bar.side === "seen"), MOST_TRACKS);
@@ -77,7 +77,7 @@ function lanesFor(query, named, inView, nameRoom) {
   });
 }
 
-// In a large cluster, hosts with nothing to show share a lane with those that the same faults struck.
+// In a large cluster, hosts with nothing to show share one lane if the same faults struck them.
 function sharedLanes(hosts) {
   const struck = data.faults.map((fault) => new Set(fault.hosts));
   const groups = groupBy(hosts, (host) => struck.map((its) => Number(its.has(host))).join(""));
@@ -92,9 +92,9 @@ function sharedLanes(hosts) {
   }));
 }
 
-// Where not all of a host's jobs fit, those in view get the room.
+// If not all of a host's jobs fit, the jobs in view get the room.
 function layOut({ jobs, states, ...lane }, named, inView, nameRoom) {
-  // The jobs of the evidence come first, and share no track with others, which would crowd their labels out.
+  // The jobs of the evidence come first and get their own tracks, so that other jobs do not hide their labels.
   const namedFirst = (stays, most) => {
     const theirs = pack(stays.filter((stay) => named.jobs.has(stay.name)), most);
     return [...theirs, ...pack(stays.filter((stay) => !named.jobs.has(stay.name)), most - theirs.length)];

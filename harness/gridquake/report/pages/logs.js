@@ -2,7 +2,7 @@
 
 const MOST_LOG_ROWS = 600;
 const MOST_PINS = 6;
-// Many logs have whole seconds for stamps.
+// Many logs have stamps in whole seconds.
 const LOG_SLACK_S = 1;
 
 const logFiles = data.logs.files.map(([host, name]) => ({ host, name }));
@@ -21,7 +21,7 @@ function chooseLines(timeline) {
     return [found, `Found ${count(found.length, "line")} for ${about} among the ${lines.length.toLocaleString("en")} on this page.`];
   }
   if (byId("log-all").checked) return [lines, `Showing ${count(lines.length, "line")}.`];
-  // At either end of the timeline, the period takes in the lines from before or after the run.
+  // At either end of the timeline, the period includes the lines from before or after the run.
   const since = timeline.since > 0 ? timeline.since - LOG_SLACK_S : -Infinity;
   const until = timeline.until < timeline.end ? timeline.until + LOG_SLACK_S : Infinity;
   const near = nearestLines(lines.filter((line) => line.at >= since && line.at <= until), timeline);
@@ -30,7 +30,7 @@ function chooseLines(timeline) {
   return [lines.filter((line) => near.has(line)), `Showing ${near.size} of ${count(lines.length, "line")}, around the period above.${notice}`];
 }
 
-// Files take turns, so that a talkative daemon does not crowd the others out. Lines from before the run get what is left.
+// Takes lines from each file in turn, so that one daemon does not hide the others. Lines from before the run come last.
 function nearestLines(lines, { since, until, evidence }) {
   const moments = evidence.length ? evidence.map((event) => event.at) : [(since + until) / 2];
   const distance = (line) => Math.min(...moments.map((at) => Math.abs(line.at - at)));

@@ -11,7 +11,7 @@ const PLOTS = [
   { title: "Jobs queued, at most", series: { queue: "" }, show: showNumber },
 ];
 
-// Times may differ by thousands of times, so their scale is logarithmic.
+// Times can differ by a factor of thousands, so their scale is logarithmic.
 function scaleFor(plot, values) {
   if (plot.show !== showTime) {
     const most = Math.max(...values, 1) * 1.08;

@@ -1,4 +1,4 @@
-// Ties the mouse, the touch screen and the keyboard to the timeline, and draws the page for the first time.
+// Connects the mouse, the touch screen and the keyboard to the timeline, and draws the page for the first time.
 
 byId("timeline").hidden = false;
 byId("logs").hidden = !logLines.length;
@@ -10,7 +10,7 @@ const timeline = new Timeline(() => {
   settling = setTimeout(settle, 120);
 });
 
-// What is too slow, or too restless, to do at each step of a drag.
+// Does the work that would be too slow, or would flicker, at each step of a drag.
 function settle() {
   clearTimeout(settling);
   timeline.layOut();
@@ -76,7 +76,7 @@ chart.addEventListener("wheel", (event) => {
   timeline.zoom(Math.exp(clamp(event.deltaY, -60, 60) / 200), timeline.timeAt(event.clientX));
 }, { passive: false });
 
-// A press that stays within this many pixels is a tap or a click. One that moves further is a drag.
+// A press that stays within this many pixels is a tap or a click. A press that moves further is a drag.
 const TAP_SLOP = 8;
 let press = null;
 chart.addEventListener("pointerdown", (event) => {

@@ -24,7 +24,7 @@ function faultTitle(fault) {
   return `${fault.name} on ${someOf(fault.hosts)}${peers}${fault.is_confirmed ? "" : " (not confirmed)"}`;
 }
 
-// Longest first: the first that fits is used.
+// Returns a bar's possible labels, longest first. The first label that fits is used.
 function labelsOf(bar) {
   const ending = bar.ending && bar.ending !== "not ended" ? ` → ${bar.ending}` : "";
   const who = bar.lane && bar.side !== "host" ? `${bar.side === "said" ? "scheduler" : "witness"}: ` : "";
@@ -119,7 +119,7 @@ class Timeline {
     return things.filter((thing) => thing.until >= this.since && thing.since <= this.until);
   }
 
-  // To the next or the previous thing in view, scrolling to it.
+  // Picks the next or the previous thing in view, and scrolls to that thing.
   step(by) {
     const lanes = this.lanes.flatMap((lane) => lane.rows.flatMap((row) => row.bars));
     const all = this.inView([...faults, ...commands, ...lanes]).sort((a, b) => a.since - b.since);
@@ -193,7 +193,7 @@ class Timeline {
     return { x, width: Math.max(2, Math.min(this.right, this.x(until)) - x) };
   }
 
-  // A label that is too long for its bar stands after it, if nothing else is there and the row is not dense.
+  // A label that is too long for its bar is drawn after the bar, if there is room and the row is not dense.
   drawRow(parent, things, y, classOf, labels) {
     const shown = this.inView(things);
     const isDense = shown.length > 6;
@@ -222,7 +222,7 @@ class Timeline {
         this.note(command, add(svg, "path", { d: `M${x} ${y}${shape}`, class: `command ${command.reply}` }));
         last = { x, reply: command.reply };
       }
-      // Commands that are too close for a label each share the one after the last of them.
+      // Commands that are too close for separate labels share one label, after the last command.
       verbs.add(command.verb);
       const room = (shown[index + 1] ? this.x(shown[index + 1].since) : this.width) - x - 14;
       const label = [...verbs].join(", ");
@@ -242,7 +242,7 @@ class Timeline {
     }
   }
 
-  // Pins that would cover each other stand side by side. The last is at its own time, if the others have room.
+  // Pins that would overlap are drawn side by side. The last pin is at its own time, if the other pins have room.
   drawPins(svg, y) {
     const shown = [...this.evidence.entries()].filter(([, event]) => event.at >= this.since && event.at <= this.until);
     let free = Infinity;
