@@ -170,6 +170,23 @@ def test_a_load_run_has_plots_with_its_fault_shaded(keep, visit):
     assert len({round(y) for x, y in points if x < struck_at - 1}) == 1, "the line climbs before the fault"
 
 
+def test_a_plots_line_does_not_join_two_stages(keep, visit):
+    page = visit(report(keep(load_under_a_fault(), load=LoadAims(), until=32)))
+    plot = page.locator("figure", has_text="Time to answer a submit")
+    pieces = plot.locator("[data-figure='submit.p95']").get_attribute("d").split("M")[1:]
+    fault = plot.locator("rect.fault").first
+    struck_at, width = float(fault.get_attribute("x")), float(fault.get_attribute("width"))
+    assert [float(piece.split()[0]) for piece in pieces[1:]] == pytest.approx([struck_at, struck_at + width], abs=1)
+
+
+def test_a_page_says_why_earlier_tries_were_set_aside(keep, visit):
+    reasons = [f"the test machine stalled {HOSTILE}", "a daemon waited for a core"]
+    page = visit(report(keep(Story().running("job").succeed(1, "job"), earlier_tries=reasons)), **PHONE)
+    assert texts(page, "#earlier-tries li") == reasons and page.evaluate(CUT_OFF) == []
+    assert "try 3" in page.inner_text("#earlier-tries h2")
+    assert not visit(report(keep(Story().running("job").succeed(1, "job")))).locator("#earlier-tries").count()
+
+
 def test_a_large_cluster_draws_only_what_is_in_view_and_says_what_is_left_out(keep, visit, monkeypatch):
     monkeypatch.setattr(page_data, "_MOST_BARS", 900)
     story, roles = two_violations(), ROLES | {f"node-{number}": ["agent"] for number in range(2500)}
@@ -339,8 +356,12 @@ def test_what_was_not_judged_stands_out_and_what_was_excused_is_folded(keep, vis
     assert "part not judged" in page.inner_text(".grid tbody tr") and page.evaluate(CUT_OFF) == []
     assert "job b was killed (and 1 more)" in page.inner_text(".card:has-text('What was not judged')")
     page.click(".card:has-text('What was not judged') a")
-    assert page.inner_text("#verdict h2") == "No promise was broken in what could be judged."
-    assert f"no-needless-kill, at 7.00 s. Reason: the test ran {HOSTILE}" in page.inner_text("#not-judged")
+    assert page.inner_text("#verdict h2") == "No violation was found, but part of the run could not be judged."
+    assert texts(page, "#not-judged li:first-child p") == [
+        "no-needless-kill, at 7.00 s",
+        "Job b was killed.",
+        f"This was not judged because the test ran {HOSTILE}.",
+    ]
     assert "it was frozen" not in page.inner_text("main")
     page.click("#excused summary")
     assert "it was frozen" in page.inner_text("main")

@@ -3,8 +3,8 @@
 import re
 
 from gridquake.history.events import Event
-from gridquake.invariants.results import Violation
-from gridquake.report.focus import jobs_in, jobs_of
+from gridquake.invariants.results import Excused, Violation
+from gridquake.report.focus import jobs_in
 
 # An id such as `4.0` or `4_1` is recognised by its shape. A duration is matched with its unit, so it is not an id.
 _WORD = re.compile(r"\w+(?:[.-]\w+)*(?: s(?:ec\w*)?\b)?")
@@ -34,13 +34,13 @@ class JobIds:
         return [job for its in dict.fromkeys(found) for job in self._jobs.get(its, ())]
 
     def describe(self, event: Event) -> str:
-        """For example, `alice submits early-3 (job id 4)`."""
+        """Returns the event with its jobs' ids, such as `alice submits early-3 (job id 4)`."""
         ids = [self.by_job[job] for job in jobs_in(event) if job in self.by_job]
         return f"{event} (job id{'s' * (len(ids) > 1)} {', '.join(ids)})" if ids else str(event)
 
-    def subject_of(self, violation: Violation) -> str:
-        """For example, `Job early-3 (id 4)`."""
-        for job in jobs_of(violation):
-            if violation.subject == f"job {job}" and job in self.by_job:
-                return f"Job {job} (id {self.by_job[job]})"
-        return violation.subject[:1].upper() + violation.subject[1:]
+    def subject_of(self, case: Violation | Excused) -> str:
+        """Returns the subject with the job's id, such as `Job early-3 (id 4)`."""
+        kind, _, job = case.subject.partition(" ")
+        if kind == "job" and job in self.by_job:
+            return f"Job {job} (id {self.by_job[job]})"
+        return case.subject[:1].upper() + case.subject[1:]

@@ -70,9 +70,10 @@ function drawPlot(svg, plot, scale, width) {
   };
   Object.entries(plot.series).forEach(([figure, name], index) => {
     const style = `series series-${index}`;
-    // Each window is a flat step, so a figure never reaches into the next stage. The line breaks where nothing was measured.
+    // Each window is a flat step. The line breaks at the start of each stage, and where nothing was measured.
     const path = windows.map((it, n) => {
-      const follows = figure in (windows[n - 1]?.figures ?? {}) && it.since - windows[n - 1].until < 0.01;
+      const startsStage = stages.some(([, from]) => Math.abs(from - it.since) < 1e-5);
+      const follows = !startsStage && figure in (windows[n - 1]?.figures ?? {}) && it.since - windows[n - 1].until < 0.01;
       return figure in it.figures ? `${follows ? "L" : "M"}${x(it.since)} ${y(it.figures[figure])}H${x(it.until)}` : "";
     });
     add(svg, "path", { d: path.join(""), class: style, "data-figure": figure });
