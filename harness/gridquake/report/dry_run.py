@@ -26,7 +26,7 @@ def describe_plans(plans: list[tuple[Scenario, Plan]]) -> Iterator[str]:
         "status",
         "setting",
         "cleanup" if "cleanup" in file.commands else "cancel",
-        *(["claims", "slots", "closed"] * site.dedicated),
+        *(["claims", "slots", "closed", "preemptions"] * site.dedicated),
     }
     for scenario, plan in plans:
         yield f"\n{scenario.label}: " + (f"unsupported, as {plan.lacking[0]}" if plan.lacking else "would")
