@@ -41,7 +41,7 @@ def test_tests_of_one_name_in_two_files_are_compared_apart(cli, project):
     project.runpytest(f"--gridquake-out={project.path}/old")
     project.runpytest(f"--gridquake-out={project.path}/new", "test_b.py")
     ran = cli("compare", project.path / "old", project.path / "new")
-    assert (ran.status, "test_a.py::test_it in sim: it was not run" in ran.out) == (3, True)
+    assert (ran.status, "test_a.py::test_it in sim: the test was not run" in ran.out) == (3, True)
 
 
 @pytest.mark.parametrize("name", ["test_it", "test_a.py::test_it"])

@@ -146,9 +146,9 @@ def test_scenarios_that_are_no_longer_tested(runs, compare, tmp_path):
     status, comparison = compare()
     assert status == 3
     assert {it["scenario"]: it["reason"] for it in comparison["no_longer_tested"]} == {
-        "dropped in docker": "it was not run",
+        "dropped in docker": "the test was not run",
         "exotic in docker": "unsupported: no trait",
-        "smaller in docker": "it was not run",
+        "smaller in docker": "the test was not run",
     }
 
 

@@ -66,7 +66,7 @@ def _gaps(old: Trials, new: Trials) -> Iterator[Gap]:
     for scenario, runs in old.items():
         after = new.get(scenario, [])
         if _judged(runs) and not _judged(after):
-            why = f"{after[-1].verdict}: {after[-1].reason}" if after else "the scenario was not run"
+            why = f"{after[-1].verdict}: {after[-1].reason}" if after else "the test was not run"
             yield Gap(scenario=scenario, reason=why)
         # Use only passed runs. A violation triggers extra invariants, and its fix must not look like lost coverage.
         elif passed := [_tested(run) for run in runs if run.verdict == "passed"]:
