@@ -53,6 +53,10 @@ def spanning():
     return story.process(20, "j", "gone")
 
 
+def behind_a_wide_job(spans):
+    return Story().with_slots(1).running("k", "a2").submit(0.5, "wide", spans=spans).submit(1, "j")
+
+
 # For each excuse: the invariant, and a story that would break it without that excuse.
 NEEDED = {
     "cancel": ("no-needless-kill", killed().control(19, "cancel", "j", reply="unanswered")),
@@ -75,7 +79,6 @@ NEEDED = {
     "fault-on-the-daemon": ("no-hung-listener", silent().fault(19, 30, ["master"])),
     "ordered-kill": ("no-daemon-crash", agent_restarts().fault(4, 6, ["a1"], "kill")),
     "starved-daemon": ("no-daemon-crash", agent_restarts().fault(1, 2, ["a1"], "fill-disk")),
-    "starved-host": ("queue-makes-progress", waiting(50).fault(0.1, 0.2, ["a1"], "fill-disk")),
     "fault-on-the-host": ("no-needless-kill", killed().fault(19, 19.1, ["a1"], "freeze")),
     "long-outage": ("no-needless-kill", killed().fault(10, 15, ["master"])),
     "not-yet-durable": (
@@ -94,6 +97,9 @@ NEEDED = {
         "queue-makes-progress",
         waiting(50).command(0.5, e.Submission, ["k"], "bob", host="a1", traits=["launch-fails"]),
     ),
+    "room-for-a-wider-job": ("queue-makes-progress", behind_a_wide_job(2)),
+    "shown-closed": ("queue-makes-progress", waiting(50).at(0.5, e.HostSeen("a1", True))),
+    "starved-host": ("queue-makes-progress", waiting(50).fault(0.1, 0.2, ["a1"], "fill-disk")),
     "shell-command": ("no-needless-kill", killed().at(19, e.ShellCommand("a2"))),
     "native-options": ("no-needless-kill", killed(has_options=True)),
     "room-for-native-options": (
@@ -204,3 +210,47 @@ def test_a_shutdown_that_a_kill_called_off_may_only_be_obeyed_soon(exits_at, com
 )
 def test_a_refusal_may_hide_an_effect_if_it_names_several_jobs_or_crosses_a_bad_link(story):
     assert "no-needless-kill" not in accused(story)
+
+
+def not_judged(story):
+    return {(it.invariant, it.excuse) for it in story.result().not_judged}
+
+
+def test_a_job_that_can_never_fit_is_no_reason_for_other_jobs_to_wait():
+    assert "queue-makes-progress" in accused(behind_a_wide_job(3))
+
+
+def test_a_host_that_is_closed_for_a_known_reason_leaves_nothing_unjudged():
+    assert not not_judged(waiting(70).order(0.4, "drain").at(0.5, e.HostSeen("a1", True)))
+
+
+def test_a_fault_on_a_standby_is_only_a_guess_while_a_master_is_up():
+    story = cancelled_late(39).fault(0.3, 0.4, ["master"], "clock").fault(0.5, 38, ["standby"])
+    assert ("honest-ack", "outage") in not_judged(story)
+    assert not not_judged(story.restart(0.3, "master", "master", down_s=50))
+
+
+def test_a_slot_is_not_lent_long_after_its_job_has_gone_on():
+    story = Story(host_timeout=10).with_slots(1).running("j").control(1, "suspend", "j").control(2, "continue", "j")
+    assert "no-oversubscription" in accused(story.submit(40, "k").start(41, "k").beat(42, "j").beat(42, "k"))
+
+
+@pytest.mark.parametrize(("killed_at", "is_judged"), [(5, True), (50, False)])
+def test_an_early_crash_does_not_explain_a_kill_for_ever(killed_at, is_judged):
+    story = Story(durable_time=1, outage_time=5, host_timeout=10).running("j").fault(0.5, 0.6, ["master"], "kill")
+    assert (not not_judged(story.process(killed_at, "j", "gone"))) == is_judged
+
+
+def test_a_scheduler_that_promises_no_start_time_is_not_excused_for_ever():
+    story = Story(start_time=None, host_timeout=10).running("j").fault(1, 2, ["a1"], "freeze").process(200, "j", "gone")
+    assert "no-needless-kill" in {it.invariant for it in story.result(until=220).violations}
+
+
+def test_a_cancel_does_not_hide_the_orphan_of_a_job_that_had_ended():
+    story = Story().running("j").at(0.5, e.Witnessed("j", "child", "a1", "fork")).succeed(1, "j")
+    assert "view-matches-hosts" in accused(story.control(2, "cancel", "j"))
+
+
+def test_a_fault_on_an_agent_does_not_excuse_a_job_that_cannot_be_on_its_way_there():
+    story = Story().running("k", "a2").submit(1, "j", after=["k"]).control(2, "cancel", "j").fault(1.5, 50, ["a1"])
+    assert "honest-ack" in accused(story.at(40, e.JobSeen("j", "cancelled")))

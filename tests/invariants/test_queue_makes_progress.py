@@ -42,7 +42,8 @@ def test_a_host_that_was_not_seen_to_launch_may_rest(outcome, failures, starts_a
     story = waiting(starts_at, host="a1")
     for _ in range(failures):
         story.at(0.5, e.AttemptEnded("other", "a1", outcome))
-    assert story.status(NAME) == status
+    is_a_guess = failures == 3 and outcome == "interrupted"
+    assert story.status(NAME) == ("untested" if is_a_guess else status)
 
 
 @pytest.mark.parametrize(("user", "status"), [("alice", "violated"), ("bob", "held")])
@@ -51,8 +52,8 @@ def test_a_job_may_be_passed_over_only_for_another_users(user, status):
     assert story.succeed(11, "filler").start(11, "later").status(NAME) == status
 
 
-def test_a_host_that_is_shown_as_out_of_service_is_no_room():
-    assert waiting(50, host="a1").at(2, e.HostSeen("a1", closed=True)).status(NAME) == "held"
+def test_a_job_that_waits_for_a_host_that_is_shown_as_out_of_service_is_not_judged():
+    assert waiting(50, host="a1").at(2, e.HostSeen("a1", closed=True)).status(NAME) == "untested"
 
 
 def test_a_host_that_is_told_to_start_has_no_room_until_it_has():
@@ -82,3 +83,14 @@ def test_a_job_that_was_given_more_to_wait_for_starts_after_that_has_succeeded()
 @pytest.mark.parametrize(("stall_s", "status"), [(7, "violated"), (55, "doubtful")])
 def test_a_stall_explains_only_its_own_length_of_a_long_wait(stall_s, status):
     assert Story().with_slots(1).submit(1, "j").stall(3, 3 + stall_s).status(NAME) == status
+
+
+def test_a_hold_that_begins_after_the_parent_has_ended_is_the_schedulers_own():
+    story = Story().with_slots(1).running("k").submit(1, "j", after=["k"]).succeed(2, "k")
+    assert story.at(3, e.JobSeen("j", "held")).status("queue-makes-progress") == "held"
+
+
+def test_a_dependent_job_must_start_although_it_was_once_held_and_released():
+    story = Story().with_slots(1).running("k").submit(1, "j", after=["k"]).at(1.1, e.JobSeen("j", "held"))
+    story.control(2, "hold", "j").control(3, "release", "j").succeed(4, "k")
+    assert story.status("queue-makes-progress") == "violated"

@@ -47,3 +47,15 @@ def test_a_job_that_exited_well_does_not_go_back_into_the_queue_for_a_short_outa
     story = Story(outage_time=5).running("j", rerun=False).fault(1, 1 + outage_s, ["a1"], "reset")
     story.at(8, e.Witnessed("j", "j", "a1", "exit", 0)).process(8, "j", "gone")
     assert story.at(12, e.JobSeen("j", "queued")).status(NAME) == status
+
+
+def test_a_job_that_exited_with_status_0_is_not_shown_as_failed():
+    story = Story().running("j").at(1, e.Witnessed("j", "j", "a1", "exit", 0)).process(1, "j", "gone")
+    assert story.at(2, e.JobSeen("j", "failed")).status("view-matches-hosts") == "violated"
+    assert story.fault(0.5, 1.5, ["a1"], "freeze").status("view-matches-hosts") != "violated"
+
+
+def test_a_job_that_spans_hosts_is_not_shown_as_running_on_only_one_of_them():
+    story = Story().running("j", spans=2)
+    assert story.status("view-matches-hosts") == "violated"
+    assert story.at(1, e.Witnessed("j", "other", "a2", "start")).status("view-matches-hosts") == "held"

@@ -26,6 +26,7 @@ HostKind = Literal[
 JobKind = Literal[
     "job-retried",
     "command-ignored",
+    "command-undone",
     "rerun-while-suspended",
     "selectors-differ",
     "overlap",
@@ -45,6 +46,8 @@ JobKind = Literal[
 # These are never reported alone. They are parts of another breach, or conditions of one.
 PartKind = Literal["unused-host", "slot-in-use", "command-trial", "unexplained-requeue"]
 Kind = HostKind | JobKind | PartKind
+# An attempt was ended, or its result was not kept.
+ENDINGS: tuple[Kind, ...] = ("kill", "kill-on-drained-host", "result-thrown-away")
 
 
 class Breach(Struct, gc=False):
@@ -73,3 +76,5 @@ class Breach(Struct, gc=False):
     detail: str = ""
     # How long after the deadline the proof may come.
     proof_lag_s: float = 0.0
+    # For one event that came too late, such as a start. An excuse that begins after the time has run out is no use.
+    is_one_event: bool = False

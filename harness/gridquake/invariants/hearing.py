@@ -25,8 +25,8 @@ _NO_NEWS = (events.Watching, events.Witnessed, events.Probed, events.ResourcesSe
 class Hearing:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._known = Ledger(world, with_unknowns=False)
-        self._with_unknowns = Ledger(world, with_unknowns=True)
+        self._known = Ledger(world, with_guesses=False)
+        self._with_guesses = Ledger(world, with_guesses=True)
         self.excused: dict[tuple[str, str, str], Excused] = {}
         self.not_judged: dict[str, dict[str, Excused]] = {}
         # A rule reports a breach again at every tick. Without news, an excused breach stays excused until this time.
@@ -67,12 +67,12 @@ class Hearing:
             if weighing.excuse and (key in self.excused or len(self.excused) < _MOST_LISTED):
                 self.excused[key] = _note(invariant, breach, message, weighing)
             return None
-        if (weighing := self._with_unknowns.weigh(breach)).overrun_s <= 0:
+        if (weighing := self._with_guesses.weigh(breach)).overrun_s <= 0:
             if len(notes := self.not_judged.setdefault(invariant, {})) < _MOST_LISTED:
                 notes[breach.subject] = _note(invariant, breach, message, weighing)
             return None
         # Only the record of the test's own commands and faults shows that there was no excuse.
-        needs += ("commands", "faults") if self._with_unknowns.could_excuse(breach) else ()
+        needs += ("commands", "faults") if self._with_guesses.could_excuse(breach) else ()
         return self._case(breach, message, sorted(evidence, key=_latest), needs, weight, weighing)
 
     def _case(

@@ -79,12 +79,13 @@ def backfill(world: World, breach: Breach) -> Excuses:
 
 def failed_launch(world: World, breach: Breach) -> Excuses:
     """A host may rest for `retry_backoff` after a failed launch. Past `host_failure_cap`, it may rest for any time."""
-    (host,) = breach.hosts
+    (host,), cap = breach.hosts, world.limits["host_failure_cap"]
     if failures := world.attempts.failed_launches.get(host):
-        rest_s = inf if len(failures) > world.limits["host_failure_cap"] else world.limits["retry_backoff"]
-        yield Excuse(
-            f"a job failed to launch on {host}", failures[0].earliest, failures[-1].latest + rest_s, failures[-1]
-        )
+        reason, since, last = f"a job failed to launch on {host}", failures[0].earliest, failures[-1]
+        yield Excuse(reason, since, last.latest + world.limits["retry_backoff"], last)
+        if len(failures) > cap:
+            is_a_guess = sum(it.outcome == "launch-failed" for it in failures) <= cap
+            yield Excuse(reason, since, inf, last, is_a_guess=is_a_guess)
 
 
 def broken_host(world: World, breach: Breach) -> Excuses:
@@ -92,6 +93,16 @@ def broken_host(world: World, breach: Breach) -> Excuses:
     for submission in world.commands.unusual_submissions:
         if "launch-fails" in submission.traits and submission.host in (None, *breach.hosts):
             yield Excuse("the test has made the host unable to launch jobs", -inf, inf, submission)
+
+
+def room_for_a_wider_job(world: World, breach: Breach) -> Excuses:
+    """A scheduler may keep slots free for a waiting job that needs more hosts, if the cluster has that many hosts."""
+    spans = world.job(breach.jobs[0]).spans
+    for submission in world.commands.unusual_submissions:
+        if spans < submission.spans <= len(world.hosts.slots):
+            for job in filter(None, map(world.jobs.get, submission.jobs)):
+                if job.state == "queued" and world.jobs.parents_have_succeeded(job):
+                    yield Excuse(f"job {job.name} was waiting for {job.spans} hosts", -inf, inf, submission)
 
 
 def _absences(world: World, breach: Breach) -> Iterator[tuple[str, Absence]]:

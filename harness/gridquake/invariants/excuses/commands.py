@@ -19,9 +19,10 @@ def cancel(world: World, breach: Breach) -> Excuses:
 
 
 def acknowledged_cancel(world: World, breach: Breach) -> Excuses:
-    """A job with an acknowledged cancel must end within `effect_time`. That stricter promise replaces this one."""
-    for _, order in _on_jobs(world, breach, "cancel"):
-        if order.state == "acknowledged" and order.answer and not any(crashes_before_durable(world, order.answer)):
+    """A cancelled job that had not ended must end within `effect_time`. That stricter promise replaces this one."""
+    for job, order in _on_jobs(world, breach, "cancel"):
+        is_binding = order.state == "acknowledged" and job.state not in ("succeeded", "failed")
+        if is_binding and order.answer and not any(crashes_before_durable(world, order.answer)):
             yield _excuse(order, inf)
 
 
@@ -35,7 +36,10 @@ def hold(world: World, breach: Breach) -> Excuses:
 
 def suspend(world: World, breach: Breach) -> Excuses:
     """A job that is suspended as it is launched starts late, and some schedulers lend out a suspended job's slot."""
-    return (_excuse(order, inf) for _, order in _on_jobs(world, breach, "suspend"))
+    for job, order in _on_jobs(world, breach, "suspend"):
+        undo = order.undone_by(job.orders, "continue")
+        if not undo or breach.since <= undo.ended_at + aftermath_s(world):
+            yield _excuse(order, inf)
 
 
 def release(world: World, breach: Breach) -> Excuses:

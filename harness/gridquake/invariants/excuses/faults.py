@@ -5,7 +5,7 @@ from math import inf
 
 from gridquake.history.events import Event
 from gridquake.history.promises import show_amount
-from gridquake.invariants.breach import Breach
+from gridquake.invariants.breach import ENDINGS, Breach
 from gridquake.invariants.excuses.excuse import Excuse, Excuses, aftermath_s
 from gridquake.invariants.model.faults import Disturbance
 from gridquake.invariants.world import World
@@ -16,7 +16,7 @@ def outage(world: World, breach: Breach) -> Excuses:
     recovery_s = world.limits["recovery_time"]
     for its in world.disturbances.lasting_until(breach.since - recovery_s):
         if (since := world.disturbances.felt_since(its, breach.hosts)) <= breach.until:
-            yield _excuse(its, since, its.healed_at + recovery_s)
+            yield _felt(world, breach, its, since, its.healed_at + recovery_s)
 
 
 def fault_on_the_daemon(world: World, breach: Breach) -> Excuses:
@@ -33,7 +33,7 @@ def fault_on_the_daemon(world: World, breach: Breach) -> Excuses:
         if _is_on(its, breach):
             yield _excuse(its, its.began_at, its.healed_at + after_s)
         elif not services.standbys.isdisjoint(its.hosts) and not services.masters.isdisjoint(breach.hosts):
-            yield _excuse(its, world.disturbances.stops_all_since(its), its.healed_at + after_s)
+            yield _felt(world, breach, its, world.disturbances.stops_all_since(its), its.healed_at + after_s)
 
 
 def ordered_kill(world: World, breach: Breach) -> Excuses:
@@ -61,14 +61,6 @@ def starved_daemon(world: World, breach: Breach) -> Excuses:
             yield _excuse(its, its.began_at, its.healed_at + recovery_s)
 
 
-def starved_host(world: World, breach: Breach) -> Excuses:
-    """A scheduler may keep a host that a fault has starved out of use, until a job is seen to start there again."""
-    (host,) = breach.hosts
-    for its in world.disturbances.lasting_until(world.attempts.launched_at.get(host, -inf)):
-        if its.fault.nature.starves and _is_on(its, breach):
-            yield _excuse(its, its.began_at, inf)
-
-
 def fault_on_the_host(world: World, breach: Breach) -> Excuses:
     """A fault on one of an attempt's own hosts may end the attempt. A fault of a link is an outage instead."""
     for its in world.disturbances.lasting_until(_horizon(world, breach)):
@@ -90,7 +82,7 @@ def long_outage(world: World, breach: Breach) -> Excuses:
         return
     promised_s = world.limits["outage_time"]
     lasted_s = round(min(felt[0].healed_at, breach.until) - since, 6)
-    excuse = _excuse(felt[0], since, felt[0].healed_at + aftermath_s(world))
+    excuse = _felt(world, breach, felt[0], since, felt[0].healed_at + aftermath_s(world))
     if lasted_s >= promised_s or promised_s == inf:
         yield excuse
     else:
@@ -100,11 +92,15 @@ def long_outage(world: World, breach: Breach) -> Excuses:
 
 
 def not_yet_durable(world: World, breach: Breach) -> Excuses:
-    """A scheduler may lose what it has not yet promised to have saved, if a fault kills a vital daemon."""
+    """A scheduler may lose what it has not yet promised to have saved, if a fault kills a vital daemon.
+
+    An attempt that outlives the aftermath may have been forgotten too, but the history does not show that.
+    """
     for event in breach.remembered:
         for its in crashes_before_durable(world, event):
             reason = f"{its.fault.name} struck before durable_time had passed"
-            yield Excuse(reason, -inf, inf, its.fault)
+            is_late = breach.kind in ENDINGS and breach.since > its.healed_at + aftermath_s(world)
+            yield Excuse(reason, -inf, inf, its.fault, is_a_guess=is_late)
 
 
 def crashes_before_durable(world: World, event: Event) -> Iterator[Disturbance]:
@@ -123,6 +119,17 @@ def _horizon(world: World, breach: Breach) -> float:
 
 def _is_on(its: Disturbance, breach: Breach) -> bool:
     return any(host in breach.hosts for host in its.fault.hosts)
+
+
+def _felt(world: World, breach: Breach, its: Disturbance, since: float, until: float) -> Excuse:
+    """A fault on a standby stops the work only if the standby leads, and that is certain only while no master is up."""
+    excuse, services = _excuse(its, since, until), world.services
+    if services.standbys.isdisjoint(its.hosts) or not its.hosts <= services.standbys:
+        return excuse
+    absences = (it for host in services.masters for it in world.daemons.absences(host, since))
+    if any(it.since <= since for it in absences) or _is_on(its, breach):
+        return excuse
+    return excuse._replace(reason=f"{excuse.reason}, which may have been the leader", is_a_guess=True)
 
 
 def _excuse(its: Disturbance, since: float, until: float) -> Excuse:

@@ -1,18 +1,16 @@
 """The ledger of excuses, and the weighing of a breach against it. No other code decides what is excused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple, get_args
 
-from gridquake.invariants.breach import Breach, Kind
+from gridquake.invariants.breach import ENDINGS, Breach, Kind
 from gridquake.invariants.excuses import cluster, commands, faults, unknowns
 from gridquake.invariants.excuses.excuse import Excuse, Excuses
 from gridquake.invariants.world import World
 
 Source = Callable[[World, Breach], Excuses]
 
-# An attempt was ended, or its result was not kept.
-_ENDINGS: tuple[Kind, ...] = ("kill", "kill-on-drained-host", "result-thrown-away")
 # Work that needs the cluster to be in order.
 _WORK: tuple[Kind, ...] = (
     "idle-claim",
@@ -34,16 +32,16 @@ _WORK: tuple[Kind, ...] = (
     "unexplained-requeue",
 )
 # What a site's or a job's own policy could explain.
-_POLICY: tuple[Kind, ...] = (*_ENDINGS, "stuck", "passed-over", "slot-in-use")
+_POLICY: tuple[Kind, ...] = (*ENDINGS, "stuck", "passed-over", "slot-in-use")
 
 # Each excuse, with the kinds of breach that it covers. Of two that both apply, reports name the first.
 LEDGER: dict[Source, tuple[Kind, ...]] = {
-    commands.cancel: (*_ENDINGS, "unexplained-requeue"),
+    commands.cancel: (*ENDINGS, "unexplained-requeue"),
     commands.acknowledged_cancel: ("mismatch",),
-    commands.hold: (*_ENDINGS, "forbidden-rerun"),
+    commands.hold: (*ENDINGS, "forbidden-rerun"),
     commands.suspend: ("late-start-on-closed-host", "slot-in-use"),
     commands.release: ("job-retried",),
-    commands.removal: (*_ENDINGS, "exit"),
+    commands.removal: (*ENDINGS, "exit"),
     commands.shutdown: ("exit",),
     commands.shutdown_obeyed_late: ("exit",),
     commands.slipped_past_a_drain: ("kill",),
@@ -55,19 +53,21 @@ LEDGER: dict[Source, tuple[Kind, ...]] = {
     faults.fault_on_the_daemon: ("silence",),
     faults.ordered_kill: ("exit",),
     faults.starved_daemon: ("exit",),
-    faults.starved_host: ("unused-host",),
-    faults.fault_on_the_host: _ENDINGS,
-    faults.long_outage: _ENDINGS,
+    faults.fault_on_the_host: ENDINGS,
+    faults.long_outage: ENDINGS,
     faults.not_yet_durable: tuple(kind for kinds in get_args(Kind) for kind in get_args(kinds)),
     cluster.daemon_starting: ("silence",),
     cluster.daemon_away: ("stuck", "unused-host"),
     cluster.master_restarted: ("host-retried",),
-    cluster.crash: _ENDINGS,
-    cluster.preemption: _ENDINGS,
+    cluster.crash: ENDINGS,
+    cluster.preemption: ENDINGS,
     cluster.other_part_ended: ("kill", "kill-on-drained-host"),
-    cluster.backfill: _ENDINGS,
+    cluster.backfill: ENDINGS,
     cluster.failed_launch: ("unused-host",),
     cluster.broken_host: ("unused-host",),
+    cluster.room_for_a_wider_job: ("stuck",),
+    unknowns.shown_closed: ("unused-host",),
+    unknowns.starved_host: ("unused-host",),
     unknowns.shell_command: (*_POLICY, "unused-host"),
     unknowns.native_options: _POLICY,
     unknowns.room_for_native_options: ("unused-host",),
@@ -87,10 +87,10 @@ class Weighing(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, world: World, *, with_unknowns: bool) -> None:
+    def __init__(self, world: World, *, with_guesses: bool) -> None:
         self._world = world
-        self._with_unknowns = with_unknowns
-        self._by_kind: dict[Kind, list[Source]] = {}
+        self._with_guesses = with_guesses
+        self._by_kind: dict[Kind, list[tuple[Source, str]]] = {}
 
     def could_excuse(self, breach: Breach) -> bool:
         return bool(self._sources(breach.kind) or breach.parts)
@@ -109,29 +109,38 @@ class Ledger:
         return min(whole, weakest, key=lambda it: it.overrun_s)
 
     def _weigh_alone(self, breach: Breach) -> Weighing:
-        last = Weighing(inf, breach.since)
-        for source in self._sources(breach.kind):
-            for excuse in source(self._world, breach):
-                if excuse.since > breach.until or excuse.until < last.counted_from:
-                    continue
-                name = source.__name__.replace("_", "-")
-                if excuse.lacks_s:
-                    last = Weighing(excuse.lacks_s, breach.since, excuse, name)
-                elif breach.limits is None or excuse.until == inf:
-                    return Weighing(-inf, inf, excuse, name)
-                else:
-                    last = Weighing(inf, excuse.until, excuse, name)
         if breach.limits is None:
-            return last
+            weighing = Weighing(inf, breach.since)
+            for excuse, name in self._excuses(breach):
+                if not excuse.lacks_s:
+                    return Weighing(-inf, inf, excuse, name)
+                weighing = Weighing(excuse.lacks_s, breach.since, excuse, name)
+            return weighing
+        # The clock runs in the gaps between the excuses.
         allowed_s = sum(map(self._world.limits.__getitem__, breach.limits))
-        return Weighing(breach.until - last.counted_from - allowed_s, *last[1:])
+        gap, gaps = Weighing(0, breach.since), []
+        for excuse, name in sorted(self._excuses(breach), key=lambda it: it[0].since):
+            if breach.is_one_event and (overrun_s := excuse.since - gap.counted_from - allowed_s) > 0:
+                gaps.append(gap._replace(overrun_s=overrun_s))
+            if excuse.until > gap.counted_from or not gap.excuse:
+                gap = Weighing(0, excuse.until, excuse, name)
+        gaps.append(gap._replace(overrun_s=breach.until - gap.counted_from - allowed_s))
+        return max(gaps, key=lambda it: it.overrun_s)
 
-    def _sources(self, kind: Kind) -> list[Source]:
+    def _excuses(self, breach: Breach) -> Iterator[tuple[Excuse, str]]:
+        """Yields the excuses that fall into the time of the breach, each with its name."""
+        for source, name in self._sources(breach.kind):
+            for excuse in source(self._world, breach):
+                is_in_time = excuse.since <= breach.until and excuse.until >= breach.since
+                if is_in_time and (self._with_guesses or not excuse.is_a_guess):
+                    yield excuse, name
+
+    def _sources(self, kind: Kind) -> list[tuple[Source, str]]:
         if kind not in self._by_kind:
-            self._by_kind[kind] = [it for it, kinds in LEDGER.items() if kind in kinds and self._is_wanted(it)]
+            is_durable_at_once = self._world.limits["durable_time"] == 0
+            self._by_kind[kind] = [
+                (source, source.__name__.replace("_", "-"))
+                for source, kinds in LEDGER.items()
+                if kind in kinds and not (source is faults.not_yet_durable and is_durable_at_once)
+            ]
         return self._by_kind[kind]
-
-    def _is_wanted(self, source: Source) -> bool:
-        if source is faults.not_yet_durable:
-            return self._world.limits["durable_time"] > 0
-        return self._with_unknowns or source.__module__ != unknowns.__name__

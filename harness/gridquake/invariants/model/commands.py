@@ -48,7 +48,7 @@ class Commands:
         for name in event.jobs:
             job = self._jobs[name]
             job.submission, job.traits, job.spans = event, event.traits, event.spans
-        if event.has_options or event.traits:
+        if event.has_options or event.traits or event.spans > 1:
             self.unusual_submissions.append(event)
         for order, reached in self._open_orders.values():
             self._reach_by_user(order, reached, event)

@@ -11,7 +11,7 @@ class Hosts:
         self._jobs = jobs
         self.slots: dict[str, int] = {}
         self._idle_claims: set[tuple[str, str]] = set()
-        self._shown_closed: set[str] = set()
+        self.shown_closed: dict[str, events.HostSeen] = {}
 
     def slots_seen(self, event: events.SlotsSeen) -> None:
         self.slots[event.host] = event.slots
@@ -21,11 +21,12 @@ class Hosts:
         change((event.host, event.claim))
 
     def seen(self, event: events.HostSeen) -> None:
-        change = self._shown_closed.add if event.closed else self._shown_closed.discard
-        change(event.host)
+        self.shown_closed.pop(event.host, None)
+        if event.closed:
+            self.shown_closed[event.host] = event
 
     def with_a_free_slot(self) -> list[str]:
-        """Returns the hosts that certainly have a free slot, and are not shown as out of service."""
+        """Returns the hosts that certainly have a free slot."""
         taken, anywhere = Counter(host for host, _ in self._idle_claims), 0
         for job in self._jobs.on_hosts():
             hosts = {process.host for process in job.processes.values()}
@@ -33,8 +34,7 @@ class Hosts:
                 hosts |= {job.host} if job.host in self.slots else set()
                 anywhere += len(hosts) < job.spans
             taken.update(hosts)
-        free = (host for host, slots in self.slots.items() if taken[host] + anywhere < slots)
-        return [host for host in free if host not in self._shown_closed]
+        return [host for host, slots in self.slots.items() if taken[host] + anywhere < slots]
 
     def may_be_busy(self, host: str) -> bool:
         """Tells whether a job may be on the host, by the scheduler's account or by the witnesses'."""

@@ -59,6 +59,13 @@ class Job(Struct, eq=False, gc=False):
         return bool(self.orders) and any(order.verb == verb for order in self.orders)
 
     @property
+    def is_unfinished(self) -> bool:
+        """Tells whether the job has certainly not ended. A running job with no process may be being cleared away."""
+        if self.exit_code is not None or self.was_told_to("cancel"):
+            return False
+        return self.state in ("queued", "held") or (self.state in ("running", "suspended") and bool(self.processes))
+
+    @property
     def exit_code(self) -> int | None:
         return self.last_exit.exit_code if self.last_exit else None
 
@@ -124,6 +131,14 @@ class Jobs(dict[str, Job]):
         if job.state not in events.FINISHED:
             job.unlisted, job.host = True, None
             job.infer_state()
+
+    def must_wait(self, job: Job) -> bool:
+        """Tells whether the job cannot be on its way to a host: it is held, or it waits for a job that has not ended."""
+        is_held = job.state == "held" and job.was_told_to("hold") and not (job.was_told_to("release") or job.tries)
+        return is_held or any(self[name].is_unfinished for name in (job.submission.after if job.submission else ()))
+
+    def parents_have_succeeded(self, job: Job) -> bool:
+        return all(self[name].state == "succeeded" for name in job.awaited)
 
     def on_hosts(self) -> Collection[Job]:
         """Returns the jobs that have a process, or are shown as having one."""

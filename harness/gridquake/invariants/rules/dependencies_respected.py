@@ -38,13 +38,10 @@ class DependenciesRespected(Rule):
     def _answered(self, event: events.Answer) -> None:
         command = self.world.commands.current
         # A job that was free to start may have been on its way already.
-        is_added = type(command) is events.DependCommand and event.reply == "acknowledged"
-        if is_added and isinstance(command, events.DependCommand) and self._must_wait(self.world.job(command.job)):
+        if type(command) is not events.DependCommand or event.reply != "acknowledged":
+            return
+        if self.world.jobs.must_wait(self.world.job(command.job)):
             self._added.setdefault(command.job, []).append((command, event))
-
-    def _must_wait(self, job: Job) -> bool:
-        is_held = job.state == "held" and job.was_told_to("hold") and not (job.was_told_to("release") or job.tries)
-        return is_held or any(map(_is_unfinished, map(self.world.job, job.submission.after if job.submission else ())))
 
     def _started(self, event: events.Witnessed) -> None:
         submission = self.world.job(event.job).submission
@@ -74,15 +71,8 @@ class DependenciesRespected(Rule):
         """The job may have ended while the scheduler was silent. A job that was given up may have run on unwanted."""
         has_ended_later = job.starts == 1 and self._exited_at.get(job.name, 0) > start.latest
         is_wanted = job.state in ("running", "succeeded") and not job.was_told_to("cancel")
-        return (has_ended_later and is_wanted) or _is_unfinished(job)
+        return (has_ended_later and is_wanted) or job.is_unfinished
 
 
 def _early(start: events.Witnessed) -> Breach:
     return Breach("early-start", f"job {start.job}", start.latest, start.latest, [start.job])
-
-
-def _is_unfinished(job: Job) -> bool:
-    if job.exit_code is not None or job.was_told_to("cancel"):
-        return False
-    # A job that is shown as running and has no process may just be being cleared away.
-    return job.state in ("queued", "held") or (job.state in ("running", "suspended") and bool(job.processes))

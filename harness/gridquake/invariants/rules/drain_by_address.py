@@ -71,7 +71,7 @@ class DrainByAddress(Rule):
             # A job that was dispatched before the acknowledgement may still start just after it.
             elif self.is_late(order.ended_at, event.earliest, "start_time"):
                 breach = _breach("late-start-on-closed-host", event.host, order.ended_at, event.earliest, "start_time")
-                breach.jobs = [event.job]
+                breach.jobs, breach.is_one_event = [event.job], True
                 self._report(order, breach, what, [event])
 
     def _killed(self, _: events.Watching) -> None:

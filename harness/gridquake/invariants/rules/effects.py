@@ -5,7 +5,7 @@ from gridquake.invariants.model.jobs import Job
 
 
 def applies_to(verb: JobVerb, job: Job) -> bool:
-    """Whether the command has anything to do. One for a whole user also matches jobs that it has not."""
+    """Tells whether the command has anything to do for this job. A command for a whole user matches other jobs too."""
     match verb:
         case "suspend" | "continue":
             return bool(job.processes) and job.state in ("running", "suspended")
@@ -28,3 +28,10 @@ def in_effect(verb: JobVerb, job: Job) -> bool:
             return job.state != "held"
         case "cancel":
             return job.state in FINISHED and not job.processes
+
+
+def is_at_rest(verb: JobVerb, job: Job) -> bool:
+    """Tells whether the scheduler shows that the command has stopped the job, and no attempt can be on its way."""
+    if verb == "suspend":
+        return job.state == "suspended" and job.process_state == "stopped" and (job.is_whole or job.spans == 1)
+    return verb in ("hold", "cancel") and in_effect(verb, job) and not job.tries

@@ -10,11 +10,12 @@ from gridquake.invariants.breach import Breach, Kind
 from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.model.jobs import Job
 from gridquake.invariants.model.orders import Order
-from gridquake.invariants.rules.effects import applies_to, in_effect
+from gridquake.invariants.rules.effects import applies_to, in_effect, is_at_rest
 from gridquake.invariants.rules.rule import Rule
 
 # The witness of a running job beats several times in this long.
 SILENCE_S = 5.0
+_AFTER_A_START = ("running", "succeeded", "failed")
 _OF_JOBS = frozenset({"jobs", "witnesses", "processes"})
 
 
@@ -30,6 +31,8 @@ class _Duty:
     tries: int
     kept: bool = False
     reruns: int = 0
+    # The look that showed the command in effect, at a time when no attempt of the job can have been on its way.
+    settled: events.Watching | None = None
 
 
 class HonestAck(Rule):
@@ -88,7 +91,7 @@ class HonestAck(Rule):
                 kind: Kind = "late-start-on-closed-host" if is_witnessed else "job-for-closed-host"
                 breach = Breach(kind, f"host {event.host}", order.ended_at, event.earliest, [event.job], [event.host])
                 breach.limits = ("effect_time", "start_time") if is_witnessed else ("effect_time",)
-                breach.remembered = [order.answer]
+                breach.remembered, breach.is_one_event = [order.answer], True
                 self._report(order, breach, f"was given job {event.job}", event)
 
     def _sent(self, event: events.JobCommand) -> None:
@@ -96,7 +99,8 @@ class HonestAck(Rule):
         assert order
         for job in map(self.world.job, event.jobs):
             if applies_to(event.verb, job):
-                duty = _Duty(order, event.verb, job, self.world.attempts.hosts_of(job), (*job.processes,), job.tries)
+                hosts = () if self.world.jobs.must_wait(job) else self.world.attempts.hosts_of(job)
+                duty = _Duty(order, event.verb, job, hosts, (*job.processes,), job.tries)
                 self._duties.setdefault(job.name, []).append(duty)
 
     def _answered(self, _: events.Answer) -> None:
@@ -125,7 +129,7 @@ class HonestAck(Rule):
             ):
                 duty.kept = True
                 self.triggered += 1
-            if _lasts(duty) and (binds or duty.order.may_come_to_bind(job.orders)):
+            if (duty.settled or _lasts(duty)) and (binds or duty.order.may_come_to_bind(job.orders)):
                 lasting.append(duty)
                 binding += [duty] * binds
         self._duties[name] = lasting
@@ -154,15 +158,19 @@ class HonestAck(Rule):
                 self._check(duty, event, "it started")
             elif duty.verb == "suspend":
                 duty.reruns += event.did == "start"
-                is_rerun = duty.reruns > self.world.limits["suspended_reruns"] * duty.job.spans and duty.kept
-                if (is_rerun and not duty.job.was_told_to("release")) or duty.job.state == "suspended":
+                if self._is_rerun(duty) or duty.job.state == "suspended":
                     self._check(duty, event, "a new attempt of it is running", kind="rerun-while-suspended")
 
     def _watching(self, event: events.Watching) -> None:
         if _OF_JOBS.isdisjoint(event.sees):
             return
         for name in list(self._unsettled):
-            if not (owed := [it for it in self._review(name) if not (it.kept and in_effect(it.verb, it.job))]):
+            binding = self._review(name)
+            if "jobs" in event.sees:
+                for duty in binding:
+                    self._check_that_it_lasts(duty, event)
+            owed = [it for it in binding if not (it.kept and in_effect(it.verb, it.job))]
+            if not owed and "jobs" in event.sees:
                 del self._unsettled[name]
             for duty in owed:
                 verb, job = duty.verb, duty.job
@@ -179,6 +187,23 @@ class HonestAck(Rule):
                 ):
                     self._check(duty, event, f"the scheduler shows it as {job.state}", ("jobs",))
 
+    def _check_that_it_lasts(self, duty: _Duty, look: events.Watching) -> None:
+        """A job that was at rest and then runs with the scheduler's blessing is no late effect, so there is no clock."""
+        job, start = duty.job, duty.job.last_start
+        if not duty.settled:
+            duty.settled = look if duty.kept and is_at_rest(duty.verb, job) else None
+            return
+        is_shown = job.state in _AFTER_A_START and not job.unlisted and (duty.verb != "suspend" or self._is_rerun(duty))
+        if is_shown and start and start.earliest > duty.settled.latest:
+            breach, duty.settled = self._breach("command-undone", duty, start.latest), None
+            breach.limits = None
+            self._report(duty.order, breach, f"it started, and was shown as {job.state}", start)
+
+    def _is_rerun(self, duty: _Duty) -> bool:
+        job = duty.job
+        is_released = any(it.verb == "release" and it.answered > duty.order.sent for it in job.orders)
+        return duty.kept and duty.reruns > self.world.limits["suspended_reruns"] * job.spans and not is_released
+
     def _check(
         self,
         duty: _Duty,
@@ -188,11 +213,15 @@ class HonestAck(Rule):
         kind: Kind = "command-ignored",
     ) -> None:
         if self.is_late(duty.order.ended_at, event.earliest, "effect_time"):
-            self._report(duty.order, self._breach(kind, duty, event.earliest), what, event, needs)
+            breach = self._breach(kind, duty, event.earliest)
+            breach.is_one_event = isinstance(event, events.Witnessed) and event.did == "start"
+            self._report(duty.order, breach, what, event, needs)
 
     def _breach(self, kind: Kind, duty: _Duty, until: float) -> Breach:
         job, order, agents = duty.job, duty.order, self.world.services.agents
-        now_on = self.world.attempts.hosts_of(job) if job.processes or job.host else ()
+        now_on = (
+            self.world.attempts.hosts_of(job) if job.processes or job.host or (job.tries and not duty.hosts) else ()
+        )
         hosts = agents if duty.hosts is agents or now_on is agents else {*duty.hosts, *now_on}
         assert order.answer
         breach = Breach(kind, f"job {job.name}", order.ended_at, until, [job.name], hosts, limits=("effect_time",))

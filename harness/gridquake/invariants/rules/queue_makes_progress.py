@@ -61,12 +61,15 @@ class QueueMakesProgress(Rule):
     def _job_seen(self, event: events.JobSeen | events.JobUnlisted) -> None:
         self._last_change.append(event)
         job = self.world.job(event.job)
-        if self._waiting.pop(job.name, None):
+        if before := self._waiting.pop(job.name, None):
             self._line_of(job).pop(job.name, None)
-        if type(event) is events.JobSeen and event.state in ("queued", "held"):
+        if type(event) is not events.JobSeen:
+            return
+        if event.state == "queued":
+            self._waiting[job.name] = self._line_of(job)[job.name] = event
+        # Some schedulers show a job that waits for other jobs as held. A hold that begins after them has another cause.
+        elif event.state == "held" and not (before and self.world.jobs.parents_have_succeeded(job)):
             self._waiting[job.name] = event
-            if event.state == "queued":
-                self._line_of(job)[job.name] = event
 
     def _started(self, event: events.Witnessed) -> None:
         self._last_change.append(event)
@@ -110,29 +113,27 @@ class QueueMakesProgress(Rule):
             breach = self._wait("stuck", job, since.latest, until)
             breach.parts = [Breach("unused-host", "", since.latest, until, (), [it], None, self.limits) for it in hosts]
             breach.parts_needed = job.spans
+            breach.remembered = [it.answer for it in job.orders if it.answer and job.state == "held"]
             yield breach, since, f"{hosts[0] if len(hosts) == 1 else 'the cluster'} had room for it"
 
     def _find_room(self) -> Iterator[tuple[Job, list[str]]]:
         """Yields one job of each submission."""
         waiting = (job for job in map(self.world.job, reversed(self._waiting)) if self._is_ready(job))
         jobs = [*{job.submission.command: job for job in waiting if job.submission}.values()]
-        # A scheduler may keep slots free for the widest job. Then that job must start, once it has room.
-        widest = max((job.spans for job in jobs), default=1)
         free = self.world.hosts.with_a_free_slot() if jobs else []
         for job in jobs:
             wanted = job.submission and job.submission.host
             hosts = [wanted] * (wanted in free) if wanted else free
             # Past the cap, a back-off may be of any length.
             may_rest = max(job.starts, job.attempts) > self.world.limits["retry_cap"]
-            if len(hosts) >= job.spans == widest and not (may_rest or job.processes):
+            if len(hosts) >= job.spans and not (may_rest or job.processes):
                 yield job, hosts
 
     def _is_ready(self, job: Job) -> bool:
-        """Some schedulers show a job that waits for other jobs as held."""
-        awaited = job.awaited
-        is_free = job.state == "queued" or (bool(awaited) and not (job.tries or job.was_told_to("hold")))
+        holds = (order for order in job.orders if order.verb == "hold" and not order.undone_by(job.orders, "release"))
+        is_free = job.state == "queued" or (bool(job.awaited) and not (job.tries or any(holds)))
         is_wanted = _OUTSIDE_THE_QUEUE.isdisjoint(job.traits) and not job.was_told_to("cancel")
-        return is_free and is_wanted and all(self.world.job(name).state == "succeeded" for name in awaited)
+        return is_free and is_wanted and self.world.jobs.parents_have_succeeded(job)
 
     def _wait(self, kind: Kind, job: Job, since: float, until: float) -> Breach:
         limits = ("start_time", "retry_backoff") if job.tries else self.limits

@@ -66,8 +66,10 @@ class ViewMatchesHosts(Rule):
                 f"is shown as having succeeded, but its witness says that it {'did not' if job.starts else 'never ran'}"
             )
         if job.processes:
+            if state == "running" and job.spans > 1 and not (job.is_whole or job.part_exits):
+                return f"is shown as running, but has not started on all of its {job.spans} hosts"
             is_amiss = state in ("queued", "succeeded", "failed", "cancelled")
-        elif state in ("queued", "held") and _has_just_succeeded(job):
+        elif _has_lost_its_success(job):
             return f"is shown as {state}, but its witness says that it exited with status 0"
         else:
             # A suspended job may never have been seen to start, here or on another of its hosts.
@@ -92,12 +94,14 @@ class ViewMatchesHosts(Rule):
         kind: Kind = "false-success" if job.state == "succeeded" and not job.has_exited_well else "mismatch"
         breach = Breach(kind, f"job {job.name}", since, until, [job.name], hosts, limits=self.limits)
         breach.detail = f"{job.state}, {'with' if job.processes else 'without'} a process"
-        if job.state in ("queued", "held") and not job.processes and job.last_start and job.last_exit:
+        if _has_lost_its_success(job) and job.last_start and job.last_exit:
             breach.parts, breach.parts_needed = [self.result_thrown_away(job.last_start, job.last_exit, since)], 1
         return breach
 
 
-def _has_just_succeeded(job: Job) -> bool:
-    """Tells whether the job's newest attempt exited with status 0."""
+def _has_lost_its_success(job: Job) -> bool:
+    """Tells whether the job's newest attempt exited with status 0, and the job is shown as waiting or as failed."""
+    if job.processes or job.state not in ("queued", "held", "failed"):
+        return False
     start, end = job.last_start, job.last_exit
     return bool(start and end and end.exit_code == 0 and end.attempt == start.attempt and job.spans == 1)
