@@ -94,3 +94,10 @@ def test_a_dependent_job_must_start_although_it_was_once_held_and_released():
     story = Story().with_slots(1).running("k").submit(1, "j", after=["k"]).at(1.1, e.JobSeen("j", "held"))
     story.control(2, "hold", "j").control(3, "release", "j").succeed(4, "k")
     assert story.status("queue-makes-progress") == "violated"
+
+
+def test_a_job_that_was_on_its_way_does_not_end_the_rest_of_a_bad_host():
+    story = Story().with_slots(2).running("k").submit(1, "j", host="a1")
+    for _ in range(3):
+        story.at(0.15, e.AttemptEnded("other", "a1", "launch-failed"))
+    assert story.status(NAME) == "held"

@@ -1,6 +1,7 @@
 """What the cluster's own state excuses: its daemons' restarts, its bad hosts, and the reasons that it gives."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from math import inf
 
 from gridquake.invariants.breach import Breach
@@ -78,13 +79,19 @@ def backfill(world: World, breach: Breach) -> Excuses:
 
 
 def failed_launch(world: World, breach: Breach) -> Excuses:
-    """A host may rest for `retry_backoff` after a failed launch. Past `host_failure_cap`, it may rest for any time."""
-    (host,), cap = breach.hosts, world.limits["host_failure_cap"]
-    if failures := world.attempts.failed_launches.get(host):
-        reason, since, last = f"a job failed to launch on {host}", failures[0].earliest, failures[-1]
-        yield Excuse(reason, since, last.latest + world.limits["retry_backoff"], last)
-        if len(failures) > cap:
-            is_a_guess = sum(it.outcome == "launch-failed" for it in failures) <= cap
+    """A host may rest for `retry_backoff` after a failed launch. Past `host_failure_cap`, it may rest for any time.
+
+    Schedulers count failures in different ways, so a count that is not certainly past the cap makes only a guess.
+    """
+    (host,), limits, attempts = breach.hosts, world.limits, world.attempts
+    # A job that starts just after a failure was already on its way, so it does not show that the rest is over.
+    used_at = attempts.launched_at.get(host, -inf) - limits["start_time"]
+    failures = attempts.failed_launches.get(host, ())
+    if recent := list(takewhile(lambda it: it.latest >= used_at, reversed(failures))):
+        reason, since, last = f"a job failed to launch on {host}", recent[-1].earliest, recent[0]
+        yield Excuse(reason, since, last.latest + limits["retry_backoff"], last)
+        if len(failures) > limits["host_failure_cap"]:
+            is_a_guess = sum(it.outcome == "launch-failed" for it in recent) <= limits["host_failure_cap"]
             yield Excuse(reason, since, inf, last, is_a_guess=is_a_guess)
 
 

@@ -38,7 +38,7 @@ class Attempts:
         self.possible_kills: dict[str, Kill] = {}
         # The kills that became certain with the event that is being handled.
         self.new_kills: list[Kill] = []
-        # For each host: when a job last started there, and the attempts since then that were not seen to launch.
+        # For each host: when a job last started there, and the attempts that were not seen to launch.
         self.launched_at: dict[str, float] = {}
         self.failed_launches: dict[str, list[events.AttemptEnded]] = defaultdict(list)
         self.last_gone_at: dict[str, float] = {}
@@ -88,8 +88,6 @@ class Attempts:
         job.starts, job.last_start, job.last_exit = job.starts + 1, event, None
         job.processes[event.attempt] = Process(event.host, event)
         self.launched_at[event.host] = event.latest
-        if self.failed_launches:
-            self.failed_launches.pop(event.host, None)
         if job.spans > 1:
             job.spanned |= {event.host}
             job.is_whole = len({it.host for it in job.processes.values() if not it.is_child}) >= job.spans
