@@ -1,20 +1,18 @@
-"""The commands that give verdicts. Each function returns the command's exit status."""
+"""The commands that run tests on a cluster. Each function returns the command's exit status."""
 
 import shlex
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from math import inf
-from pathlib import Path
 
 from msgspec.structs import asdict
 
-from gridquake.check.site_promises import site_promises
 from gridquake.cli.batch import run_batch
 from gridquake.cli.console import progress, show
+from gridquake.cli.outcome import exit_status, gather, report
 from gridquake.history.errors import InputError
-from gridquake.logs.options import read_options
 from gridquake.planning.plan import check_scenario
 from gridquake.planning.setup import Setup, choose
 from gridquake.report import files, terminal
@@ -24,12 +22,10 @@ from gridquake.report.suite import Suite
 from gridquake.report.text import printable
 from gridquake.scenario.amounts import parse_option
 from gridquake.scenario.catalogue import scenario_files
-from gridquake.scenario.findings import KnownFinding, load_known
 from gridquake.suites.pool import Pool, usual_at_once
-from gridquake.suites.selection import misspelt, refuse_namesakes, select
+from gridquake.suites.selection import refuse_namesakes, select
 from gridquake.suites.selftest import selftest as try_the_reference
 from gridquake.suites.shards import share_of
-from gridquake.verdicts.known import no_longer_occurring
 from gridquake.verdicts.result import Result
 
 _OF_THE_CLUSTER = "seed", "defect", "variant", "rough_network", "hosts"
@@ -75,7 +71,7 @@ def run(options: Namespace) -> int:
         return bool(options.scenarios) and name not in elsewhere
 
     with closing(run_batch(ours, options.jobs, progress, resume=options.resume)) as results:
-        return _report(results, options, options.out, setup.known, must_run)
+        return report(results, options, setup.known, _suite(options), must_run)
 
 
 def explore(options: Namespace) -> int:
@@ -87,9 +83,11 @@ def explore(options: Namespace) -> int:
     runs = options.runs or inf
     with Pool(setup, options.jobs or usual_at_once(setup, runs), progress) as pool:
         hunt = Hunt(setup, pool, progress, options.shrink_runs)
-        results, index = _gather(map(keep, hunt.results(runs, time_s, options.findings or inf)), options, options.out)
+        results, index = gather(
+            map(keep, hunt.results(runs, time_s, options.findings or inf)), options, _suite(options)
+        )
     print(files.as_json({"results": results, **asdict(hunt.tally)}) if options.json else f"\n{hunt.tally}")
-    return _exit_status(results, _always) or (0 if index else 3)
+    return exit_status(results) or (0 if index else 3)
 
 
 def load(options: Namespace) -> int:
@@ -105,18 +103,7 @@ def load(options: Namespace) -> int:
         result.replay = None if options.serve else shlex.join(["gridquake", *options.arguments])
         yield keep(result)
 
-    return _report(results(), options, options.out, setup.known, _always)
-
-
-def check(options: Namespace) -> int:
-    # This import is late, because the log readers' patterns take a tenth of a second to compile.
-    from gridquake.check.checking import check_files
-
-    known = load_known(options.known) if options.known else []
-    promises = site_promises(options.config, options.promise)
-    period = read_options(options.timezone, options.since, options.until)
-    results = check_files(options.files, period, promises, known, progress)
-    return _report(results, options, None, known, _always)
+    return report(results(), options, setup.known, _suite(options))
 
 
 def selftest(options: Namespace) -> int:
@@ -137,57 +124,6 @@ def selftest(options: Namespace) -> int:
     return 0 if holds else 1
 
 
-def _report(
-    coming: Iterable[Result],
-    options: Namespace,
-    out: Path | None,
-    known: list[KnownFinding],
-    must_run: Callable[[str], bool],
-) -> int:
-    results, index = _gather(coming, options, out)
-    gone = [terminal.describe_gone(finding) for finding in no_longer_occurring(known, results)]
-    misspellings = [printable([warning]) for warning in misspelt(known, results)]
-    if options.json:
-        print(files.as_json({"results": results, "no_longer_occurring": gone, "misspelt_findings": misspellings}))
-    else:
-        report = [printable([f"report: {index}"])] if index else []
-        print("\n".join(["", *gone, *misspellings, *report, terminal.tally(results)]))
-    return _exit_status(results, must_run) or (3 if out and not index else 0)
-
-
-def _gather(coming: Iterable[Result], options: Namespace, out: Path | None) -> tuple[list[Result], Path | None]:
-    """Shows each result as it comes. Returns the results, and the suite's index page if that page was written."""
-    results: list[Result] = []
-    suite = Suite(out, _selection(options)) if out else None
-    try:
-        if suite:
-            suite.begin()
-        for result in coming:
-            results.append(result)
-            show(terminal.describe(result), options.json)
-    except BaseException as error:
-        if suite and (results or suite.is_unfinished):
-            suite.end(results, progress, [f"the suite did not come to its end: {str(error) or 'it was interrupted'}"])
-        raise
-    return results, suite.end(results, progress) if suite else None
-
-
-def _selection(options: Namespace) -> str:
+def _suite(options: Namespace) -> Suite:
     chosen = (f"{name}={value}" for name in _SELECTING if (value := getattr(options, name, None)))
-    return " ".join([options.command, *getattr(options, "scenarios", ()), *chosen])
-
-
-def _always(name: str) -> bool:
-    return True
-
-
-def _exit_status(results: list[Result], must_run: Callable[[str], bool]) -> int:
-    if any(not violation.accepted for result in results for violation in result.violations):
-        return 1
-    good = {result.name for result in results if result.verdict == "passed" or result.accepted}
-    for result in results:
-        # A scenario with a matrix counts as supported if any of its cases is supported.
-        excused = result.verdict == "unsupported" and (result.name in good or not must_run(result.name))
-        if not (result.verdict == "passed" or result.accepted or excused):
-            return 3
-    return 0 if good else 3
+    return Suite(options.out, " ".join([options.command, *getattr(options, "scenarios", ()), *chosen]))

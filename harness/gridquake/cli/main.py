@@ -11,11 +11,11 @@ from gridquake.cli.grammar import parser_of_commands
 
 # The module of each command. The module has a function with the command's name, which returns the exit status.
 _MODULES = {
-    **dict.fromkeys(("run", "explore", "load", "check", "selftest"), "judging"),
+    **dict.fromkeys(("run", "explore", "load", "selftest"), "judging"),
     **dict.fromkeys(("report", "compare"), "reports"),
     **dict.fromkeys(("doctor", "shell", "clean"), "upkeep"),
     "list": "listings",
-    **{name: name for name in ("init", "schema", "completion")},
+    **{name: name for name in ("check", "init", "schema", "completion")},
 }
 
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from gridquake.doctor.machine_checks import Check
 from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.invariants import INVARIANTS
@@ -11,12 +11,15 @@ from gridquake.invariants.results import Violation
 from gridquake.report import load_table
 from gridquake.report.standing import standing
 from gridquake.report.text import printable
+from gridquake.scenario.catalogue import TOPOLOGIES
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
-from gridquake.schedulers.folder import built_in_folders
 from gridquake.schedulers.reference import scenarios_for
-from gridquake.suites.selftest import Trial
 from gridquake.verdicts.result import Result
+
+if TYPE_CHECKING:
+    from gridquake.doctor.machine_checks import Check
+    from gridquake.suites.selftest import Trial
 
 _VIOLATIONS_SHOWN = 3
 _FILES_SHOWN = 10
@@ -26,11 +29,11 @@ def describe(result: Result) -> str:
     return printable(_lines(result))
 
 
-def describe_trial(trial: Trial) -> str:
+def describe_trial(trial: "Trial") -> str:
     return printable(_trial_lines(trial))
 
 
-def describe_check(check: Check) -> str:
+def describe_check(check: "Check") -> str:
     first, *more = check.detail.splitlines() or [""]
     status = check.status.upper() if check.status == "failed" else check.status
     return printable([f"{status:<8} {check.name}" + (f": {first}" if first else ""), *(f"  {line}" for line in more)])
@@ -100,7 +103,9 @@ def _limits_of_logs(result: Result) -> Iterator[str]:
 
 def _try_it(scenarios: list[str], result: Result) -> Iterator[str]:
     if scenarios:
-        scheduler = f" --scheduler {result.scheduler}" * (result.scheduler in built_in_folders())
+        scheduler = f" --scheduler {result.scheduler}" * bool(
+            result.scheduler and (TOPOLOGIES / result.scheduler).is_dir()
+        )
         yield f"    to try it in a test cluster: gridquake run {' '.join(scenarios)}{scheduler}"
 
 
@@ -153,7 +158,7 @@ def _broken_promise(violations: list[Violation], result: Result) -> Iterator[str
         yield f"    limit: {limit} = {show_amount(promise.value, LIMITS[limit].unit)} ({promise.basis})"
 
 
-def _trial_lines(trial: Trial) -> Iterator[str]:
+def _trial_lines(trial: "Trial") -> Iterator[str]:
     title = f"{trial.defect or 'the clean build'} in {trial.scenario}"
     seeds = f"{trial.seeds} seed{'s' * (trial.seeds != 1)}"
     if trial.unsupported:

@@ -1,0 +1,17 @@
+"""The command that judges saved histories and logs."""
+
+from argparse import Namespace
+
+from gridquake.check.checking import check_files
+from gridquake.check.site_promises import site_promises
+from gridquake.cli.console import progress
+from gridquake.cli.outcome import report
+from gridquake.logs.options import read_options
+from gridquake.scenario.findings import load_known
+
+
+def check(options: Namespace) -> int:
+    known = load_known(options.known) if options.known else []
+    promises = site_promises(options.config, options.promise)
+    period = read_options(options.timezone, options.since, options.until)
+    return report(check_files(options.files, period, promises, known, progress), options, known)
