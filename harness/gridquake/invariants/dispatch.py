@@ -1,4 +1,4 @@
-"""Hands each event to those that have subscribed to it. Most of the cost of judging is in these calls."""
+"""Hands each event to the handlers that have subscribed to it. Most of the cost of judging is in these calls."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sized
@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from gridquake.history.events import Event, Witnessed
 
 Handler = Callable[[Any], None]
-# Most of what witnesses say is beats, which few care for, so each thing that they do can be subscribed to apart.
+# Most records of witnesses are beats, which few handlers need. So each kind of record is a topic of its own.
 Deed = Literal["start", "beat", "exit", "fork"]
 Topic = type[Event] | Deed
 Subscriptions = dict[Topic, Handler]
@@ -16,7 +16,7 @@ Subscriptions = dict[Topic, Handler]
 
 @dataclass(frozen=True)
 class While:
-    """A handler that has nothing to do, and is not called, while a collection is empty. That must never be replaced."""
+    """A handler that is called only while a collection is not empty. Change the collection, but never replace it."""
 
     pending: Sized
     handler: Handler
@@ -28,20 +28,34 @@ class While:
 
 class Dispatcher:
     def __init__(self) -> None:
-        self._handlers: dict[Topic, list[tuple[object, Handler]]] = defaultdict(list)
+        # For each topic: the handlers before its first `While`, and then the other handlers with their conditions.
+        # Most conditions are false most of the time, and one call of `any` is the quickest way to learn that.
+        self._topics: dict[Topic, tuple[list[Handler], list[object], list[tuple[object, Handler]]]]
+        self._topics = defaultdict(lambda: ([], [], []))
 
     def subscribe(self, subscriptions: Subscriptions) -> None:
         for topic, handler in subscriptions.items():
             for each in get_args(Deed) if topic is Witnessed else [topic]:
-                entry = (handler.pending, handler.handler) if isinstance(handler, While) else (True, handler)
-                self._handlers[each].append(entry)
+                first, conditions, others = self._topics[each]
+                if isinstance(handler, While):
+                    conditions.append(handler.pending)
+                    others.append((handler.pending, handler.handler))
+                elif others:
+                    conditions.insert(0, True)
+                    others.append((True, handler))
+                else:
+                    first.append(handler)
 
     def observe(self, event: Event) -> None:
         self.observe_all((event,))
 
     def observe_all(self, events: Iterable[Event]) -> None:
-        handlers = self._handlers
+        topics = self._topics
         for event in events:
-            for is_awake, handler in handlers[event.did if type(event) is Witnessed else type(event)]:
-                if is_awake:
-                    handler(event)
+            first, conditions, others = topics[event.did if type(event) is Witnessed else type(event)]
+            for handler in first:
+                handler(event)
+            if any(conditions):
+                for is_awake, handler in others:
+                    if is_awake:
+                        handler(event)

@@ -133,7 +133,7 @@ class Jobs(dict[str, Job]):
             job.infer_state()
 
     def must_wait(self, job: Job) -> bool:
-        """Tells whether the job cannot be on its way to a host: it is held, or it waits for a job that has not ended."""
+        """Tells whether the job cannot be on its way to a host: it is held, or it waits for an unfinished job."""
         is_held = job.state == "held" and job.was_told_to("hold") and not (job.was_told_to("release") or job.tries)
         return is_held or any(self[name].is_unfinished for name in (job.submission.after if job.submission else ()))
 

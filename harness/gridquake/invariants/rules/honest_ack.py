@@ -106,16 +106,16 @@ class HonestAck(Rule):
     def _answered(self, _: events.Answer) -> None:
         command = self.world.commands.current
         for name in command.jobs if type(command) is events.JobCommand else ():
-            self._unsettle(name)
+            if name in self._duties:
+                self._unsettle(name)
 
     def _changed(self, event: events.JobSeen | events.JobUnlisted | events.ProcessSeen) -> None:
         if event.job in self._duties:
             self._unsettle(event.job)
 
     def _unsettle(self, name: str) -> None:
-        if self._duties.get(name):
-            self._unsettled[name] = None
-            self._review(name)
+        self._unsettled[name] = None
+        self._review(name)
 
     def _review(self, name: str) -> list[_Duty]:
         """Notes the duties that are kept, and drops those that are over. Returns the duties that bind now."""
@@ -146,7 +146,7 @@ class HonestAck(Rule):
         return coverage.watched_until("witnesses") - max(beat_at, acknowledged_at) > SILENCE_S
 
     def _witnessed(self, event: events.Witnessed) -> None:
-        if not self._duties.get(event.job):
+        if event.job not in self._duties:
             return
         self._last_beats[event.job] = event.latest
         if event.did != "beat":
@@ -172,6 +172,8 @@ class HonestAck(Rule):
             owed = [it for it in binding if not (it.kept and in_effect(it.verb, it.job))]
             if not owed and "jobs" in event.sees:
                 del self._unsettled[name]
+                if not self._duties[name]:
+                    del self._duties[name]
             for duty in owed:
                 verb, job = duty.verb, duty.job
                 outstays = job.process_state == "stopped" if verb == "continue" else verb == "cancel" and job.processes
@@ -188,7 +190,7 @@ class HonestAck(Rule):
                     self._check(duty, event, f"the scheduler shows it as {job.state}", ("jobs",))
 
     def _check_that_it_lasts(self, duty: _Duty, look: events.Watching) -> None:
-        """A job that was at rest and then runs with the scheduler's blessing is no late effect, so there is no clock."""
+        """If a job was at rest and is then shown to run, the command was undone. No delay can explain that."""
         job, start = duty.job, duty.job.last_start
         if not duty.settled:
             duty.settled = look if duty.kept and is_at_rest(duty.verb, job) else None

@@ -1,5 +1,6 @@
 """A scheduler may drop a job that has ended, so each breach must show that the job had not ended."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from gridquake.history import events
@@ -22,8 +23,8 @@ class NoLostJob(Rule):
         self._found: set[str] = set()
         self._missing: dict[str, events.JobUnlisted] = {}
         self._ran_unlisted: set[str] = set()
-        # For logs, by the job and the source. Each source may be another cluster's.
-        self._accepted: dict[tuple[str, str], events.JobAccepted] = {}
+        # For logs, by the source and then the job. Each source may be another cluster's.
+        self._accepted: dict[str, dict[str, events.JobAccepted]] = defaultdict(dict)
         self._restarted_at: dict[str, float] = {}
 
     def subscriptions(self) -> Subscriptions:
@@ -46,14 +47,16 @@ class NoLostJob(Rule):
     def forget(self, jobs: set[str]) -> None:
         self.triggered += len(self._found & jobs)
         self._found -= jobs
-        self._accepted = {key: event for key, event in self._accepted.items() if key[0] not in jobs}
+        for accepted in self._accepted.values():
+            for name in accepted.keys() & jobs:
+                del accepted[name]
 
     def _accepted_in_a_log(self, event: events.JobAccepted) -> None:
         self.triggered += 1
-        before = self._accepted.setdefault((self.world.job(event.job).name, event.source), event)
+        before = self._accepted[event.source].setdefault(self.world.job(event.job).name, event)
         # With no restart between the two, one line was logged twice, or the ids have wrapped around.
         if before is not event and before.earliest < self._restarted_at.get(event.source, 0):
-            self._accepted[event.job, event.source] = event
+            self._accepted[event.source][event.job] = event
             breach = Breach("id-given-again", f"job {event.job}", before.earliest, event.latest, [event.job])
             self.report(breach, "had its id given again to another job", [before, event], weight=1)
 
@@ -78,7 +81,7 @@ class NoLostJob(Rule):
             self._ran_unlisted.discard(event.job)
 
     def _unlisted(self, event: events.JobUnlisted) -> None:
-        if event.for_good and (accepted := self._accepted.get((event.job, event.source))):
+        if event.for_good and (accepted := self._accepted[event.source].get(event.job)):
             breach = Breach("unlisted", f"job {event.job}", accepted.earliest, event.latest, [event.job])
             self.report(breach, "was acknowledged, and was gone after a restart", [accepted, event])
         job = self.world.job(event.job)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gridquake.history import events
 from gridquake.invariants.breach import Breach
-from gridquake.invariants.dispatch import Subscriptions
+from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.rules.rule import Rule
 
 
@@ -27,33 +27,36 @@ class NoOversubscription(Rule):
     def begin(self) -> None:
         self._slots = self.world.hosts.slots
         self._lives: dict[str, dict[str, _Life]] = defaultdict(dict)
+        # The hosts with more lives than slots. Most extra lives are only not yet known to be gone.
+        self._crowded: set[str] = set()
 
     def subscriptions(self) -> Subscriptions:
-        return {events.Witnessed: self._witnessed, events.ProcessSeen: self._process_seen}
+        signs_of_life: Subscriptions = dict.fromkeys(("beat", "exit", "fork"), While(self._crowded, self._went_on))
+        return {"start": self._started, **signs_of_life, events.ProcessSeen: self._process_seen}
 
     def pending(self, now: float) -> Iterator[Breach]:
-        crowded = (host for host, lives in self._lives.items() if len(lives) > self._slots[host])
-        return (Breach("slot-in-use", f"host {host}", -inf, now, hosts=[host], limits=()) for host in crowded)
+        return (Breach("slot-in-use", f"host {host}", -inf, now, hosts=[host], limits=()) for host in self._crowded)
 
     def _process_seen(self, event: events.ProcessSeen) -> None:
-        if event.state == "gone" and event.host in self._lives:
-            self._lives[event.host].pop(event.attempt, None)
+        if event.state == "gone" and (lives := self._lives.get(event.host)):
+            lives.pop(event.attempt, None)
+            if self._crowded and len(lives) <= self._slots[event.host]:
+                self._crowded.discard(event.host)
 
-    def _witnessed(self, event: events.Witnessed) -> None:
-        if (slots := self._slots.get(event.host)) is None:
-            return
-        lives = self._lives[event.host]
-        if event.did == "start":
+    def _started(self, event: events.Witnessed) -> None:
+        if (slots := self._slots.get(event.host)) is not None:
+            lives = self._lives[event.host]
             lives[event.attempt] = _Life(event, event)
             self.triggered += len(lives) >= slots
-        elif event.attempt in lives:
+            if len(lives) > slots:
+                self._crowded.add(event.host)
+
+    def _went_on(self, event: events.Witnessed) -> None:
+        if event.host in self._crowded and event.attempt in (lives := self._lives[event.host]):
             lives[event.attempt].last = event
-        # Most extra lives are only not yet known to be gone. A life that was never seen to last overlaps nothing.
-        if (
-            len(lives) > slots
-            and len(lasting := [it for it in lives.values() if it.start.latest < it.last.earliest]) > slots
-        ):
-            for newest in lasting[slots:]:
+            # A life that was never seen to last overlaps nothing.
+            lasting = [it for it in lives.values() if it.start.latest < it.last.earliest]
+            for newest in lasting[self._slots[event.host] :]:
                 self._check(event.host, lasting, newest.start.latest)
 
     def _check(self, host: str, lives: list[_Life], moment: float) -> None:

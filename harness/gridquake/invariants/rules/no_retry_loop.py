@@ -97,14 +97,17 @@ class NoRetryLoop(Rule):
         if outcome != "succeeded" or event.job in self._jobs:
             self._ended(event, failed=outcome != "succeeded")
         # Many bad jobs on one good host are not the host's fault, so only failures to launch count against a host.
-        if outcome != "launch-failed":
-            for host in (event.host,) if world.from_logs else world.attempts.hosts_under(event):
+        if outcome != "launch-failed" and not world.from_logs:
+            for host in world.attempts.hosts_under(event):
                 self._hosts.pop(host, None)
-                self._worked_at[host] = -inf if world.from_logs else event.latest
-        elif world.job(event.job).spans == 1 and event.earliest >= self._worked_at.get(event.host, -inf):
+                self._worked_at[host] = event.latest
+        elif outcome == "launch-failed" and self._is_the_hosts_fault(event):
             self._extend(self._hosts.setdefault(event.host, {}), event, self.world.limits["host_failure_cap"] + 1)
-        else:
+        elif self._hosts:
             self._hosts.pop(event.host, None)
+
+    def _is_the_hosts_fault(self, event: events.AttemptEnded) -> bool:
+        return self.world.job(event.job).spans == 1 and event.earliest >= self._worked_at.get(event.host, -inf)
 
     def _explain_requeue(self, event: events.AttemptEnded) -> events.Outcome:
         """An attempt that no witness knows of has failed to launch. Otherwise its witness says whether it failed."""

@@ -9,6 +9,7 @@ from gridquake.invariants.model.jobs import Job
 from gridquake.invariants.rules.rule import Rule
 
 Change = events.JobSeen | events.JobUnlisted | events.Witnessed | events.ProcessSeen | events.AttemptEnded
+_UNSUCCESSFUL = ("queued", "held", "failed")
 
 
 class ViewMatchesHosts(Rule):
@@ -69,7 +70,7 @@ class ViewMatchesHosts(Rule):
             if state == "running" and job.spans > 1 and not (job.is_whole or job.part_exits):
                 return f"is shown as running, but has not started on all of its {job.spans} hosts"
             is_amiss = state in ("queued", "succeeded", "failed", "cancelled")
-        elif _has_lost_its_success(job):
+        elif state in _UNSUCCESSFUL and _has_lost_its_success(job):
             return f"is shown as {state}, but its witness says that it exited with status 0"
         else:
             # A suspended job may never have been seen to start, here or on another of its hosts.
@@ -101,7 +102,7 @@ class ViewMatchesHosts(Rule):
 
 def _has_lost_its_success(job: Job) -> bool:
     """Tells whether the job's newest attempt exited with status 0, and the job is shown as waiting or as failed."""
-    if job.processes or job.state not in ("queued", "held", "failed"):
+    if job.processes or job.state not in _UNSUCCESSFUL:
         return False
     start, end = job.last_start, job.last_exit
     return bool(start and end and end.exit_code == 0 and end.attempt == start.attempt and job.spans == 1)
