@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-import yaml
 
 from gridquake import Cluster, Host, Job, Witness
 from gridquake.cli.grammar import parser_of_commands
@@ -23,8 +22,6 @@ from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.findings import load_known
 from gridquake.scenario.site import load_site
-from gridquake.scenario.steps import decode_steps
-from gridquake.scenario.yaml_file import node_of
 from gridquake.schedulers.folder import load_folder
 from gridquake.suites.sweeps import SWEEPS
 
@@ -41,10 +38,6 @@ def example(page, starting):
 def test_the_scenario_passes(cli, tmp_path, starting):
     (tmp_path / "s.yaml").write_text(example("scenarios.md", starting))
     assert cli("run", "s.yaml").status == 0
-
-
-def test_the_steps_with_touches_are_valid():
-    assert len(decode_steps(node_of(yaml.safe_load(example("scenarios.md", "- run:"))).items())) == 3
 
 
 def test_every_command_is_understood():

@@ -29,9 +29,9 @@ def test_accepted_findings_may_come_from_a_pipe(cli, piped_findings):
 
 
 def test_pytest_takes_accepted_findings_from_a_pipe(pytester, piped_findings):
-    pytester.makefile(".yaml", **{"scenarios/s": SUSPEND})
+    pytester.makefile(".yaml", **{"scenarios/s": SUSPEND, "scenarios/t": "steps: [submit: {as: j, payload: succeed}]"})
     options = "scheduler=reference", "defect=ack-without-suspend", f"known={piped_findings}"
-    pytester.runpytest("scenarios/s.yaml", *(f"--gridquake-{it}" for it in options)).assert_outcomes(xfailed=1)
+    pytester.runpytest(*(f"--gridquake-{it}" for it in options)).assert_outcomes(xfailed=1, passed=1)
 
 
 def test_the_log_of_locust_is_masked(cli, monkeypatch, tmp_path):
