@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gridquake.api.cluster import Cluster, Fault, Host, Job, Witness
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["Cluster", "Fault", "Host", "Job", "Witness"]
 
 
