@@ -12,7 +12,7 @@ def test_htcondor_calls_a_job_suspended_that_goes_on_beating(cli, engine):
     assert (violation["subject"], answer["text"], beat["did"]) == ("job by-job", "Job 2.0 suspended", "beat")
     assert all(violation["stock"] for violation in ran.results[0]["violations"])
     (logs,) = cli("check", *Path(ran.results[0]["dir"]).glob("*.SchedLog"), "--json").results
-    assert "has its suspend ignored" in logs["oddities"][0]["message"]
+    assert any("has its suspend ignored" in it["what"] for it in logs["incidents"])
 
 
 def test_grid_engine_reruns_a_job_for_ever(cli, engine):

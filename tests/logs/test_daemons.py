@@ -85,7 +85,7 @@ def test_a_clean_exit_and_a_restart_with_no_order_is_amiss(check):
         2/03 10:00:10 Started DaemonCore process "/usr/sbin/condor_startd", pid and pgroup = 6
     """
     (result,) = check(log).results
-    assert (result["verdict"], result["oddities"][0]["line"]) == ("inconclusive", 2)
+    assert (result["verdict"], result["incidents"][0]["quotes"][0]["line"]) == ("inconclusive", 2)
 
 
 @pytest.mark.parametrize(

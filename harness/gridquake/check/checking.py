@@ -13,10 +13,12 @@ from datetime import UTC
 from itertools import islice
 from pathlib import Path
 
+from gridquake.check.incidents import Incidents
 from gridquake.check.run_logs import explained, kills_beside
+from gridquake.check.tally import LONGEST_QUOTE
 from gridquake.folder_walk import files_below
 from gridquake.history.errors import InputError, looking_at
-from gridquake.history.events import Ended, Event, Oddity
+from gridquake.history.events import Ended, Event, Sign
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
@@ -29,12 +31,11 @@ from gridquake.runtimes.descriptors import raise_own_limit
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
 from gridquake.schedulers.reference import scenarios_for
-from gridquake.verdicts.builder import MOST_LISTED, VerdictBuilder
-from gridquake.verdicts.result import Reading, Result
+from gridquake.verdicts.builder import VerdictBuilder
+from gridquake.verdicts.result import MOST_LISTED, Reading, Result
 
 _EVENTS_AT_ONCE = 1000
 _PROGRESS_EVERY_S = 2
-_LONGEST_QUOTE = 300
 
 
 def check_files(
@@ -70,9 +71,10 @@ def check_files(
             own = [file for file in own if file.readers]
             name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
             verdicts = VerdictBuilder(Header(name=name, promises=promises, from_logs=True), known)
+            verdicts.judge.subscribe((incidents := Incidents()).subscriptions())
             for file in files:
                 if file.damage:
-                    verdicts.judge.observe(Oddity("a file could not be read:", file.damage))
+                    verdicts.judge.observe(Sign("A file could not be read.", "unread", reason=file.damage))
             if (kills := kills_beside(own)) is None:
                 events = merged(own, options)
             else:
@@ -80,7 +82,8 @@ def check_files(
                 events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
             _judge_logs(verdicts, events, own, progress)
             result = verdicts.result()
-            if options != Options(options.zone) and not (verdicts.judge.world.coverage.aspects() or result.oddities):
+            _add_incidents(result, incidents, options)
+            if options != Options(options.zone) and not (verdicts.judge.world.coverage.aspects() or result.incidents):
                 result.reason = "no line that matters to an invariant falls between --since and --until"
             yield _describe(result, scheduler, own, passed_over)
 
@@ -170,6 +173,16 @@ def _judge_logs(verdicts: VerdictBuilder, events: Iterable[Event], files: list[L
     verdicts.judge.observe(Ended("completed"))
 
 
+def _add_incidents(result: Result, incidents: Incidents, options: Options) -> None:
+    """An incident that breaks no invariant still stops a pass."""
+    result.incidents = incidents.found(result.violations)
+    for incident in result.incidents:
+        incident.timezone = str(options.zone or "")
+    if not all(incident.invariant for incident in result.incidents) and (result.accepted or not result.violations):
+        result.verdict = "violated" if result.violations else "inconclusive"
+        result.accepted, result.reason = False, "the logs show trouble that breaks no invariant"
+
+
 def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:
     from gridquake.logs.formats import SHOWN_BY
 
@@ -197,6 +210,6 @@ def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over:
             listed.append(violation)
     result.violations = listed
     result.more_violations = {name: count - MOST_LISTED for name, count in counts.items() if count > MOST_LISTED}
-    for event in (*result.oddities, *(event for violation in listed for event in violation.evidence)):
-        event.quote = mask(event.quote).strip()[:_LONGEST_QUOTE]
+    for event in (event for violation in listed for event in violation.evidence):
+        event.quote = mask(event.quote).strip()[:LONGEST_QUOTE]
     return result

@@ -32,10 +32,15 @@ def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
 
 def explained(logged: Iterable[events.Event], kills: list[tuple[float, float]]) -> Iterator[events.Event]:
     for event in logged:
-        if isinstance(event, events.Oddity) and event.restarted:
+        if isinstance(event, events.Sign) and event.restarted:
             # No host of a test cluster goes down by itself, so a restart means that the previous daemon died.
             place = {name: getattr(event, name) for name in events.Event.__struct_fields__}
             event = events.DaemonExited(*event.restarted, **place)
-        if isinstance(event, events.DaemonExited):
-            event.ordered |= any(began <= event.earliest <= healed for began, healed in kills)
+        is_a_crash = isinstance(event, events.DaemonExited) or (
+            isinstance(event, events.Sign) and event.kind == "crash"
+        )
+        if is_a_crash and any(began <= event.earliest <= healed for began, healed in kills):
+            if not isinstance(event, events.DaemonExited):
+                continue
+            event.ordered = True
         yield event

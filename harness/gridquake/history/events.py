@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gridquake.history.primitives import NATURES, Nature, Primitive
+from gridquake.history.troubles import Trouble
 
 # What a source can see.
 Aspect = Literal[
@@ -459,18 +460,37 @@ class GeneratorSeen(Event):
         return f"the load generator has {self.users} users, and uses {self.own_share:.0%} of the machine"
 
 
-class Oddity(Event):
-    """A log shows something suspicious, which no invariant can judge from the log alone."""
+class Sign(Event, tag="oddity"):
+    """A line of a log shows trouble. Signs are grouped into incidents, and no invariant reads them."""
 
-    subject: str
+    # Whole sentences that say what happened. Signs with the same kind and message belong to one incident.
     message: str
+    kind: Trouble = "unknown-error"
+    # A list of hosts as the log writes it, such as `n[1-4]`.
+    hosts: str = ""
+    job: str = ""
+    daemon: str = ""
+    # The cause, in the log's own words.
+    reason: str = ""
+    # How long the trouble had lasted.
+    seconds: float = 0.0
+    # What to look at next.
+    advice: str = ""
     # The invariant that could judge the same behaviour in a test cluster.
     invariant: str = ""
+    # Whether the line says that the trouble is over.
+    is_an_end: bool = False
+    # Whether the trouble usually follows from other trouble on the same host or job.
+    is_an_effect: bool = False
+    # Such signs make an incident only if there are this many within an hour.
+    at_least: int = 1
     # If a daemon started with no exit before the start: the daemon and its host.
     restarted: tuple[str, str] | None = None
+    # In format 1, the message's first words.
+    subject: str = ""
 
     def __str__(self) -> str:
-        return f"{self.subject} {self.message}"
+        return f"{self.subject} {self.message}".lstrip()
 
 
 class Ended(Event):
@@ -517,7 +537,7 @@ AnyEvent = (
     | GivingUp
     | Polled
     | GeneratorSeen
-    | Oddity
+    | Sign
     | Ended
 )
 

@@ -109,8 +109,8 @@ class Messages(RuledReader):
 
     @rule(rf"scheduler tries to schedule {_JOB} twice")
     def _ordered_twice(self, job: str, task: str) -> None:
-        what = "is ordered to start twice; the order was refused, but the scheduler's view and the master's differ"
-        self.emit(events.Oddity(f"job {job}.{task}", what, "no-hung-listener"))
+        what = "A job was ordered to start twice. The master refused, but its view and the scheduler's differ."
+        self.emit(events.Sign(what, "double-run", job=f"{job}.{task}", invariant="no-hung-listener"))
 
 
 class _JsonRecord(msgspec.Struct):
@@ -184,8 +184,8 @@ class Accounting(Reader):
                     self.started(job, host)
                     self.ended(job, outcome)
                     if counts[job] > _MANY_FAILED_LAUNCHES:
-                        what = "fails to launch again and again; the reporting file would show how quickly"
-                        self.emit(events.Oddity(f"job {job}", what, "no-retry-loop"))
+                        what = "Jobs failed to launch again and again. The reporting file would show how quickly."
+                        self.emit(events.Sign(what, "loop", host, job, invariant="no-retry-loop"))
         self._untimed = []
 
 

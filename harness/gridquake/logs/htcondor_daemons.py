@@ -138,8 +138,11 @@ class DaemonLog(RuledReader):
     def _child_started(self, daemon: str) -> None:
         if (self.host, daemon) in self._left:
             self._left.remove((self.host, daemon))
-            what = "left cleanly with no order in the log, and was started again; the log does not show the command"
-            self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what, "drain-by-address"))
+            what = (
+                f"The {daemon} daemon left cleanly with no order in the log, and was started again. "
+                "The log does not show the command."
+            )
+            self.emit(events.Sign(what, "ignored-command", self.named_host, invariant="drain-by-address"))
         self.daemon_started(daemon, supervised=True)
 
     @rule(r"Sent (?:SIGTERM|SIGQUIT|SIGKILL|signal (?:3|9|15)) to (\w+) \(pid")
@@ -184,5 +187,9 @@ class DaemonLog(RuledReader):
 
     @rule(r"(\w+) universe: Ignoring unsupported action \(\d+ (\w+)\)")
     def _ignoring(self, universe: str, action: str) -> None:
-        what = f"has its {action.lower()} ignored; the log does not show what the user was told"
-        self.emit(events.Oddity(f"a {universe.lower()} job", what, "honest-ack"))
+        what = f"A {universe.lower()} job has its {action.lower()} ignored. The log does not show the reply."
+        self.emit(events.Sign(what, "ignored-command", self.named_host, invariant="honest-ack"))
+
+    @property
+    def own_daemon(self) -> str:
+        return self._own_daemon

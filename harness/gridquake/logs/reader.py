@@ -11,6 +11,7 @@ from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S, Clock
 from gridquake.logs.options import Options
+from gridquake.logs.signs.table import Meaning, built_in_table
 from gridquake.logs.wrappings import unpaste, unstamp, unwrap_syslog
 
 # A file, a line's number, and its text.
@@ -28,6 +29,9 @@ SHORT_RUN_S = 30
 _DISORDER_S = 60
 # What `tail` and `head` print between files.
 _TAIL_HEADING = re.compile(r"==> (.+) <==$")
+_SYSTEM = re.compile(r"systemd|kernel|abrt|earlyoom|init$")
+_ONE_CRASH_S = 2
+UNNAMED_HOST = "the log's host"
 
 
 class Reader(ABC):
@@ -52,6 +56,9 @@ class Reader(ABC):
         self._zone, self._since, self._until = options.zone, options.since, options.until
         self._clock = Clock(options.zone, 0)
         self._pieces = 1
+        # Whether the current line is the operating system's, such as systemd's or the kernel's.
+        self._is_the_systems = False
+        self._crashed_at: dict[tuple[str, str], float] = {}
         # Lines outside the requested period give no events. They are still read for context, such as the daemon's name.
         self._is_muted = False
         self._steps_back, self._began_at = 0, 0.0
@@ -105,15 +112,59 @@ class Reader(ABC):
             self.host = self._own_host = heading[1]
         if (bare := unstamp(line)) != line and self.take(bare):
             return True
-        if not (wrapped := unwrap_syslog(line)) or (wrapped[2] and not self.programs.match(wrapped[2])):
+        if not (wrapped := unwrap_syslog(line)):
             return False
-        stamp, host, _, message = wrapped
+        stamp, host, program, message = wrapped
+        self._is_the_systems = bool(_SYSTEM.match(program))
         self.host = host or self.host
-        self.hosts_named.add(self.host)
         try:
-            return self.take(message) or self.take(f"[{stamp}] {message}")
+            if not program or self.programs.match(program):
+                self.hosts_named.add(self.host)
+                if self.take(message) or self.take(f"[{stamp}] {message}"):
+                    return True
+            if self._is_the_systems and (meaning := self.meaning_of(f"{program}: {message}")):
+                self.at(stamp)
+                self.tell(meaning)
+            return self._is_the_systems
         finally:
-            self.host = self._own_host
+            self.host, self._is_the_systems = self._own_host, False
+
+    def meaning_of(self, line: str) -> Meaning | None:
+        """Looks the line up in the scheduler's table of signs."""
+        return built_in_table(self.scheduler).meaning(line, is_the_schedulers=not self._is_the_systems)
+
+    def tell(self, meaning: Meaning) -> None:
+        """Emits the sign of trouble that the current line gives. A crash also goes to the judge."""
+        entry, parts = meaning.entry, meaning.parts
+        hosts, job = parts.get("hosts") or self.named_host, parts.get("job", "")
+        if not entry:
+            self.understood -= 1
+            self.emit(events.Sign("The log has errors that gridquake does not know.", hosts=hosts, job=job))
+            return
+        daemon = parts.get("daemon", "").lower().removeprefix("condor_") or entry.daemon or self.own_daemon
+        sign = events.Sign(entry.what.replace("{daemon}", daemon or "scheduler's"), entry.kind, hosts, job, daemon)
+        sign.reason, sign.seconds, sign.advice = parts.get("reason", ""), float(parts.get("seconds", 0)), entry.next
+        sign.is_an_end, sign.is_an_effect, sign.at_least = meaning.is_an_end, entry.is_an_effect, entry.at_least
+        self.emit(sign)
+        if entry.kind == "crash" and not meaning.is_an_end:
+            self.daemon_crashed(daemon or "unnamed")
+
+    def daemon_crashed(self, daemon: str) -> None:
+        """Several lines may tell of one crash."""
+        if abs(self.earliest - self._crashed_at.get((self.host, daemon), -inf)) > _ONE_CRASH_S:
+            self._crashed_at[self.host, daemon] = self.earliest
+            self.sees.add("daemons")
+            self.emit(events.DaemonExited(daemon, self.host))
+
+    @property
+    def named_host(self) -> str:
+        """The host that wrote the current line. It is empty if neither the line nor the file's name says."""
+        return "" if self.host == UNNAMED_HOST else self.host
+
+    @property
+    def own_daemon(self) -> str:
+        """The daemon that writes this log. It is empty if that is not known."""
+        return ""
 
     @property
     def place(self) -> Place:
@@ -184,7 +235,7 @@ class Reader(ABC):
 
     def finish(self) -> None:
         if self._steps_back > 3 and self.earliest < self._began_at - 3:
-            self.emit(events.Oddity(self.file, "runs backwards in time; sort the lines oldest first"))
+            self.emit(events.Sign("The log runs backwards in time.", "unread", advice="Sort the lines oldest first."))
         if self.sees:
             # A real cluster has no injected faults, and a daemon logs the commands that it receives.
             self.emit(events.Watching((*sorted(self.sees), "commands", "faults"), min(self._first, self.earliest)))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.reader import DAMAGE, Reader
+from gridquake.logs.signs.table import DIGITS, built_in_table
 from gridquake.logs.wrappings import ELISION, unwrap_syslog
 
 Method = TypeVar("Method", bound=Callable[..., None])
@@ -17,11 +18,14 @@ _WRAP_COLUMNS = 72
 _STANDS_ALONE = re.compile(r"==> |Caught signal")
 
 
-def rule(pattern: str) -> Callable[[Method], Method]:
-    """Makes a method a rule. The pattern must match at the start of the message, and the method gets its groups."""
+def rule(pattern: str, *, is_routine: bool = False) -> Callable[[Method], Method]:
+    """Makes a method a rule. The pattern must match at the start of the message, and the method gets its groups.
+
+    A routine line is never a sign of trouble, so it is not looked up in the table of signs.
+    """
 
     def mark(method: Method) -> Method:
-        method.pattern = pattern  # type: ignore[attr-defined]
+        method.pattern, method.is_routine = pattern, is_routine  # type: ignore[attr-defined]
         return method
 
     return mark
@@ -33,7 +37,7 @@ class RuledReader(Reader):
     # Matches the point between two lines, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]
     _line: ClassVar[re.Pattern[str]]
-    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], slice]]]
+    _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], slice, bool]]]
 
     def __init_subclass__(cls) -> None:
         # The class's own rules are tried first, in order, so put the most common rule at the top.
@@ -44,7 +48,7 @@ class RuledReader(Reader):
         cls._rules, before = {}, re.compile(cls.head).groups
         for method in methods:
             last = before + re.compile(method.pattern).groups
-            cls._rules[last + 1], before = (method, slice(before, last)), last + 1
+            cls._rules[last + 1], before = (method, slice(before, last), method.is_routine), last + 1
 
     def _begin(self) -> None:
         super()._begin()
@@ -73,6 +77,7 @@ class RuledReader(Reader):
         """
         match_line, rule_for, at = self._line.match, self._rules.get, self.at
         last, last_number, understood = self._last, self._last_number, 0
+        quiet = built_in_table(self.scheduler).quiet_shapes
         try:
             for number, line in lines:
                 match = match_line(line)
@@ -80,7 +85,10 @@ class RuledReader(Reader):
                     return number, line
                 understood += 1
                 found = rule_for(match.lastindex)
-                if not found:
+                meaning = None
+                if not (found and found[2]) and line.encode().translate(None, DIGITS) not in quiet:
+                    meaning = self.meaning_of(line)
+                if not (found or meaning):
                     last, last_number = match, number
                     continue
                 self.number, self.line, self._last, self._last_number = number, quoted or line, last, last_number
@@ -88,7 +96,10 @@ class RuledReader(Reader):
                 try:
                     at(match[1])
                     self._last = None
-                    found[0](self, *match.groups()[found[1]])
+                    if found:
+                        found[0](self, *match.groups()[found[1]])
+                    if meaning:
+                        self.tell(meaning)
                 except DAMAGE:
                     understood -= 1
             return None
@@ -137,12 +148,19 @@ class RuledReader(Reader):
         repeated = key in self._up and self.earliest - self._started_at[key] < 0.5
         self._started_at[key] = self.earliest
         if key in self._up and key not in self._stopping and not (supervised or repeated):
-            what = "starts again, with no sign that it stopped: it crashed or was killed, or its host went down"
-            self.emit(events.Oddity(f"the {daemon} daemon on {self.host}", what, restarted=(daemon, self.host)))
+            what = (
+                f"The {daemon} daemon started again, with no sign that it had stopped. "
+                "The daemon crashed or was killed, or its host went down."
+            )
+            self.emit(events.Sign(what, "crash", self.named_host, daemon=daemon, restarted=(daemon, self.host)))
         self._up.add(key)
         self._stopping.discard(key)
         self.sees.add("daemons")
         self.emit(events.DaemonStarted(daemon, self.host))
+
+    def daemon_crashed(self, daemon: str) -> None:
+        self._up.discard((self.host, daemon))
+        super().daemon_crashed(daemon)
 
     def daemon_told_to_stop(self, daemon: str) -> None:
         self._stopping.add((self.host, daemon))
@@ -152,6 +170,7 @@ class RuledReader(Reader):
         key = self.host, daemon
         ordered = key in self._stopping
         self._up.discard(key)
+        self._crashed_at[key] = self.earliest
         self.sees.add("daemons")
         self.emit(events.DaemonExited(daemon, self.host, exit_code, ordered))
         return ordered

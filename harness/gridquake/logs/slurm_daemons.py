@@ -60,13 +60,15 @@ class _SlurmDaemon(RuledReader):
         if (which == "controller") == (self.daemon == "slurmctld"):
             self._stopping_by_order()
 
+    @property
+    def own_daemon(self) -> str:
+        return self.daemon
+
     def _gave_up(self, status: int) -> None:
         """Handles a fatal error. A daemon that refuses to start has not crashed."""
         working = self._working.get(self.host, "attempts" in self.sees or "jobs" in self.sees)
         if working:
             self.daemon_exited(self.daemon, status)
-        elif self.host not in self._working:
-            self.emit(events.Oddity(f"the {self.daemon} daemon on {self.host}", "gives up, perhaps as it starts"))
         self._up.discard((self.host, self.daemon))
         self._working[self.host] = False
 
@@ -96,7 +98,7 @@ class Slurmctld(_SlurmDaemon):
         self._unsaved: set[str] = set()
         self._stopped_cleanly = False
 
-    @rule(rf"(?:(?<=batch_job: )|(?<=het_job: )|(?<=pack_job: )|_slurm_rpc_submit_batch_job ){_JOB}")
+    @rule(rf"(?:(?<=batch_job: )|(?<=het_job: )|(?<=pack_job: )|_slurm_rpc_submit_batch_job ){_JOB}", is_routine=True)
     def _submitted(self, job: str) -> None:
         self.sees.add("jobs")
         self.emit(events.JobAccepted(job))
@@ -105,12 +107,13 @@ class Slurmctld(_SlurmDaemon):
         if len(newest) > 20_000:
             self._newest = dict(list(newest.items())[10_000:])
 
-    @rule(rf"(?:Allocate|Started) {_JOB}\S*(?: in \S+)? (?:on |NodeList=)(\S+)")
+    @rule(rf"(?:Allocate|Started) {_JOB}\S*(?: in \S+)? (?:on |NodeList=)(\S+)", is_routine=True)
     def _allocated(self, job: str, nodes: str) -> None:
         self.started(job, nodes)
 
     @rule(
-        rf"(?<=job_complete: ){_JOB}\S* (?:State=\S+ NodeCnt=\d+ )?(?:WIFEXITED 1 )?(?:WEXITSTATUS (\d+)|WTERMSIG|OOM)"
+        rf"(?<=job_complete: ){_JOB}\S* (?:State=\S+ NodeCnt=\d+ )?(?:WIFEXITED 1 )?(?:WEXITSTATUS (\d+)|WTERMSIG|OOM)",
+        is_routine=True,
     )
     def _exited(self, job: str, status: str | None) -> None:
         self._newest.pop(job, None)
@@ -167,10 +170,6 @@ class Slurmctld(_SlurmDaemon):
     def _purged(self, job: str) -> None:
         if job in self._unsaved:
             self.emit(events.JobUnlisted(job, for_good=True))
-
-    @rule(rf"Resending TERMINATE_JOB request {_JOB}\S* Nodelist=(\S+)")
-    def _stuck(self, job: str, nodes: str) -> None:
-        self.emit(events.Oddity(f"job {job}", f"has to be told again to end on {nodes}; slurmd.log there shows why"))
 
 
 class Slurmd(_SlurmDaemon):

@@ -11,11 +11,11 @@ from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from gridquake.history.errors import InputError
-from gridquake.history.events import AttemptEnded, AttemptStarted, Event, Oddity
+from gridquake.history.events import AttemptEnded, AttemptStarted, Event, Sign
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
-from gridquake.logs.reader import LONGEST_LINE, Reader
+from gridquake.logs.reader import LONGEST_LINE, UNNAMED_HOST, Reader
 
 _ROTATION = re.compile(
     r"(?:\.old|\.bak|\.orig|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d(?:[-_]\d\d)*|(?<=[A-Za-z])\.\d+)?"
@@ -104,7 +104,7 @@ def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
                 yield
         except InputError:
             # What came before the damage still counts.
-            reader.emit(Oddity(file.name, "is damaged after this line, and the rest was not read"))
+            reader.emit(Sign("The file is damaged after this line, and the rest was not read.", "unread"))
     with suppress(ValueError):
         reader.end_of_file()
     yield
@@ -123,4 +123,4 @@ def _host_of(path: Path, by_folder: bool) -> str:
     if named := _HOST_IN_NAME.fullmatch(path.name):
         return named[1] or named[2]
     folders = [part for part in path.parent.parts if part not in _GENERIC_FOLDERS]
-    return folders[-1] if by_folder and folders else "the log's host"
+    return folders[-1] if by_folder and folders else UNNAMED_HOST

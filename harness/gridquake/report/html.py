@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from gridquake.report.text import clean, counted
-from gridquake.verdicts.builder import MOST_LISTED
+from gridquake.verdicts.result import MOST_LISTED
 
 _PAGES = Path(__file__).with_name("pages")
 # Each state has a sign, so that no state is shown by colour alone.

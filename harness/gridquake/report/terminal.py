@@ -8,13 +8,12 @@ from gridquake.history.events import Event
 from gridquake.history.promises import LIMITS, show_amount
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.results import Violation
-from gridquake.report import load_table
+from gridquake.report import incident_text, load_table
 from gridquake.report.standing import standing
-from gridquake.report.text import printable
+from gridquake.report.text import counted, printable
 from gridquake.scenario.catalogue import TOPOLOGIES
 from gridquake.scenario.findings import KnownFinding
 from gridquake.scenario.model import label
-from gridquake.schedulers.reference import scenarios_for
 from gridquake.verdicts.result import Result
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 
 _VIOLATIONS_SHOWN = 3
 _FILES_SHOWN = 10
+_INCIDENTS_SHOWN = 12
 
 
 def describe(result: Result) -> str:
@@ -88,12 +88,6 @@ def _reading(result: Result) -> Iterator[str]:
 
 
 def _limits_of_logs(result: Result) -> Iterator[str]:
-    for oddity in result.oddities[:_VIOLATIONS_SHOWN]:
-        yield f"  amiss: {oddity}"
-        yield from (f"      {line}" for line in _evidence([oddity]) if oddity.line)
-        yield from _try_it(scenarios_for(oddity.invariant), result)
-    if len(result.oddities) > _VIOLATIONS_SHOWN:
-        yield f"  and {len(result.oddities) - _VIOLATIONS_SHOWN} more amiss"
     untested: dict[str, list[str]] = {}
     for finding in result.invariants:
         if finding.status == "untested":
@@ -122,6 +116,11 @@ def _lines(result: Result) -> Iterator[str]:
     yield from _reading(result)
     yield from (f"  {line}" for line in (load_table.lines(result.load) if result.load else ()))
     yield from (f"  {line}" for line in result.reason.splitlines())
+    for incident in result.incidents[:_INCIDENTS_SHOWN]:
+        yield from (f"  {line}" for line in incident_text.lines(incident))
+        yield from _try_it(incident.scenarios, result)
+    if (more := len(result.incidents) - _INCIDENTS_SHOWN) > 0:
+        yield f"  and {counted(more, 'more incident')}; --json and --out give them all"
     for invariant in dict.fromkeys(violation.invariant for violation in result.violations):
         yield from _broken_promise([v for v in result.violations if v.invariant == invariant], result)
     if result.reading:

@@ -14,9 +14,6 @@ from gridquake.scenario.findings import EXPECTATION, KnownFinding
 from gridquake.verdicts.known import reason_for
 from gridquake.verdicts.result import Result
 
-# Of one invariant's violations in logs, and of oddities.
-MOST_LISTED = 100
-
 
 class VerdictBuilder:
     def __init__(self, header: Header, known: Sequence[KnownFinding] = (), stock: Sequence[KnownFinding] = ()) -> None:
@@ -28,13 +25,11 @@ class VerdictBuilder:
         self._header = header
         self._ended: events.Ended | None = None
         self._broken: list[events.ExpectationBroken] = []
-        self._oddities: dict[tuple[str, str], events.Oddity] = {}
         self._unconfirmed: dict[int, events.FaultOrdered] = {}
         self.judge.subscribe(
             {
                 events.Ended: self._end,
                 events.ExpectationBroken: self._broken.append,
-                events.Oddity: self._oddity,
                 events.FaultOrdered: self._fault_ordered,
                 events.FaultChecked: self._fault_checked,
                 events.VersionSeen: lambda e: self._versions.setdefault(e.daemon, {}).update({e.host: e.version}),
@@ -49,7 +44,7 @@ class VerdictBuilder:
         return sum(not self._reason(violation, self._known) for violation in self.judge.violations())
 
     def accepts_all(self) -> bool:
-        """Whether there are violations so far, broken expectations too, and each is an accepted finding."""
+        """Tells whether there are violations or broken expectations so far, and each is an accepted finding."""
         violations = self.result().violations if self._known else []
         return bool(violations) and all(violation.accepted for violation in violations)
 
@@ -62,7 +57,6 @@ class VerdictBuilder:
             name=header.name, case=header.case, verdict="violated", violations=violations, load=load.figures
         )
         result.invariants, result.promises = findings, with_defaults(header.promises)
-        result.oddities = list(self._oddities.values())
         result.versions, result.clock_skew, result.images = self._versions, self._skews, header.images
         result.completed = bool(self._ended and self._ended.how == "completed")
         result.excused, result.not_judged = self.judge.excused(), self.judge.not_judged()
@@ -115,8 +109,6 @@ class VerdictBuilder:
         if self._ended.how == "abandoned":
             return [*doubts, self._ended.reason]
         doubts += [f"the fault {fault.name} was not seen to take effect" for fault in self._unconfirmed.values()]
-        if self._oddities:
-            doubts.append("the logs show something amiss that they are not enough to judge")
         by_name = {finding.invariant: finding for finding in findings}
         for name in self._header.tests:
             if name not in by_name:
@@ -126,10 +118,6 @@ class VerdictBuilder:
         if not doubts and not any(finding.status == "held" for finding in findings):
             doubts.append("no invariant was put to the test")
         return doubts
-
-    def _oddity(self, event: events.Oddity) -> None:
-        if len(self._oddities) < MOST_LISTED:
-            self._oddities.setdefault((event.subject, event.message), event)
 
     def _end(self, event: events.Ended) -> None:
         self._ended = event

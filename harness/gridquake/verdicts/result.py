@@ -5,16 +5,19 @@ from typing import Literal
 from msgspec import Struct
 
 from gridquake.figures.model import Figures
-from gridquake.history import events
+from gridquake.history.events import Sign
 from gridquake.history.promises import Promise
 from gridquake.invariants.results import Excused, Finding, Violation
+from gridquake.verdicts.incident import Incident
 
 Verdict = Literal["passed", "violated", "inconclusive", "unsupported", "error"]
 FORMAT_VERSION = 1
+# Of one invariant's violations in logs.
+MOST_LISTED = 100
 
 
 class Reading(Struct):
-    """What was made of one file. With no format, it was passed over."""
+    """What gridquake made of one file. A file with no format was passed over."""
 
     file: str
     format: str = ""
@@ -78,7 +81,10 @@ class Result(Struct, kw_only=True):
     # Of a check: the file that was read, and what was made of it.
     file: str | None = None
     reading: list[Reading] = []
-    oddities: list[events.Oddity] = []
+    # What went wrong, worst first.
+    incidents: list[Incident] = []
+    # Release 0.1.0 saved these in place of incidents.
+    oddities: list[Sign] = []
     # For each invariant with more violations than are listed: how many more.
     more_violations: dict[str, int] = {}
 

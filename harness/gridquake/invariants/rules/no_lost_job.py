@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gridquake.history import events
 from gridquake.history.promises import show_amount
+from gridquake.history.recent import REMEMBERED
 from gridquake.invariants.breach import Breach
 from gridquake.invariants.dispatch import Subscriptions, While
 from gridquake.invariants.rules.rule import Rule
@@ -26,6 +27,9 @@ class NoLostJob(Rule):
         # For logs, by the source and then the job. Each source may be another cluster's.
         self._accepted: dict[str, dict[str, events.JobAccepted]] = defaultdict(dict)
         self._restarted_at: dict[str, float] = {}
+        # For each source: the first and the latest job. Ids grow, so these two stand for all the forgotten jobs.
+        self._first: dict[str, events.JobAccepted] = {}
+        self._latest: dict[str, events.JobAccepted] = {}
 
     def subscriptions(self) -> Subscriptions:
         return {
@@ -53,12 +57,21 @@ class NoLostJob(Rule):
 
     def _accepted_in_a_log(self, event: events.JobAccepted) -> None:
         self.triggered += 1
-        before = self._accepted[event.source].setdefault(self.world.job(event.job).name, event)
+        source, restarted_at = event.source, self._restarted_at.get(event.source, 0)
+        before = self._accepted[source].setdefault(self.world.job(event.job).name, event)
+        latest, self._latest[source] = self._latest.get(source), event
+        if not latest:
+            self._first[source] = event
         # With no restart between the two, one line was logged twice, or the ids have wrapped around.
-        if before is not event and before.earliest < self._restarted_at.get(event.source, 0):
-            self._accepted[event.source][event.job] = event
-            breach = Breach("id-given-again", f"job {event.job}", before.earliest, event.latest, [event.job])
-            self.report(breach, "had its id given again to another job", [before, event], weight=1)
+        elif before.earliest < restarted_at and before is not event:
+            self._accepted[source][event.job] = event
+            self._given_again(before, event)
+        elif latest.earliest < restarted_at and _is_between(self._first[source].job, event.job, latest.job):
+            self._given_again(latest, event)
+
+    def _given_again(self, before: events.JobAccepted, event: events.JobAccepted) -> None:
+        breach = Breach("id-given-again", f"job {event.job}", before.earliest, event.latest, [event.job])
+        self.report(breach, "had its id given again to another job", [before, event], weight=1)
 
     def _answered(self, event: events.Answer) -> None:
         submission = self.world.commands.current
@@ -126,3 +139,11 @@ class NoLostJob(Rule):
         assert job.submission and job.ack
         breach.remembered = [job.ack]
         self.report(breach, message, [job.submission, job.ack, *evidence], needs)
+
+
+def _is_between(*ids: str) -> bool:
+    """Tells whether the second id is among the ids from the first to the third, and is too old to be remembered."""
+    if not all(it.isdecimal() and len(it) < 20 for it in ids):
+        return False
+    first, given, latest = map(int, ids)
+    return first <= given <= latest - REMEMBERED // 2

@@ -1,5 +1,6 @@
 """The rule counts failures and does not time them, because each attempt of a real loop may take minutes."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
@@ -155,7 +156,9 @@ class NoRetryLoop(Rule):
             return
         # An excuse among the fewest failures that break the cap means that the count has begun afresh.
         fewest = streak.recent[-int(limits[cap] + 1) * witnesses :]
-        subject, hosts = (f"job {start.job}", []) if of_a_job else (f"host {start.host}", [start.host])
+        subject, hosts = (
+            (f"job {start.job}", _usual_hosts(streak.recent)) if of_a_job else (f"host {start.host}", [start.host])
+        )
         breach = Breach(kind, subject, fewest[0].earliest, start.latest, [start.job] * of_a_job, hosts)
         requeues = [it for it in fewest if isinstance(it, events.AttemptEnded) and it.outcome == "requeued"]
         breach.parts = [self._requeue(it) for it in requeues]
@@ -170,3 +173,8 @@ class NoRetryLoop(Rule):
     def _requeue(self, event: events.AttemptEnded) -> Breach:
         hosts = [event.host] if event.host in self.world.roles else self.world.services.agents
         return Breach("unexplained-requeue", "", event.earliest, event.latest, [event.job], hosts)
+
+
+def _usual_hosts(failures: list[Failure]) -> list[str]:
+    """Returns the hosts that each had at least a third of the failures."""
+    return [host for host, count in Counter(it.host for it in failures).items() if host and 3 * count >= len(failures)]

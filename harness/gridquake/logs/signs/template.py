@@ -1,0 +1,55 @@
+"""A template describes a log message the way a daemon's source does, such as `Nodes {hosts} not responding`."""
+
+import re
+from functools import cached_property
+
+_HOST = r"[\w@][\w.@-]*+(?:\[[\d,-]++\][\w.-]*+)*+"
+PLACEHOLDERS = {
+    "hosts": rf"(?P<hosts>{_HOST}(?:,{_HOST})*+)",
+    "job": r"(?:(?:job|step)(?:_?id)?[= ])?(?P<job>\d++(?:[_+.]\d++)?)",
+    "daemon": r"(?P<daemon>\w++)",
+    "seconds": r"(?P<seconds>\d++(?:\.\d++)?)",
+    "reason": r"(?P<reason>.+?)",
+    "number": r"-?\d++",
+    # A number other than 0, such as the status of an exit that failed.
+    "nonzero": r"-?0*+\d++",
+}
+_PIECES = re.compile(r"(\{\w*\}|\*)")
+_WORD = re.compile("[a-z]+")
+# A word that touches a `*` may be only a part of a word.
+_WHOLE_WORD = re.compile(r"(?<![a-z*])[a-z]+(?![a-z*])")
+_DIGITS = dict.fromkeys(b"0123456789")
+
+
+def words_of(text: str) -> set[str]:
+    return set(_WORD.findall(text.translate(_DIGITS).lower()))
+
+
+class Template:
+    """Matches anywhere in a line, in any case. A `*` stands for any text, and a `$` at the end for the line's end."""
+
+    def __init__(self, text: str) -> None:
+        """Raises ValueError for a template that cannot be used."""
+        self._text = text
+        names = re.findall(r"\{(\w*)\}", text)
+        if strange := [name for name in names if name not in PLACEHOLDERS]:
+            raise ValueError(f"{text!r} has {{{strange[0]}}}; the placeholders are {', '.join(PLACEHOLDERS)}")
+        if any(names.count(name) > 1 for name in names if name not in ("number", "nonzero")):
+            raise ValueError(f"{text!r} has the same placeholder twice; write `*` for one of them")
+        # A line can match only if it has all these words. That test is far quicker than a search.
+        literal = re.sub(r"\{\w*\}", "*", text).translate(_DIGITS).lower()
+        self.words = frozenset(_WHOLE_WORD.findall(literal))
+        if not self.words:
+            raise ValueError(f"{text!r} needs at least one whole word")
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        text = self._text.removesuffix("$")
+        ending = r"\s*$" if text != self._text or text.endswith("{reason}") else ""
+        return re.compile("".join(map(_pattern_of, _PIECES.split(text))) + ending, re.IGNORECASE)
+
+
+def _pattern_of(piece: str) -> str:
+    if piece == "*":
+        return ".*?"
+    return PLACEHOLDERS[piece[1:-1]] if _PIECES.fullmatch(piece) else r"\s++".join(map(re.escape, piece.split(" ")))
