@@ -106,7 +106,7 @@ def test_an_id_is_given_again(check, between, verdict):
     ("lines", "status"),
     [
         (["Running as primary controller", "fatal: locks.c:12 lock_slurmctld: Resource deadlock avoided"], 1),
-        (["fatal: Unable to process configuration file"], 0),
+        (["fatal: Unable to process configuration file"], 3),
         (["Running as primary controller", "slurmctld.service: Main process exited, code=dumped, status=11/SEGV"], 1),
         (["Running as primary controller", "slurmctld version 24.11.5 started on cluster c"], 3),
         (["Running as primary controller", "slurmctld.service: main process exited, code=exited, status=1/FAILURE"], 1),
@@ -117,7 +117,7 @@ def test_an_id_is_given_again(check, between, verdict):
             ],
             1,
         ),
-        (["Running as primary controller", "Terminate signal", "fatal: Unable to process configuration file"], 0),
+        (["Running as primary controller", "Terminate signal", "fatal: Unable to process configuration file"], 3),
         (["Relinquishing control to new slurmctld process", "slurmctld version 24.11.5 started on cluster c"], 0),
     ],
 )

@@ -41,7 +41,7 @@ def test_hosts_are_merged_by_time(cli, tmp_path):
     story = list(attempts(7, 5))
     for host in range(3):
         (tmp_path / f"slurmd-n{host}.log").write_bytes(text(slurmd(story[host::3])))
-        assert cli("check", f"slurmd-n{host}.log").status == 0
+        assert not cli("check", f"slurmd-n{host}.log", "--json").accused
     assert cli("check", ".", "--json").accused == {"no-retry-loop"}
 
 

@@ -9,14 +9,16 @@ import pytest
 from made_up_logs import FORMATS, attempts
 
 LINE_LOGS = [made_up_logs.slurmctld, made_up_logs.sched_log, made_up_logs.messages]
+# In these logs, the attempts fail through the fault of a host. That is an incident, even if it is no loop.
+WITH_A_BAD_HOST = [made_up_logs.old_slurmctld, made_up_logs.slurmd]
 
 
 @pytest.mark.parametrize("write", FORMATS)
 @pytest.mark.parametrize(("failures", "pause_s", "status"), [(7, 5, 1), (5, 5, 0), (9, 400, 0)])
 def test_a_loop_is_told_from_retries_that_are_capped_or_backed_off(check, write, failures, pause_s, status):
     ran = check(write(attempts(failures, pause_s)))
-    assert ran.status == status, ran.err
     assert ran.accused == ({"no-retry-loop"} if status else set())
+    assert ran.status == (status or 3 * (write in WITH_A_BAD_HOST)), ran.err
 
 
 @pytest.mark.parametrize("write", FORMATS)
