@@ -254,3 +254,20 @@ def test_a_cancel_does_not_hide_the_orphan_of_a_job_that_had_ended():
 def test_a_fault_on_an_agent_does_not_excuse_a_job_that_cannot_be_on_its_way_there():
     story = Story().running("k", "a2").submit(1, "j", after=["k"]).control(2, "cancel", "j").fault(1.5, 50, ["a1"])
     assert "honest-ack" in accused(story.at(40, e.JobSeen("j", "cancelled")))
+
+
+def test_a_backup_that_takes_over_may_try_a_bad_host_afresh():
+    assert "no-retry-loop" not in accused(bad_host().at(2.7, e.DaemonExited("master", "master", ordered=True)))
+
+
+def test_an_outage_that_is_long_only_because_of_stalls_is_a_guess():
+    story = killed().fault(10, 15, ["master"])
+    assert not not_judged(story)
+    assert not_judged(story.stall(11, 13)) == {("no-needless-kill", "long-outage")}
+
+
+def test_the_first_of_many_drains_still_binds():
+    story = Story().submit(0.5, "j")
+    for number in range(40):
+        story.order(1 + number, "drain")
+    assert "drain-by-address" in accused(story.start(41, "j"))

@@ -49,3 +49,15 @@ def test_a_suspended_job_may_not_be_rerun_however_short_it_is(was_released_befor
     story.fault(2, 2.1, ["a1"], "kill").process(2, "j", "gone").at(3, e.Witnessed("j", "again", "a2", "start"))
     story.at(3.1, e.Witnessed("j", "again", "a2", "exit", 0)).at(3.2, e.ProcessSeen("j", "again", "a2", "gone"))
     assert "command-undone" in kinds(story.at(3.2, e.JobSeen("j", "succeeded")))
+
+
+def test_a_restart_may_not_forget_the_hold_of_a_job_that_had_run():
+    story = Story().running("j").control(1, "hold", "j").process(1.1, "j", "gone").at(1.1, e.JobSeen("j", "held"))
+    assert "command-undone" in kinds(restarted(story, 2).start(3, "j").succeed(3.2, "j"))
+
+
+@pytest.mark.parametrize(("held_at", "is_forgotten"), [(5.2, True), (20, False)])
+def test_a_restart_may_not_forget_a_release(held_at, is_forgotten):
+    story = restarted(stopped("hold", "held").control(3, "release", "j").at(3.1, e.JobSeen("j", "queued")), 5)
+    story.at(held_at, e.JobSeen("j", "held"), earliest=held_at - 0.3)
+    assert ("command-undone" in kinds(story)) == is_forgotten

@@ -101,3 +101,8 @@ def test_a_job_that_was_on_its_way_does_not_end_the_rest_of_a_bad_host():
     for _ in range(3):
         story.at(0.15, e.AttemptEnded("other", "a1", "launch-failed"))
     assert story.status(NAME) == "held"
+
+
+def test_a_dependent_job_that_fails_at_its_launch_may_be_shown_as_held():
+    story = Story().with_slots(1).running("k").submit(1, "j", after=["k"]).succeed(2, "k")
+    assert story.at(3, e.JobSeen("j", "running", "a1")).at(4, e.JobSeen("j", "held")).status(NAME) == "held"

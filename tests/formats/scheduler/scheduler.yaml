@@ -51,4 +51,4 @@ promises:
   idle_claim_time: {value: none, basis: claims are kept on purpose}
 stock_findings:
   - {scenario: retry-loop, invariant: no-retry-loop, reason: It has no cap.}
-vital_roles: [submit]
+vital_roles: [master]

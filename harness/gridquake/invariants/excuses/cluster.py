@@ -36,10 +36,13 @@ def daemon_away(world: World, breach: Breach) -> Excuses:
 
 
 def master_restarted(world: World, breach: Breach) -> Excuses:
-    """A scheduler need not save which hosts are resting, so after a restart it may try a bad host afresh."""
+    """A scheduler need not save which hosts are resting, so a new master or a backup may try a bad host afresh."""
     for host, absence in () if world.from_logs else _absences(world, breach):
-        if absence.start and world.services.is_vital(host):
-            yield _away(host, absence, 0)
+        if world.services.is_vital(host):
+            if absence.start:
+                yield _away(host, absence, 0)
+            if world.services.standbys:
+                yield _away(host, absence, 0)._replace(until=absence.since + aftermath_s(world))
 
 
 def crash(world: World, breach: Breach) -> Excuses:

@@ -55,7 +55,11 @@ def host_put_back(world: World, breach: Breach) -> Excuses:
 def reconfigure(world: World, breach: Breach) -> Excuses:
     """A cluster that reads its settings again may pause for `recovery_time`, and may give bad hosts another chance."""
     pause_s = world.limits["recovery_time"] if breach.kind == "stuck" else 0
-    return (_excuse(order, order.ended_at + pause_s) for order in world.commands.cluster_wide)
+    for order in reversed(world.commands.cluster_wide):
+        yield _excuse(order, order.ended_at + pause_s)
+        # The older orders had ended before this order was sent.
+        if order.sent_at <= breach.until and order.oldest_open == order.sent:
+            return
 
 
 def ordered_restart(world: World, breach: Breach) -> Excuses:

@@ -16,7 +16,10 @@ def outage(world: World, breach: Breach) -> Excuses:
     recovery_s = world.limits["recovery_time"]
     for its in world.disturbances.lasting_until(breach.since - recovery_s):
         if (since := world.disturbances.felt_since(its, breach.hosts)) <= breach.until:
-            yield _felt(world, breach, its, since, its.healed_at + recovery_s)
+            yield (excuse := _felt(world, breach, its, since, its.healed_at + recovery_s))
+            # The other faults were healed earlier, so they cannot add to this excuse.
+            if not (excuse.is_a_guess or breach.is_one_event):
+                return
 
 
 def fault_on_the_daemon(world: World, breach: Breach) -> Excuses:
@@ -84,6 +87,10 @@ def long_outage(world: World, breach: Breach) -> Excuses:
     lasted_s = round(min(felt[0].healed_at, breach.until) - since, 6)
     excuse = _felt(world, breach, felt[0], since, felt[0].healed_at + aftermath_s(world))
     if lasted_s >= promised_s or promised_s == inf:
+        # A stall also stretches a fault that the test meant to be short.
+        if promised_s < inf and lasted_s - world.coverage.stalled_s(since, since + lasted_s) < promised_s:
+            reason = f"{excuse.reason}, and only stalls of the test machine made that last as long as outage_time"
+            excuse = excuse._replace(reason=reason, is_a_guess=True)
         yield excuse
     else:
         lasted, promised = (show_amount(time, "seconds") for time in (lasted_s, promised_s))

@@ -103,10 +103,13 @@ class Commands:
             if host:
                 self.on_host[host] = tuple(it for it in self.on_host[host] if it is not order)
                 self.cluster_wide = [it for it in self.cluster_wide if it is not order]
-        self._review_closing(host)
         if host and len(orders := self.on_host[host]) > _KEPT_ORDERS:
-            lasting = (it for it in orders[:-_KEPT_ORDERS] if not _is_over(it, orders))
-            self.on_host[host] = (*lasting, *orders[-_KEPT_ORDERS:])
+            lasting = [it for it in orders[:-_KEPT_ORDERS] if not _is_over(it, orders)]
+            # Of many orders that are alike, the oldest excuses the most and the newest binds the longest.
+            oldest, newest = ({(it.verb, it.state): it for it in its} for its in (lasting[::-1], lasting))
+            kept = (it for it in lasting if it.state == "sent" or it in (*oldest.values(), *newest.values()))
+            self.on_host[host] = (*kept, *orders[-_KEPT_ORDERS:])
+        self._review_closing(host)
 
     def _state_after(self, order: Order, reached: list[Job], answer: events.Answer) -> OrderState:
         """A refused command has done nothing, with two exceptions.
@@ -122,7 +125,8 @@ class Commands:
         return "unknown" if is_in_doubt else "refused"
 
     def _review_closing(self, host: str) -> None:
-        if alive := tuple(it for it in self.closing.pop(host, ()) if it.may_come_to_bind(self.on_host[host])):
+        orders = self.on_host.get(host, ())
+        if alive := tuple(it for it in self.closing.pop(host, ()) if it in orders and it.may_come_to_bind(orders)):
             self.closing[host] = alive
 
     def _reach_by_user(self, order: Order, reached: list[Job], other: Command) -> None:

@@ -46,6 +46,10 @@ class Daemons:
         for its in self._absences.get(host, {}).values():
             yield from takewhile(lambda absence: absence.until >= lasting_until, reversed(its))
 
+    def was_a_vital_one_away(self, since: float, until: float) -> bool:
+        vital = filter(self._services.is_vital, self._absences)
+        return any(absence.since <= until for host in vital for absence in self.absences(host, since))
+
     def last_absence(self, host: str, daemon: str) -> Absence | None:
         its = self._absences.get(host, {}).get(daemon)
         return its[-1] if its else None

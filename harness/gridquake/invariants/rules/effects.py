@@ -34,4 +34,5 @@ def is_at_rest(verb: JobVerb, job: Job) -> bool:
     """Tells whether the scheduler shows that the command has stopped the job, and no attempt can be on its way."""
     if verb == "suspend":
         return job.state == "suspended" and job.process_state == "stopped" and (job.is_whole or job.spans == 1)
-    return verb in ("hold", "cancel") and in_effect(verb, job) and not job.tries
+    has_no_attempt = not job.processes and job.starts >= job.attempts * job.spans
+    return verb in ("hold", "cancel") and in_effect(verb, job) and has_no_attempt

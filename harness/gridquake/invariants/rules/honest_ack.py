@@ -111,7 +111,16 @@ class HonestAck(Rule):
 
     def _changed(self, event: events.JobSeen | events.JobUnlisted | events.ProcessSeen) -> None:
         if event.job in self._duties:
+            if type(event) is events.JobSeen and event.state == "held":
+                self._held_again(event)
             self._unsettle(event.job)
+
+    def _held_again(self, event: events.JobSeen) -> None:
+        """A scheduler may hold a released job again for a reason of its own, but a restart is no such reason."""
+        for duty in self._binding(event.job):
+            is_waiting = duty.verb == "release" and duty.kept and duty.job.tries == duty.tries
+            if is_waiting and self.world.daemons.was_a_vital_one_away(event.earliest, event.latest):
+                self._undone(duty, event, "it was held again, after a restart")
 
     def _unsettle(self, name: str) -> None:
         self._unsettled[name] = None
@@ -197,9 +206,12 @@ class HonestAck(Rule):
             return
         is_shown = job.state in _AFTER_A_START and not job.unlisted and (duty.verb != "suspend" or self._is_rerun(duty))
         if is_shown and start and start.earliest > duty.settled.latest:
-            breach, duty.settled = self._breach("command-undone", duty, start.latest), None
-            breach.limits = None
-            self._report(duty.order, breach, f"it started, and was shown as {job.state}", start)
+            self._undone(duty, start, f"it started, and was shown as {job.state}")
+
+    def _undone(self, duty: _Duty, event: events.Event, what: str) -> None:
+        breach, duty.settled = self._breach("command-undone", duty, event.latest), None
+        breach.limits = None
+        self._report(duty.order, breach, what, event)
 
     def _is_rerun(self, duty: _Duty) -> bool:
         job = duty.job
@@ -245,8 +257,7 @@ def _lasts(duty: _Duty) -> bool:
         case "continue":
             return not duty.job.processes.keys().isdisjoint(duty.processes)
         case "release":
-            # A released job may be held again for a reason of the scheduler's own.
-            return not duty.kept
+            return not duty.kept or (duty.job.state == "queued" and duty.job.tries == duty.tries)
         case "hold" | "suspend":
             return duty.job.state not in events.FINISHED or (duty.verb == "suspend" and bool(duty.job.processes))
         case "cancel":

@@ -61,14 +61,14 @@ class QueueMakesProgress(Rule):
     def _job_seen(self, event: events.JobSeen | events.JobUnlisted) -> None:
         self._last_change.append(event)
         job = self.world.job(event.job)
-        if before := self._waiting.pop(job.name, None):
+        if self._waiting.pop(job.name, None):
             self._line_of(job).pop(job.name, None)
         if type(event) is not events.JobSeen:
             return
         if event.state == "queued":
             self._waiting[job.name] = self._line_of(job)[job.name] = event
         # Some schedulers show a job that waits for other jobs as held. A hold that begins after them has another cause.
-        elif event.state == "held" and not (before and self.world.jobs.parents_have_succeeded(job)):
+        elif event.state == "held" and any(self.world.job(name).is_unfinished for name in job.awaited):
             self._waiting[job.name] = event
 
     def _started(self, event: events.Witnessed) -> None:
