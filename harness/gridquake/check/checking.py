@@ -1,9 +1,6 @@
 """Judges what is already on disk: saved histories, and schedulers' own logs."""
 
 import gc
-import shutil
-import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,10 +10,10 @@ from datetime import UTC
 from itertools import islice
 from pathlib import Path
 
+from gridquake.check.finding import find, is_lost_history, require_readable
 from gridquake.check.incidents import Incidents
 from gridquake.check.run_logs import explained, kills_beside
 from gridquake.check.tally import LONGEST_QUOTE
-from gridquake.folder_walk import files_below
 from gridquake.history.errors import InputError, looking_at
 from gridquake.history.events import Ended, Event, Sign
 from gridquake.history.jsonl import Header, read_history
@@ -26,7 +23,6 @@ from gridquake.invariants.model.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
 from gridquake.logs.streams import merged, recognise_quiet_parts
-from gridquake.runner.run_folder import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 from gridquake.runtimes.descriptors import raise_own_limit
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
@@ -46,14 +42,14 @@ def check_files(
         found = {}
         for path in dict.fromkeys(paths):
             with looking_at(path):
-                found[path] = _find(path, stack)
+                found[path] = find(path, options.readers, stack)
         files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
         recognise_quiet_parts(files)
         # These histories belong to runs that were killed before they began, or the files were damaged later.
-        lost = [it for path in found if path.is_dir() for it in found[path] if _is_lost_history(it)]
+        lost = [it for path in found if path.is_dir() for it in found[path] if is_lost_history(it)]
         for path, its in found.items():
             if not any(file in lost for file in its):
-                _require_readable(path, its)
+                require_readable(path, its)
         for file in lost:
             yield Result(name=file.name, verdict="error", reason=file.damage or "the history has no header")
         if not lost and not any(file.readers or file.is_history for file in files):
@@ -83,50 +79,9 @@ def check_files(
             _judge_logs(verdicts, events, own, progress)
             result = verdicts.result()
             _add_incidents(result, incidents, options)
-            if options != Options(options.zone) and not (verdicts.judge.world.coverage.aspects() or result.incidents):
+            if options.has_a_period and not (verdicts.judge.world.coverage.aspects() or result.incidents):
                 result.reason = "no line that matters to an invariant falls between --since and --until"
             yield _describe(result, scheduler, own, passed_over)
-
-
-def _find(path: Path, stack: ExitStack) -> list[LogFile]:
-    name = "stdin" if str(path) == "-" else str(path)
-    if path.is_dir():
-        files = [LogFile(file, str(file)) for file in sorted(files_below(path, _entries_to_check))]
-    elif str(path) == "-" or (path.exists() and not path.is_file()):
-        # A pipe is copied, because a log is read twice: first to find its format, and then to judge it.
-        copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
-        shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy)
-        copy.flush()
-        files = [LogFile(Path(copy.name), name)]
-    else:
-        files = [LogFile(path, name)]
-    for file in files:
-        try:
-            file.survey()
-        except InputError as error:
-            if not path.is_dir():
-                raise
-            file.damage = str(error)
-    return files
-
-
-def _entries_to_check(folder: Path) -> list[Path]:
-    """Only the history is taken from a run's folder, because the history says more than the logs and the reports."""
-    if (folder / HISTORY_FILE).is_file():
-        return [folder / HISTORY_FILE]
-    reports = INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
-    return [path for path in folder.glob("*") if path.is_dir() or (path.is_file() and path.name not in reports)]
-
-
-def _is_lost_history(file: LogFile) -> bool:
-    return file.path.name == HISTORY_FILE and not file.is_history
-
-
-def _require_readable(path: Path, files: list[LogFile]) -> None:
-    # A log that has just been rotated is empty.
-    if not any(file.readers or file.is_history or (file.is_empty and not path.is_dir()) for file in files):
-        what = "holds no gridquake history, and no log" if path.is_dir() else "neither a gridquake history nor a log"
-        raise InputError(f"{path if path.is_dir() else files[0].name}: {what} that gridquake can read")
 
 
 def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:

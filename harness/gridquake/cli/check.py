@@ -13,5 +13,5 @@ from gridquake.scenario.findings import load_known
 def check(options: Namespace) -> int:
     known = load_known(options.known) if options.known else []
     promises = site_promises(options.config, options.promise)
-    period = read_options(options.timezone, options.since, options.until)
+    period = read_options(options.timezone, options.since, options.until, options.format)
     return report(check_files(options.files, period, promises, known, progress), options, known)

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -21,6 +21,7 @@ _EXCERPT_BLOCKS = 8
 # A syslog may have many lines from other programs before the scheduler's first line.
 _SEARCHED_BLOCKS = 512
 _LONGEST_LINE = 2**20
+_FIRST_LINES = 20
 
 
 @dataclass
@@ -32,6 +33,9 @@ class LogFile:
     is_history: bool = False
     is_excerpt: bool = False
     is_empty: bool = False
+    # Whether no line had the signature of a format.
+    is_guessed: bool = False
+    first_lines: list[str] = field(default_factory=list)
     # Why the file could not be read.
     damage: str = ""
     lines: int = 0
@@ -65,9 +69,10 @@ class LogFile:
         """Yields the lines that are not blank, each with its number."""
         return (pair for first, lines in self.blocks() for pair in enumerate(lines, first) if pair[1].strip())
 
-    def survey(self) -> None:
-        """Detects the file's format from its content alone."""
+    def survey(self, given: Sequence[type[Reader]] = ()) -> None:
+        """Detects the file's format from its content, unless the readers are given."""
         with closing(self.blocks()) as blocks:
+            guessed: list[type[Reader]] = []
             for turn in range(_SEARCHED_BLOCKS // _EXCERPT_BLOCKS):
                 some = list(islice(blocks, _EXCERPT_BLOCKS))
                 lines = [(n, line) for first, block in some for n, line in enumerate(block, first) if line.strip()]
@@ -75,16 +80,16 @@ class LogFile:
                 if not turn:
                     self.is_empty, self.is_excerpt = is_last and not lines, is_last
                     self.is_history = bool(lines) and is_header(lines[0][1])
-                self.readers = [] if self.is_history else self._readers_for(lines)
-                if self.readers or self.is_history or is_last:
+                    self.first_lines = [line[:300] for _, line in lines[:_FIRST_LINES]]
+                if self.is_history or self.is_empty:
                     return
+                # Import late. The readers' patterns take 0.1 s to compile, and a history does not need them.
+                from gridquake.logs.recognising import by_likeness, by_signature
 
-    def _readers_for(self, lines: list[tuple[int, str]]) -> list[type[Reader]]:
-        # Import late. The readers' patterns take 0.1 s to compile, and a history does not need them.
-        from gridquake.logs.formats import READERS
-
-        return [reader for reader in READERS if self._finds(reader, lines)]
-
-    def _finds(self, reader: type[Reader], lines: list[tuple[int, str]]) -> bool:
-        short = [(number, line[:20_000]) for number, line in lines]
-        return any(reader.recognises(line[:2000]) for _, line in (reader.mend(short) if self.is_excerpt else short))
+                self.readers = list(given) or by_signature(lines, is_excerpt=self.is_excerpt)
+                if self.readers:
+                    return
+                guessed = guessed or by_likeness(lines, self.path.name, is_excerpt=self.is_excerpt)
+                if is_last:
+                    break
+            self.readers, self.is_guessed = guessed, True

@@ -1,12 +1,16 @@
-"""Which period of the logs to read, and in which time zone."""
+"""Which period of the logs to read, in which time zone, and in which format."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from math import inf
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gridquake.history.errors import InputError
+
+if TYPE_CHECKING:
+    from gridquake.logs.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -15,9 +19,15 @@ class Options:
     zone: tzinfo | None = None
     since: float = -inf
     until: float = inf
+    # The readers that the user has chosen. With none, each file's format is detected.
+    readers: tuple["type[Reader]", ...] = ()
+
+    @property
+    def has_a_period(self) -> bool:
+        return (self.since, self.until) != (-inf, inf)
 
 
-def read_options(timezone: str | None, since: str | None, until: str | None) -> Options:
+def read_options(timezone: str | None, since: str | None, until: str | None, format_name: str | None = None) -> Options:
     try:
         zone = ZoneInfo(timezone) if timezone else None
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -25,6 +35,10 @@ def read_options(timezone: str | None, since: str | None, until: str | None) -> 
     options = Options(zone, _moment(since, zone) if since else -inf, _moment(until, zone, end=True) if until else inf)
     if options.since > options.until:
         raise InputError(f"the period from {since} to {until} is empty")
+    if format_name:
+        from gridquake.logs.recognising import readers_named
+
+        return replace(options, readers=readers_named(format_name))
     return options
 
 

@@ -12,7 +12,7 @@ from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S, Clock
 from gridquake.logs.options import Options
 from gridquake.logs.signs.table import Meaning, built_in_table
-from gridquake.logs.wrappings import unpaste, unstamp, unwrap_syslog
+from gridquake.logs.wrappings import SYSTEM, unpaste, unstamp, unwrap_syslog
 
 # A file, a line's number, and its text.
 Place = tuple[str, int, str]
@@ -29,7 +29,6 @@ SHORT_RUN_S = 30
 _DISORDER_S = 60
 # What `tail` and `head` print between files.
 _TAIL_HEADING = re.compile(r"==> (.+) <==$")
-_SYSTEM = re.compile(r"systemd|kernel|abrt|earlyoom|init$")
 _ONE_CRASH_S = 2
 UNNAMED_HOST = "the log's host"
 
@@ -37,6 +36,8 @@ UNNAMED_HOST = "the log's host"
 class Reader(ABC):
     format: ClassVar[str]
     scheduler: ClassVar[str]
+    # The daemon that writes this format, if only one daemon does.
+    daemon: ClassVar[str] = ""
     # Matches a line that only this format has.
     signature: ClassVar[re.Pattern[str]]
     # The programs whose syslog lines belong to this format.
@@ -115,7 +116,7 @@ class Reader(ABC):
         if not (wrapped := unwrap_syslog(line)):
             return False
         stamp, host, program, message = wrapped
-        self._is_the_systems = bool(_SYSTEM.match(program))
+        self._is_the_systems = bool(SYSTEM.match(program))
         self.host = host or self.host
         try:
             if not program or self.programs.match(program):

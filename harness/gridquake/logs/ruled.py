@@ -36,7 +36,7 @@ class RuledReader(Reader):
     head: ClassVar[str]
     # Matches the point between two lines, in an excerpt that has lost its line breaks.
     seam: ClassVar[re.Pattern[str]]
-    _line: ClassVar[re.Pattern[str]]
+    line_pattern: ClassVar[re.Pattern[str]]
     _rules: ClassVar[dict[int | None, tuple[Callable[..., Any], slice, bool]]]
 
     def __init_subclass__(cls) -> None:
@@ -44,11 +44,17 @@ class RuledReader(Reader):
         members = {name: getattr(cls, name, None) for base in cls.__mro__ for name in vars(base)}
         methods = [member for member in members.values() if callable(member) and hasattr(member, "pattern")]
         # Join all rules in one pattern, so that a line costs one match. The last matched group identifies the rule.
-        cls._line = re.compile(f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})", re.ASCII)
+        cls.line_pattern = re.compile(
+            f"{cls.head}(?:{''.join(f'(?:{method.pattern})()|' for method in methods)})", re.ASCII
+        )
         cls._rules, before = {}, re.compile(cls.head).groups
         for method in methods:
             last = before + re.compile(method.pattern).groups
             cls._rules[last + 1], before = (method, slice(before, last), method.is_routine), last + 1
+
+    @classmethod
+    def has_rule_for(cls, match: re.Match[str]) -> bool:
+        return match.lastindex in cls._rules
 
     def _begin(self) -> None:
         super()._begin()
@@ -75,7 +81,7 @@ class RuledReader(Reader):
 
         A check spends most of its time here.
         """
-        match_line, rule_for, at = self._line.match, self._rules.get, self.at
+        match_line, rule_for, at = self.line_pattern.match, self._rules.get, self.at
         last, last_number, understood = self._last, self._last_number, 0
         quiet = built_in_table(self.scheduler).quiet_shapes
         try:
@@ -125,7 +131,7 @@ class RuledReader(Reader):
         mended: list[tuple[int, str]] = []
         joinable_until = 0
         for number, line in cls._split(super().mend(lines)):
-            is_head = bool(cls._line.match(line))
+            is_head = bool(cls.line_pattern.match(line))
             if not is_head and number == joinable_until and not (ELISION.match(line) or _STANDS_ALONE.match(line)):
                 first, start = mended[-1]
                 if start.endswith(" ") or len(start) + len(line.split()[0]) >= _WRAP_COLUMNS - 8:

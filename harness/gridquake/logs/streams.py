@@ -33,10 +33,10 @@ def _log_of(file: LogFile) -> Path:
 
 def recognise_quiet_parts(files: list[LogFile]) -> None:
     """Gives an unrecognised rotated file the format of its log's other files. Its own lines may not show the format."""
-    readers = {_log_of(file): file.readers for file in files if file.readers}
+    readers = {_log_of(file): file.readers for file in files if file.readers and not file.is_guessed}
     for file in files:
-        if not (file.readers or file.is_history or file.damage):
-            file.readers = readers.get(_log_of(file), [])
+        if (file.is_guessed or file.is_empty) and not file.damage:
+            file.readers = readers.get(_log_of(file), file.readers)
 
 
 def merged(files: list[LogFile], options: Options) -> Iterable[Event]:

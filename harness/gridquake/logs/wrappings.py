@@ -16,6 +16,8 @@ _SYSLOG_LINE = re.compile(
     r"(?:([\w.-]+) )?([\w./-]+)(?:\[\d+\])?: ?(.*)"
 )
 _RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
+# The operating system's own programs, which tell of other programs' crashes.
+SYSTEM = re.compile(r"systemd|kernel|abrt|earlyoom|init$")
 _CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")
 # A format whose own stamp looks like the journal's uses this pattern to reject the journal's lines.
 NOT_SYSLOG = r"(?!\S+ [\w./-]+\[\d+\]: )"

@@ -47,7 +47,7 @@ class TableFile(Struct, forbid_unknown_fields=True):
     # Finds a job's id anywhere in a line. The first group that matches is the id.
     jobs: str = "(?!)"
     # A `{daemon}` must match this, so that other programs' crashes are left out.
-    daemons: str = r"\w+"
+    daemons: str = "(?!)"
     # Messages that look troubling and are not. These are tried first.
     harmless: tuple[str, ...] = ()
     signs: tuple[Entry, ...] = ()
