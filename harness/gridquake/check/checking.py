@@ -139,7 +139,7 @@ def _add_incidents(result: Result, incidents: Incidents, options: Options) -> No
 
 
 def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:
-    from gridquake.logs.formats import SHOWN_BY
+    from gridquake.logs.formats import SHOWN_BY, SHOWN_BY_ANY
 
     result.scheduler, result.file = scheduler, files[0].name if len(files) == 1 else None
     for file in files:
@@ -149,7 +149,7 @@ def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over:
     result.reading += passed_over
     for finding in result.invariants:
         if finding.status == "untested" and not finding.reason.startswith("the scheduler promises"):
-            log = SHOWN_BY[scheduler].get(finding.invariant)
+            log = SHOWN_BY.get(scheduler, SHOWN_BY_ANY).get(finding.invariant)
             finding.reason = (
                 f"these logs say nothing about this invariant; look in {log}"
                 if log

@@ -8,20 +8,20 @@ from gridquake.logs.reader import Reader
 from gridquake.logs.slurm_daemons import Slurmctld, Slurmd
 from gridquake.logs.slurm_records import JobCompletions, Sacct
 
-READERS: tuple[type[Reader], ...] = (
-    DispatchCloud,
-    DaemonLog,
-    TextEvents,
-    JsonEvents,
-    XmlEvents,
-    Slurmctld,
-    Slurmd,
-    JobCompletions,
-    Sacct,
-    Messages,
-    Reporting,
-    Accounting,
-)
+# The names that `--format` takes.
+FORMATS: dict[str, tuple[type[Reader], ...]] = {
+    "arvados": (DispatchCloud,),
+    "htcondor-daemon": (DaemonLog,),
+    "htcondor-events": (TextEvents, JsonEvents, XmlEvents),
+    "slurmctld": (Slurmctld,),
+    "slurmd": (Slurmd,),
+    "slurm-jobcomp": (JobCompletions,),
+    "sacct": (Sacct,),
+    "gridengine-messages": (Messages,),
+    "gridengine-reporting": (Reporting,),
+    "gridengine-accounting": (Accounting,),
+}
+READERS = tuple(reader for readers in FORMATS.values() for reader in readers)
 
 SHOWN_BY = {
     "arvados": {"no-retry-loop": "the dispatch-cloud log", "honest-ack": "the dispatch-cloud log"},
@@ -39,4 +39,8 @@ SHOWN_BY = {
         "no-retry-loop": "the reporting or accounting file, or the master's messages",
         "no-daemon-crash": "a daemon's messages file",
     },
+}
+SHOWN_BY_ANY = {
+    "no-retry-loop": "a log that says when attempts start and fail",
+    "no-daemon-crash": "a log that says when daemons start and exit",
 }

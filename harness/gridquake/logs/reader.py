@@ -11,7 +11,7 @@ from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S, Clock
 from gridquake.logs.options import Options
-from gridquake.logs.signs.table import Meaning, built_in_table
+from gridquake.logs.signs.table import Meaning, Table, built_in_table
 from gridquake.logs.wrappings import SYSTEM, unpaste, unstamp, unwrap_syslog
 
 # A file, a line's number, and its text.
@@ -130,9 +130,13 @@ class Reader(ABC):
         finally:
             self.host, self._is_the_systems = self._own_host, False
 
+    @classmethod
+    def table(cls) -> Table:
+        return built_in_table(cls.scheduler)
+
     def meaning_of(self, line: str) -> Meaning | None:
         """Looks the line up in the scheduler's table of signs."""
-        return built_in_table(self.scheduler).meaning(line, is_the_schedulers=not self._is_the_systems)
+        return self.table().meaning(line, is_the_schedulers=not self._is_the_systems)
 
     def tell(self, meaning: Meaning) -> None:
         """Emits the sign of trouble that the current line gives. A crash also goes to the judge."""

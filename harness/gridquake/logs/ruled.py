@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.reader import DAMAGE, Reader
-from gridquake.logs.signs.table import DIGITS, built_in_table
+from gridquake.logs.signs.table import DIGITS
 from gridquake.logs.wrappings import ELISION, unwrap_syslog
 
 Method = TypeVar("Method", bound=Callable[..., None])
@@ -83,7 +83,7 @@ class RuledReader(Reader):
         """
         match_line, rule_for, at = self.line_pattern.match, self._rules.get, self.at
         last, last_number, understood = self._last, self._last_number, 0
-        quiet = built_in_table(self.scheduler).quiet_shapes
+        quiet = self.table().quiet_shapes
         try:
             for number, line in lines:
                 match = match_line(line)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from gridquake.history.errors import InputError
 from gridquake.history.troubles import Trouble
-from gridquake.logs.signs.template import Template, words_of
+from gridquake.logs.signs.template import NUMERIC_JOB_ID, Template, words_of
 
 DIGITS = b"0123456789"
 _MOST_SHAPES = 50_000
@@ -46,6 +46,8 @@ class TableFile(Struct, forbid_unknown_fields=True):
     errors: str = "(?!)"
     # Finds a job's id anywhere in a line. The first group that matches is the id.
     jobs: str = "(?!)"
+    # What a `{job}` matches.
+    job_id: str = NUMERIC_JOB_ID
     # A `{daemon}` must match this, so that other programs' crashes are left out.
     daemons: str = "(?!)"
     # Messages that look troubling and are not. These are tried first.
@@ -70,8 +72,9 @@ class _Row(NamedTuple):
 
 
 class Table:
-    def __init__(self, file: TableFile, shared: TableFile) -> None:
-        """`shared` holds the signs that the operating system gives for any scheduler."""
+    def __init__(self, file: TableFile) -> None:
+        # These are the signs that the operating system gives for any scheduler.
+        shared = _read("system")
         self._errors, self._jobs = re.compile(file.errors), re.compile(file.jobs)
         self._daemons = re.compile(file.daemons, re.IGNORECASE)
         texts: list[tuple[str, Entry | None, bool]] = [(it, None, False) for it in (*file.harmless, *shared.harmless)]
@@ -79,7 +82,7 @@ class Table:
             texts += [(it, entry, False) for it in entry.lines] + [(it, entry, True) for it in entry.ends]
         self._by_word: dict[str, list[_Row]] = defaultdict(list)
         for number, (text, *rest) in enumerate(texts):
-            template = Template(text)
+            template = Template(text, file.job_id)
             self._by_word[max(sorted(template.words), key=len)].append(_Row(number, template, *rest))  # type: ignore[arg-type]
         # A line's shape is the line without its digits. Most lines have one of a few shapes that mean no trouble.
         self.quiet_shapes: set[bytes] = set()
@@ -111,11 +114,11 @@ class Table:
 
 @cache
 def built_in_table(scheduler: str) -> Table:
-    folder = Path(__file__).parent
-    return Table(_read(folder / f"{scheduler}.yaml"), _read(folder / "system.yaml"))
+    return Table(_read(scheduler))
 
 
-def _read(path: Path) -> TableFile:
+def _read(name: str) -> TableFile:
+    path = Path(__file__).with_name(f"{name}.yaml")
     try:
         return msgspec.convert(yaml.load(path.read_bytes(), yaml.CSafeLoader), TableFile)
     except (yaml.YAMLError, msgspec.ValidationError) as error:

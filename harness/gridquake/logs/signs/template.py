@@ -1,12 +1,14 @@
 """A template describes a log message the way a daemon's source does, such as `Nodes {hosts} not responding`."""
 
 import re
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 _HOST = r"[\w@][\w.@-]*+(?:\[[\d,-]++\][\w.-]*+)*+"
+NUMERIC_JOB_ID = r"\d++(?:[_+.]\d++)?"
 PLACEHOLDERS = {
     "hosts": rf"(?P<hosts>{_HOST}(?:,{_HOST})*+)",
-    "job": r"(?:(?:job|step)(?:_?id)?[= ])?(?P<job>\d++(?:[_+.]\d++)?)",
+    "job": r"(?:(?:job|step)(?:_?id)?[= ])?(?P<job>JOB_ID)",
     "daemon": r"(?P<daemon>\w++)",
     "seconds": r"(?P<seconds>\d++(?:\.\d++)?)",
     "reason": r"(?P<reason>.+?)",
@@ -28,28 +30,43 @@ def words_of(text: str) -> set[str]:
 class Template:
     """Matches anywhere in a line, in any case. A `*` stands for any text, and a `$` at the end for the line's end."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, job_id: str = NUMERIC_JOB_ID) -> None:
         """Raises ValueError for a template that cannot be used."""
-        self._text = text
-        names = re.findall(r"\{(\w*)\}", text)
-        if strange := [name for name in names if name not in PLACEHOLDERS]:
-            raise ValueError(f"{text!r} has {{{strange[0]}}}; the placeholders are {', '.join(PLACEHOLDERS)}")
-        if any(names.count(name) > 1 for name in names if name not in ("number", "nonzero")):
-            raise ValueError(f"{text!r} has the same placeholder twice; write `*` for one of them")
+        self._text, self._job_id = text, job_id
+        self.placeholders = placeholders_in(text, PLACEHOLDERS)
         # A line can match only if it has all these words. That test is far quicker than a search.
         literal = re.sub(r"\{\w*\}", "*", text).translate(_DIGITS).lower()
         self.words = frozenset(_WHOLE_WORD.findall(literal))
         if not self.words:
             raise ValueError(f"{text!r} needs at least one whole word")
 
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
+    @property
+    def regex(self) -> str:
         text = self._text.removesuffix("$")
         ending = r"\s*$" if text != self._text or text.endswith("{reason}") else ""
-        return re.compile("".join(map(_pattern_of, _PIECES.split(text))) + ending, re.IGNORECASE)
+        return regex_of(text, PLACEHOLDERS | {"job": PLACEHOLDERS["job"].replace("JOB_ID", self._job_id)}) + ending
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.regex, re.IGNORECASE)
 
 
-def _pattern_of(piece: str) -> str:
-    if piece == "*":
-        return ".*?"
-    return PLACEHOLDERS[piece[1:-1]] if _PIECES.fullmatch(piece) else r"\s++".join(map(re.escape, piece.split(" ")))
+def regex_of(text: str, placeholders: Mapping[str, str]) -> str:
+    def piece_of(piece: str) -> str:
+        if piece == "*":
+            return ".*?"
+        if _PIECES.fullmatch(piece):
+            return placeholders[piece[1:-1]]
+        return r"\s++".join(map(re.escape, re.split(" +", piece)))
+
+    return "".join(map(piece_of, _PIECES.split(text)))
+
+
+def placeholders_in(text: str, known: Collection[str]) -> list[str]:
+    """Raises ValueError for a placeholder that is unknown, or that cannot be repeated."""
+    names = re.findall(r"\{(\w*)\}", text)
+    if strange := [name for name in names if name not in known]:
+        raise ValueError(f"{text!r} has {{{strange[0]}}}; the placeholders are {', '.join(known)}")
+    if any(names.count(name) > 1 for name in names if name not in ("number", "nonzero")):
+        raise ValueError(f"{text!r} has the same placeholder twice; write `*` for one of them")
+    return names
