@@ -86,6 +86,18 @@ def test_the_listing_says_what_a_folder_can_run_and_what_it_lacks(cli):
     assert ("  healthy " in can, "mine lacks the capability `suspend by job`" in cannot) == (True, True)
 
 
+def test_a_built_in_scenario_that_needs_two_hosts_is_only_unsupported_on_the_starters_one(cli):
+    cli("init", "toy")
+    ran = cli("list", "scenarios", "--scheduler=toy")
+    assert (ran.status, "lost-reply needs a second host" in ran.out) == (0, True), ran.err
+    ran = cli("run", "lost-reply", "--scheduler=toy", "--json")
+    assert {it["verdict"] for it in ran.results} == {"unsupported"}
+    # In the user's own scenario, the same step is a mistake.
+    Path("s.yaml").write_text("steps: [fault: {name: lost-reply, on: master, peers: agent}]")
+    ran = cli("run", "s.yaml", "--scheduler=toy")
+    assert (ran.status, "s.yaml:1: a host has no link to itself" in ran.err) == (2, True)
+
+
 @pytest.mark.parametrize(("runtime", "is_shown"), [("docker", True), ("sim", False)])
 def test_a_pass_on_a_real_cluster_names_the_versions(runtime, is_shown):
     result = Result(

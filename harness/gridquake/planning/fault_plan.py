@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gridquake.history.errors import unknown
 from gridquake.planning import pack_rules
-from gridquake.planning.layout import Layout
+from gridquake.planning.layout import Layout, NoSuchHost
 from gridquake.planning.site_rules import fault_objections
 from gridquake.runtimes.protocol import Fault
 from gridquake.scenario import steps
@@ -32,12 +32,16 @@ class FaultPlan:
         if step.peers and not any(how.nature.is_between_hosts for how in self.parts):
             step.fail("peers", f"{step.name} takes no peers")
         if step.peers and not self.fault(self.parts[0]).has_two_ends:
-            step.fail("peers", "a host has no link to itself")
+            raise NoSuchHost(self._needs_a_second_host, step.at("peers", "a host has no link to itself"))
         if step.daemon and not any(map(_takes_a_daemon, self.parts)):
             step.fail("daemon", f"{step.name} takes no daemon")
         for host in self.hosts if step.daemon else ():
             if step.daemon not in (there := layout.daemons(host)):
                 step.fail("daemon", f"on {host}: {unknown('daemon', str(step.daemon), there)}")
+
+    @property
+    def _needs_a_second_host(self) -> str:
+        return f"{self._step.name} needs a second host"
 
     def fault(self, how: NamedFault, number: int = 0) -> Fault:
         peers = self._peers if how.nature.is_between_hosts else list(self._layout.topology.hosts)
@@ -68,7 +72,7 @@ class FaultPlan:
             if fault.primitive in file.unfit_for:
                 yield f"{name} cannot be made on {setup.scheduler}: {file.unfit_for[fault.primitive]}"
             if nature.is_between_hosts and not fault.has_two_ends:
-                yield f"{name} needs a second host"
+                yield self._needs_a_second_host
             if nature.strikes == "connections" and not fault.routes(layout.topology):
                 yield f"{name} needs a link between those hosts in the topology's `links`"
             if nature.strikes == "daemons" and not all(map(layout.daemons, fault.hosts)):

@@ -15,14 +15,14 @@ from gridquake.schedulers.protocol import JobRequest
 
 
 class NoSuchHost(InputError):
-    """A step names a host that the cluster does not have.
+    """A step needs a host that the cluster does not have.
 
     In a user's scenario this is a mistake. A built-in scenario is only `unsupported` on such a cluster.
     """
 
-    def __init__(self, name: str, message: str) -> None:
+    def __init__(self, lacking: str, message: str) -> None:
         super().__init__(message)
-        self.name = name
+        self.lacking = lacking
 
 
 class Member(NamedTuple):
@@ -104,7 +104,8 @@ class Layout:
         for name in names_or_roles:
             if not self.topology.select(name):
                 known = dict.fromkeys([*list(self.topology.hosts)[:20], *self.topology.roles()])
-                raise NoSuchHost(name, step.at(key, unknown("host or role", name, known), name))
+                lacking = f"the test needs a host {name}, and this cluster has none"
+                raise NoSuchHost(lacking, step.at(key, unknown("host or role", name, known), name))
         return list(dict.fromkeys(host for name in names_or_roles for host in self.topology.select(name)))
 
     def host(self, step: Model, name_or_role: str, roles: tuple[str, ...] = ()) -> str:

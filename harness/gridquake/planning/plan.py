@@ -253,5 +253,5 @@ def check_scenario(setup: Setup, scenario: Scenario) -> Plan:
     except NoSuchHost as error:
         if not scenario.built_in:
             raise
-        plan.lacking.append(f"the test needs a host {error.name}, and this cluster has none")
+        plan.lacking.append(error.lacking)
     return plan
