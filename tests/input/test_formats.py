@@ -60,6 +60,17 @@ def test_the_scenario_has_every_key_and_step():
     assert {work.scenario.name for work in select_file(SAMPLES / "sweep.yaml", setup)} == {"restart-sweep"}
 
 
+def test_an_unchanged_scenario_has_the_digest_that_the_first_release_gave_it(tmp_path):
+    """Otherwise `compare` takes it for rewritten, and can call no violation new or fixed against older results."""
+    steps = "[submit: job, run: {host: master, command: date}, fault: {name: kill-daemon, on: master}]"
+
+    def digest(steps):
+        (tmp_path / "s.yaml").write_text(f"steps: {steps}")
+        return select_file(tmp_path / "s.yaml", choose("reference", "sim"))[0].script
+
+    assert digest(steps) == "9e13c1aa73143b63" != digest(steps.replace("date", "date, touches: nothing"))
+
+
 def test_the_fault_is_read():
     fault = find_fault(Inject(name=""), "name", str(SAMPLES / "fault.yaml"))
     assert (fault.delay.seconds, fault.jitter.seconds, fault.lasts.promise) == (0.2, 0.05, "host_timeout")

@@ -49,7 +49,7 @@ class Submit(Model):
     # More submit options, in the scheduler's own syntax.
     options: list[Line] = field(default_factory=list)
     # Give `nothing` if the options do not change when the job runs or ends. The job is then judged like any other.
-    touches: Literal["nothing"] | None = None
+    touches: Literal["nothing"] | None = field(default=None, repr=False)
     # Whether to continue if the submit is refused or gets no answer.
     may_fail: bool = False
 
@@ -217,7 +217,7 @@ class Run(Model):
     user: Word = "root"
     # The jobs, hosts or roles that the command may affect. Give `nothing` if the command only looks. By default, the
     # command may affect every job and host.
-    touches: list[str] = field(default_factory=list)
+    touches: list[str] = field(default_factory=list, repr=False)
     # Whether to continue if the command fails.
     may_fail: bool = False
 

@@ -41,7 +41,11 @@ class Work(NamedTuple):
 
     @property
     def script(self) -> str:
-        """A digest of the steps, their faults, and what the scenario needs from the cluster."""
+        """A digest of the steps, their faults, and what the scenario needs from the cluster.
+
+        `compare` matches it with the digests of older releases, so give a key that you add to a step `repr=False`. The
+        key still counts where a file uses it, because `needs` holds the steps as they were written.
+        """
         scenario = self.scenario
         injected = [step for step in flattened(scenario.steps) if isinstance(step, Inject)]
         faults = [parts_of(find_fault(step, "name", step.name)) for step in injected]
