@@ -134,6 +134,18 @@ def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in (DOCS / page).read_text()] == []
 
 
+def test_the_readme_counts_only_the_open_bugs_among_the_findings():
+    counts = re.findall(r"(\w+) \[findings\]\(docs/findings.md\)[^.]* open\s+bugs", PAGES[0].read_text())
+    tables = re.findall(r"(?m)^\| Open bug \|.*\n.*\n((?:\|.*\n)+)", (DOCS / "findings.md").read_text())
+    assert (counts, "".join(tables).count("\n")) == (["ten"], 10)
+
+
+def test_slurms_late_save_is_called_documented():
+    labels = [it.reason for it in load_folder("slurm").file.stock_findings if "durable" in it.reason]
+    rows = re.findall(r"(?m)^\| `kill-master-after-submit`.*durable.*", (DOCS / "findings.md").read_text())
+    assert {"every five seconds" in text for text in (labels[0], *rows)} == {True}
+
+
 def test_the_tables_of_excuses_have_one_row_for_each_excuse():
     tables = re.findall(r"(?m)^\| Excuse \|.*\n((?:\|.*\n)+)", (DOCS / "verdicts.md").read_text())
     documented = re.findall(r"(?m)^\| `([\w-]+)` \| \S.* \| \S.* \|$", "".join(tables))

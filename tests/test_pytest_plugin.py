@@ -81,6 +81,7 @@ def test_without_an_engine_container_tests_skip_except_in_ci(project, monkeypatc
     monkeypatch.setenv("CI", ci)
     ran = project.runpytest_subprocess("-m", "chaos", "-ra", REFERENCE, "--gridquake-runtime=docker")
     ran.assert_outcomes(**outcomes, deselected=1)
+    assert ran.ret == pytest.ExitCode.TESTS_FAILED
     ran.stdout.fnmatch_lines(["*no Docker engine answers*"])
 
 

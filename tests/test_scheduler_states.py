@@ -1,6 +1,7 @@
-"""The built-in folders know every state that their schedulers print, and count each host once."""
+"""The built-in folders know every state that their schedulers print, count each host once, and fit each version."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -90,3 +91,20 @@ def test_slurm_counts_a_node_of_two_partitions_once(tmp_path, second, wanted):
     rows = f"'agent-1 idle none' 'agent-1 idle none' 'agent-2 {second}' 'agent-2 {second}'"
     sinfo = f"printf '%s\\n' {rows} | case $* in *%N*) cat ;; *) cut -d' ' -f2 ;; esac"
     assert printed_by("slurm", "ready", tmp_path, sinfo=sinfo) == wanted
+
+
+@pytest.mark.parametrize(
+    ("version", "plugin"),
+    [
+        ("slurm-wlm 20.11.4", None),
+        ("slurm-wlm 22.05.8", "cgroup/v1"),
+        ("slurm 23.11.5", "cgroup/v1"),
+        ("slurm-wlm 24.11.5", "disabled"),
+    ],
+)
+def test_slurm_is_never_left_to_choose_the_plugin_for_cgroup_v2(tmp_path, version, plugin):
+    # The rest of the script changes the host that it runs on.
+    (choice,) = re.findall(r"(?ms)^case \$\(sinfo.*?^esac", (load_folder("slurm").path / "start.sh").read_text())
+    script = f"sinfo() {{ echo {version}; }}; SLURM_CONF=./slurm.conf\n{choice}"
+    subprocess.run(["sh", "-c", script], cwd=tmp_path, check=True)
+    assert [it.read_text() for it in tmp_path.glob("cgroup.conf")] == ([f"CgroupPlugin={plugin}\n"] if plugin else [])

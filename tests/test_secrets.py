@@ -95,6 +95,14 @@ def test_no_output_of_a_run_shows_a_secret_setting(cli, tmp_path):
     assert (holding("Tr0ub4dor", "gridquake-out"), "Tr0ub4dor" in repr(runs)) == ([], False)
 
 
+def test_nor_does_the_page_of_a_run_whose_cluster_started(cli):
+    Path("mine").mkdir()
+    Path("mine/scheduler.yaml").write_text("extends: reference\nconfig: {job_wrapper: 'w --password Tr0ub4dor'}")
+    (result,) = cli("run", "healthy", "--scheduler=mine", "--json").results
+    assert holding("Tr0ub4dor", "gridquake-out") == []
+    assert {"report.html", "result.json"} <= {*holding("w --password ***", result["dir"])}
+
+
 @pytest.mark.parametrize("password", ["Tr0ub4dor", "running"])
 def test_what_a_scheduler_prints_is_masked_and_the_history_still_judges(cli, trial, build, monkeypatch, password):
     async def stop(runtime, logs, usual=SimRuntime.stop):
