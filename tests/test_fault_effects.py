@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from gridquake.history.errors import InputError
 from gridquake.runner.errors import Abandoned
 from gridquake.runtimes.sim.runtime import SimRuntime
 from gridquake.scenario.faults import built_in_faults
@@ -79,3 +80,11 @@ def test_a_step_that_nothing_handles_is_an_error(trial):
     with pytest.raises(Abandoned):
         run.run.perform(Watch())
     assert run.conclude().verdict == "error"
+
+
+@pytest.mark.parametrize("name", ["slow-names", "clock-forward", "full-disk"])
+def test_a_fault_whose_effect_could_not_be_seen_is_refused_once_the_cluster_has_started(trial, name):
+    cluster = trial().cluster
+    cluster.submit().wait("running")
+    with pytest.raises(InputError, match=rf"as in chaos\(faults='{name}'\)"), cluster.fault(name, "agent-1"):
+        pass

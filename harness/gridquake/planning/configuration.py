@@ -12,7 +12,8 @@ from gridquake.scenario.topology import Host, Topology
 from gridquake.scenario.yaml_file import Model
 from gridquake.schedulers.reference import BUILD_VARIABLE
 
-_SET_UP_FIRST = {"clock", *(primitive for primitive, nature in NATURES.items() if nature.needs_spool)}
+# To make these faults, or to see that a daemon meets them, the hosts need something before they start.
+_SET_UP_FIRST = {"clock", "names", *(primitive for primitive, nature in NATURES.items() if nature.needs_spool)}
 
 
 class Configuration:

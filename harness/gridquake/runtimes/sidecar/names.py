@@ -1,6 +1,5 @@
 """Makes the name service slow or failing, by diverting the host's queries to Docker's DNS through a relay."""
 
-import os
 import socket
 import threading
 import time
@@ -58,8 +57,8 @@ class NameFaults:
         try:
             return any(not sockets.isdisjoint(processes.open_files(pid)) for pid in self._daemons())
         except PermissionError:
-            # The cluster was not set up for this fault, so we can recognise only our own look-ups.
-            return bool(sockets.difference(processes.open_files(os.getpid())))
+            # The engine does not let us see a daemon's sockets, and the look-up may be any program's.
+            return False
 
 
 def look_up(name: str) -> tuple[bool, float]:
