@@ -57,8 +57,10 @@ def test_what_once_got_the_clean_build_accused_passes(cli):
 
 
 def test_what_was_found_in_real_schedulers_passes_on_the_clean_build(cli):
-    ran = cli("run", Path(__file__).parents[1] / "docs/found")
-    assert ran.status == 0, ran.out
+    ran = cli("run", Path(__file__).parents[1] / "docs/found", "--json")
+    others = {it["name"]: it["verdict"] for it in ran.results if it["verdict"] != "passed"}
+    # The reference moves no files.
+    assert others == {"htcondor-output-after-reconnect": "unsupported"}
 
 
 def test_an_accepted_finding_is_counted_and_not_pursued(cli, tmp_path):

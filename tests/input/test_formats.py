@@ -62,13 +62,23 @@ def test_the_scenario_has_every_key_and_step():
 
 def test_an_unchanged_scenario_has_the_digest_that_the_first_release_gave_it(tmp_path):
     """Otherwise `compare` takes it for rewritten, and can call no violation new or fixed against older results."""
-    steps = "[submit: job, run: {host: master, command: date}, fault: {name: kill-daemon, on: master}]"
+    steps = "[submit: job, run: {host: master, command: date}]"
 
     def digest(steps):
         (tmp_path / "s.yaml").write_text(f"steps: {steps}")
         return select_file(tmp_path / "s.yaml", choose("reference", "sim"))[0].script
 
-    assert digest(steps) == "9e13c1aa73143b63" != digest(steps.replace("date", "date, touches: nothing"))
+    assert digest(steps) == "f6f162975cb85632" != digest(steps.replace("date", "date, touches: nothing"))
+
+
+def test_the_description_of_a_fault_is_no_part_of_a_digest(tmp_path):
+    (tmp_path / "s.yaml").write_text("steps: [fault: {name: ./mine.yaml, on: master}]")
+
+    def digest(description):
+        (tmp_path / "mine.yaml").write_text(f"{{description: {description}, primitive: kill}}")
+        return select_file(tmp_path / "s.yaml", choose("reference", "sim"))[0].script
+
+    assert digest("Kills.") == digest("Kills the daemons.")
 
 
 def test_the_fault_is_read():

@@ -279,3 +279,11 @@ stock_findings:
     reason: >-
       Intended: cut off from the central manager, HTCondor 23.9.6's schedd waits for up to QUERY_TIMEOUT. Its
       negotiator waits for the schedd for up to NEGOTIATOR_TIMEOUT.
+  - scenario: link-sweep[agent~submit,reset,*,files]
+    invariant: no-double-run
+    reason: &transfer-key-lost >-
+      After a lost connection, HTCondor 23.9.6's shadow no longer knows the key of its job's file transfer. The output
+      is refused, and the job's good result is thrown away.
+  - scenario: link-sweep[agent~submit,reset,*,files]
+    invariant: view-matches-hosts
+    reason: *transfer-key-lost

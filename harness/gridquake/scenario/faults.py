@@ -32,7 +32,7 @@ class NamedFault(Versioned):
     """A fault. Give either a `primitive` with its settings, or several other faults as `parts`."""
 
     # One line that describes the fault in listings.
-    description: str = ""
+    description: str = field(default="", repr=False)
     # The basic kind of fault. Give either `primitive` or `parts`.
     primitive: Primitive | None = None
     # The faults to inject together, by name or by file. Give either `parts` or `primitive`.
