@@ -41,7 +41,7 @@ def slurmd(story):
 
 def jobcomp(story):
     for began, ended, failed in story:
-        state = "NODE_FAIL" if failed else "COMPLETED"
+        state = "REQUEUED" if failed else "COMPLETED"
         yield (
             f"JobId=7 UserId=u(1) GroupId=u(1) Name=my JobState=odd name JobState={state}"
             f" Partition=p StartTime={began.isoformat()} EndTime={ended.isoformat()} NodeList=n1 ExitCode=0:0"

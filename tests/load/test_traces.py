@@ -81,15 +81,35 @@ def test_a_spreadsheet_may_have_put_quotes_around_the_cells(tmp_path):
 
 def test_a_last_line_that_was_cut_short_is_left_out(tmp_path):
     (tmp_path / "trace").write_text("\n".join([*TRACES["swf"], "4 120 0 5 1 -1"]))
-    assert len(read_trace(tmp_path / "trace")) == 2
+    notes = []
+    assert len(read_trace(tmp_path / "trace", notes.append)) == 2
+    assert [note.rpartition("; ")[2].rpartition("trace: ")[2] for note in notes] == [
+        "this last line is left out",
+        "jobs that did not run from a start to an end are left out: 1",
+    ]
+
+
+def test_swf_may_have_more_columns(tmp_path):
+    (tmp_path / "trace").write_text("\n".join(f"{row} {{4,5}} long 2:ppn=8" for row in TRACES["swf"]))
+    assert read_trace(tmp_path / "trace") == [(0, 5, 0), (10, 20, 1)]
+
+
+def test_a_name_may_hold_the_separator(tmp_path):
+    heading, *rows = TRACES["sacct"]
+    (tmp_path / "trace").write_text("\n".join([f"JobName|{heading}", *(f"ls | wc|{row}" for row in rows)]))
+    assert read_trace(tmp_path / "trace") == [(0, 5, 0), (10, 20, 1)]
 
 
 @pytest.mark.parametrize(
     ("kind", "old", "new", "said"),
     [
         ("swf", "2 105 9 -1 1", "2 105 9 1", "trace:3: a job in SWF is 18 numbers"),
-        ("sacct", "2027-01-01T", "02/01/2027 ", "trace:2: '02/01/2027 08:00:01' is not a time"),
-        ("sacct", "Start", "State", "trace:2: there is no column Start"),
+        ("sacct", "2027-01-01T", "02/01/2027 ", "trace:2: the times are not like 2027-01-31T08:00:00"),
+        ("sacct", "2027-01-01T08:00:", "2027-01-01 08:", "trace:2: the times are not like"),
+        ("sacct", "1|al", "20000001_11+|al", "trace:2: the job ids are cut off.*use `SLURM_TIME_FORMAT=standard sacct"),
+        ("sacct", "1|al|", "1|", "trace:2: the cells do not fit the heading"),
+        ("jobcomp", "SubmitTime", "Other", "trace:1: the job's record is damaged, or lacks a time"),
+        ("sacct", "Start", "Eligible", "trace:2: there is no column Start"),
         ("history", "***", "", "trace: no job that ran was found; a trace is SWF"),
     ],
 )

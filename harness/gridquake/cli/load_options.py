@@ -4,6 +4,7 @@ import re
 from argparse import Namespace
 from math import ceil, inf
 
+from gridquake.cli.console import progress
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Replay
 from gridquake.load.options import Load
@@ -23,7 +24,7 @@ def load_of(options: Namespace) -> Load:
     replay = None
     if options.replay:
         speed = parse_option("--speed", options.speed, "count")
-        trace, replay = _fitted(read_trace(options.replay), speed, time_s)
+        trace, replay = _fitted(read_trace(options.replay, progress), speed, time_s)
         time_s = time_s or trace[-1].submitted_at + 1
     if time_s is None and (options.ramp or options.fault or not options.serve):
         time_s = _RAMP_STAGE_S if options.ramp else _USUAL_TIME_S

@@ -1,112 +1,166 @@
-"""Slurm's records of finished attempts: the job completion log, and what `sacct` prints."""
+"""Slurm's records of attempts: the job completion log, and what `sacct` prints."""
 
-import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import cached_property
+from itertools import groupby
+from math import inf
+from operator import itemgetter
+from typing import TYPE_CHECKING, ClassVar
 
 from gridquake.history import events
-from gridquake.history.recent import forget_oldest
-from gridquake.logs.reader import Place, Reader
+from gridquake.history.troubles import Trouble
+from gridquake.logs.options import Options
+from gridquake.logs.reader import Reader
+from gridquake.logs.sacct_table import HEADING, ROW, SacctTable, Unreadable, moment
 
-_FAILED = ("FAILED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_ME", "OUT_OF_MEMORY")
-# SIGTERM and SIGKILL are how a preemption ends a job.
-_REQUEUED_WITH: dict[str, events.Outcome | None] = {"": None, "0:0": None, "0:15": "interrupted", "0:9": "interrupted"}
+if TYPE_CHECKING:
+    import sqlite3
+
+_FAILED = "FAILED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY", "LAUNCH_FAILED"
+_REQUEUED = "REQUEUED", "PENDING", "REQUEUE_HOLD", "SPECIAL_EXIT"
+# A spreadsheet takes `1:0` for a time of day, and writes `1:00` or `01:00:00`.
+_EXIT_CODE = re.compile(r"(\d+):(\d+)(?::00)?")
 _FIELD = re.compile(r" (JobState|StartTime|EndTime|NodeList|ExitCode)=(\S*)")
+# The states that are the cluster's doing, and not a user's.
+_TROUBLES: dict[str, tuple[Trouble, str]] = {
+    "NODE_FAIL": ("node-down", "Jobs ended as NODE_FAIL, because a node failed or could not launch them."),
+    "BOOT_FAIL": ("node-down", "Jobs ended as BOOT_FAIL, because a node did not boot."),
+    "LAUNCH_FAILED": ("undeliverable", "Jobs could not be launched on their nodes."),
+    "RECONFIG_FAIL": ("node-down", "Jobs ended as RECONFIG_FAIL, because a node could not be set up for them."),
+}
+_NEXT = (
+    "Read slurmctld.log at that time, or run `sacctmgr show event`. Of a job's several nodes, only one may have failed."
+)
+_ROWS_AT_ONCE = 2000
+
+# The job, the start, the end, the state, the exit code, the nodes, the file's number, and the line's number and text.
+_Row = tuple[str, float, float, str, str, str, int, int, str]
 
 
 class _Records(Reader):
-    scheduler = "slurm"
+    """Rows may come in any order, and may be repeated. So they wait in a temporary file, and are read sorted."""
 
-    def _begin(self) -> None:
-        super()._begin()
-        self._job = ""
-        self._rows: dict[tuple[float, float], tuple[str, events.Outcome | None, Place]] = {}
-        self._ended_at: dict[str, float] = {}
+    scheduler = "slurm"
+    # What to do about a row that cannot be read.
+    advice: ClassVar[str]
+
+    def __init__(self, name: str, host: str, options: Options) -> None:
+        super().__init__(name, host, options)
+        self._rows: list[_Row] = []
+        self._files: dict[str, int] = {}
+        self._is_finished = False
+
+    @cached_property
+    def _store(self) -> "sqlite3.Connection":
+        # Import late, because other logs do not need this.
+        import sqlite3
+
+        store = sqlite3.connect("")
+        store.execute("CREATE TABLE rows (job, began, ended, state, exit_code, nodes, file, number, line)")
+        return store
 
     def _record(self, job: str, state: str, exit_code: str, start: str, end: str, nodes: str) -> None:
-        # The job is still running or never ran, or the record has no times.
-        if not (start[:1].isdecimal() and end[:1].isdecimal()):
-            return
-        outcome: events.Outcome | None = "failed" if state in _FAILED else "interrupted"
-        if state == "COMPLETED":
-            outcome = "succeeded"
-        elif state in ("REQUEUED", "PENDING"):
-            outcome = _REQUEUED_WITH.get(exit_code, "failed")
-        if job != self._job:
-            self.end_of_file()
-        self._job = job
-        self._rows[self.time_of(start), self.time_of(end)] = nodes, outcome, self.place
+        began, ended = moment(start, self._zone), moment(end, self._zone)
+        if began is None and state in _TROUBLES:
+            began = ended or 0.0
+        if began is not None:
+            ended = inf if ended is None else max(began, ended)
+            file = self._files.setdefault(self.file, len(self._files))
+            self._rows.append((job, began, ended, state, exit_code, nodes, file, self.number, self.line))
+            if len(self._rows) >= _ROWS_AT_ONCE:
+                self._put_away()
 
-    def end_of_file(self) -> None:
-        """Emits the current job's attempts. Its rows may come in any order, and a later query may repeat them."""
-        rows, self._rows = self._rows, {}
-        for start, end in sorted(rows):
-            nodes, outcome, place = rows[start, end]
-            if self._ended_at.get(self._job, 0) <= start:
-                self._ended_at[self._job] = max(end, start + 0.5)
-                with self.back_at(place):
-                    self.ran(self._job, nodes, start, end, outcome)
-        forget_oldest(self._ended_at)
+    def _put_away(self) -> None:
+        self._store.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", self._rows)
+        self._rows = []
+
+    def _not_read(self, why: Unreadable) -> None:
+        self.understood -= 1
+        self.during(0, 0)
+        self.emit(events.Sign(f"Records of jobs were not read, because {why}.", "unread", advice=self.advice))
+
+    def start_over(self) -> None:
+        """Records have no order, so all the parts are one."""
+
+    def finish(self) -> None:
+        self._is_finished = True
+
+    def drain(self) -> Iterator[events.Event]:
+        return self._sorted_events() if self._is_finished else super().drain()
+
+    def _sorted_events(self) -> Iterator[events.Event]:
+        self._put_away()
+        files = list(self._files)
+        with closing(self._store) as store:
+            for _, rows in groupby(store.execute("SELECT * FROM rows ORDER BY job, began, ended"), itemgetter(0)):
+                ended_at = -inf
+                for row in rows:
+                    # A later query repeats a row, and may cut its times to the period of the query.
+                    if row[1] >= ended_at:
+                        ended_at = max(row[1] + 0.5, row[2] if row[2] < inf else 0)
+                        self.file = files[row[6]]
+                        self._attempt(row)
+                    if len(self.events) >= _ROWS_AT_ONCE:
+                        yield from super().drain()
+        super().finish()
+        yield from super().drain()
+
+    def _attempt(self, row: _Row) -> None:
+        job, began, ended, state, exit_code, nodes, _, self.number, self.line = row
+        if ended < inf:
+            self.ran(job, nodes, began, ended, _outcome(state, exit_code))
+        elif began and self.during(began, began + 1):
+            self.started(job, nodes)
+            del self.attempts[job]
+        at = began if ended == inf else ended
+        if state in _TROUBLES and (self.during(at, at + 1) or not at):
+            kind, what = _TROUBLES[state]
+            hosts = "" if nodes.endswith("+") or nodes.startswith(("None", "(null)")) else nodes
+            self.emit(events.Sign(what, kind, hosts, job, advice=_NEXT))
+
+
+def _outcome(state: str, exit_code: str) -> events.Outcome | None:
+    """Returns None for a requeue with no stated reason."""
+    if state == "COMPLETED":
+        return "succeeded"
+    if state not in _REQUEUED:
+        return "failed" if state in _FAILED else "interrupted"
+    numbers = _EXIT_CODE.fullmatch(exit_code)
+    if not numbers or (code := (int(numbers[1]), int(numbers[2]))) == (0, 0):
+        return None
+    # SIGTERM and SIGKILL are how a preemption ends a job.
+    return "interrupted" if code in ((0, 15), (0, 9)) else "failed"
 
 
 class JobCompletions(_Records):
     format = "Slurm job completion log"
     signature = re.compile(r"JobId=(\d+) UserId=\S+ GroupId=\S+ Name=.*?( JobState=\w+ Partition=.*)")
+    advice = "Check the file as Slurm wrote it, or check the output of `sacct --duplicates` in its place."
 
     def take(self, line: str) -> bool:
-        if not (match := self.signature.match(line)):
+        match = self.signature.match(line)
+        if not (match or re.match(r"JobId=\d+ UserId=\S+ GroupId=\S+ Name=", line)):
             return False
-        field = dict(_FIELD.findall(match[2])).get
-        times = field("StartTime", ""), field("EndTime", "")
-        self._record(match[1], field("JobState", ""), field("ExitCode", ""), *times, field("NodeList", ""))
+        field = dict(_FIELD.findall(match[2] if match else ""))
+        try:
+            if not (match and "EndTime" in field):
+                raise Unreadable("their lines are cut short")
+            times = field.get("StartTime", ""), field["EndTime"]
+            self._record(match[1], field["JobState"], field.get("ExitCode", ""), *times, field.get("NodeList", ""))
+        except Unreadable as why:
+            self._not_read(why)
         return True
-
-
-class SacctTable:
-    """Reads the rows of `sacct` output, using the columns of the most recent heading."""
-
-    heading = re.compile(r"(?=.*\bJobID(?:Raw)?\b)(?=.*\b(?:State|Submit)\b)[A-Za-z|,;\t +\"]+$")
-
-    def __init__(self) -> None:
-        self._names: list[str] = []
-        self._separator = ""
-        self._columns: list[slice] | None = None
-
-    def read(self, line: str) -> dict[str, str] | None:
-        """Returns a row's fields.
-
-        Returns None for a line outside the table, and {} for a line that is not a job's row.
-        """
-        if "JobID" in line and self.heading.match(line):
-            self._separator = next((separator for separator in "|,;\t" if separator in line), "")
-            self._names, self._columns = self._split(line), None
-            return {}
-        if not self._names:
-            return None
-        if not self._separator and re.fullmatch(r" *-[- ]*", line):
-            self._columns = [slice(*dashes.span()) for dashes in re.finditer("-+", line)]
-            return {}
-        cells = [line[column].strip() for column in self._columns] if self._columns else self._split(line)
-        fields = dict(zip(self._names, cells, strict=False))
-        job = fields["JobID"] = fields.get("JobID") or fields.get("JobIDRaw", "")
-        if len(cells) != len(self._names) or not job[:1].isdecimal():
-            return None
-        # A step is part of its job's attempt. An id that ends in `+` was cut to fit, and may stand for many jobs.
-        return {} if "." in job or job.endswith("+") else fields
-
-    def _split(self, line: str) -> list[str]:
-        # A spreadsheet puts quotes around cells. In `sacct`'s own output, quotes are part of a job's name.
-        is_quoted = self._separator and '"' in line and (self._separator != "|" or line[0] == '"')
-        cells = (
-            next(csv.reader([line], delimiter=self._separator)) if is_quoted else line.split(self._separator or None)
-        )
-        return [cell.strip() for cell in cells] if " " in line else cells
 
 
 class Sacct(_Records):
     format = "sacct output"
-    signature = re.compile(r"(?=.*\bState\b)" + SacctTable.heading.pattern)
+    signature = re.compile(f"{HEADING.pattern}|{ROW.pattern}")
+    advice = (
+        "Save the output of `SLURM_TIME_FORMAT=standard sacct --allusers --duplicates --parsable2 --starttime=DATE "
+        "--format=JobID,State,ExitCode,Start,End,NodeList`, and check that file unchanged."
+    )
 
     @cached_property
     def _table(self) -> SacctTable:
@@ -118,9 +172,20 @@ class Sacct(_Records):
         return ((number, re.sub(r"^(?:> ?)+|</?(?:pre|code)[^<>]*>", "", line)) for number, line in lines)
 
     def take(self, line: str) -> bool:
-        if fields := self._table.read(line):
-            state = fields.get("State", "").partition(" ")[0].rstrip("+")
-            self._record(
-                fields["JobID"], state, *(fields.get(it, "") for it in ("ExitCode", "Start", "End", "NodeList"))
-            )
+        try:
+            if fields := self._table.read(line):
+                self._row(fields)
+        except Unreadable as why:
+            self._not_read(why)
+            return True
         return fields is not None
+
+    def _row(self, fields: dict[str, str]) -> None:
+        field = fields.get
+        job, state, nodes = fields["JobID"], field("State", ""), field("FailedNode") or field("NodeList", "")
+        if "Start" in fields and "End" in fields and state:
+            self._record(job, state, field("ExitCode", ""), fields["Start"], fields["End"], nodes)
+            return
+        if state in _TROUBLES:
+            self._record(job, state, "", field("End") or field("Start", ""), "", nodes)
+        raise Unreadable(f"there is no column {next(it for it in ('State', 'Start', 'End') if it not in fields)}")
