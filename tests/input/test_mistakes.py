@@ -218,13 +218,11 @@ def test_a_fault_beside_its_scenario_is_not_taken_for_one(cli):
         (f"run --scheduler={'x' * 300}", "x" * 100),
         ("check log --since=0001-01-01", "is not a time"),
         ("check log --config=slip.yaml", "slip.yaml:2: give either `value` or `setting`"),
-        ("check log --config=live.yaml", "live.yaml: sets no limit"),
     ],
     ids=lambda value: value[:30],
 )
 def test_a_mistake_in_an_option_or_a_config(cli, command, cause):
     Path("slip.yaml").write_text("promises:\n  retry_cap: {vaule: 3}")
-    Path("live.yaml").write_text("promises:\n  retry_cap: {setting: Cap}")
     ran = cli(*command.split())
     assert (ran.status, cause in ran.err) == (2, True), ran.err
 

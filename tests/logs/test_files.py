@@ -82,7 +82,7 @@ def test_the_sites_own_promises(check, tmp_path):
         ("--timezone=Mars/Olympus", "unknown time zone"),
         ("--promise=retry_caps=1", "did you mean 'retry_cap'"),
         ("--promise=idle_claim_time=10", "has no unit"),
-        ("--config=log", "sets no limit"),
+        ("--config=log", "is not a config"),
     ],
 )
 def test_a_bad_option_is_status_2(check, option, message):
@@ -198,5 +198,5 @@ def test_no_log_in_a_folder_is_left_out(cli, tmp_path):
 )
 def test_only_a_count_that_is_enough_by_itself_is_a_cap(check, tmp_path, expression, cap):
     (tmp_path / "condor_config").write_text(f"SYSTEM_PERIODIC_HOLD = {expression}\n")
-    ran = check(LOOP, "--config=condor_config")
-    assert (None if ran.status == 2 else ran.results[0]["promises"]["retry_cap"]["value"]) == cap
+    ran = check(sched_log(attempts(7, 5)), "--config=condor_config")
+    assert (None if "sets no limit" in ran.err else ran.results[0]["promises"]["retry_cap"]["value"]) == cap

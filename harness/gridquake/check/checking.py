@@ -13,11 +13,11 @@ from pathlib import Path
 from gridquake.check.finding import find, is_lost_history, require_readable
 from gridquake.check.incidents import Incidents
 from gridquake.check.run_logs import explained, kills_beside
+from gridquake.check.site_promises import SitePromises
 from gridquake.check.tally import LONGEST_QUOTE
 from gridquake.history.errors import InputError, looking_at
 from gridquake.history.events import Ended, Event, Sign
 from gridquake.history.jsonl import Header, read_history
-from gridquake.history.promises import Promise
 from gridquake.history.secrets import mask
 from gridquake.invariants.model.jobs import Forgotten
 from gridquake.logs.files import LogFile
@@ -35,7 +35,7 @@ _PROGRESS_EVERY_S = 2
 
 
 def check_files(
-    paths: list[Path], options: Options, promises: dict[str, Promise], known: Sequence[KnownFinding], progress: Progress
+    paths: list[Path], options: Options, promises: SitePromises, known: Sequence[KnownFinding], progress: Progress
 ) -> Iterator[Result]:
     """Yields one result for each history, and one result for all the logs of each scheduler."""
     with ExitStack() as stack:
@@ -66,7 +66,7 @@ def check_files(
             own = [replace(file, readers=[r for r in file.readers if r.scheduler == scheduler]) for file in files]
             own = [file for file in own if file.readers]
             name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
-            verdicts = VerdictBuilder(Header(name=name, promises=promises, from_logs=True), known)
+            verdicts = VerdictBuilder(Header(name=name, promises=promises.of(scheduler), from_logs=True), known)
             verdicts.judge.subscribe((incidents := Incidents()).subscriptions())
             for file in files:
                 if file.damage:

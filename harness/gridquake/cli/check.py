@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from gridquake.check.checking import check_files
-from gridquake.check.site_promises import site_promises
+from gridquake.check.site_promises import SitePromises
 from gridquake.cli.console import progress
 from gridquake.cli.outcome import report
 from gridquake.logs.options import read_options
@@ -12,6 +12,6 @@ from gridquake.scenario.findings import load_known
 
 def check(options: Namespace) -> int:
     known = load_known(options.known) if options.known else []
-    promises = site_promises(options.config, options.promise)
+    promises = SitePromises(options.config, options.promise, progress)
     period = read_options(options.timezone, options.since, options.until, options.format)
     return report(check_files(options.files, period, promises, known, progress), options, known)

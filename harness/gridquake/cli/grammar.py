@@ -163,7 +163,7 @@ def parser_of_commands() -> argparse.ArgumentParser:
         default=[],
         type=Path,
         metavar="FILE",
-        help="read the site's promises from this config file",
+        help="read the site's promises from this config file or folder",
     )
 
     listing = command("list", "list what is built in")
