@@ -5,7 +5,7 @@ from gridquake.logs.gridengine import Accounting, Messages, Reporting
 from gridquake.logs.htcondor_daemons import DaemonLog
 from gridquake.logs.htcondor_events import JsonEvents, TextEvents, XmlEvents
 from gridquake.logs.reader import Reader
-from gridquake.logs.slurm_daemons import Slurmctld, Slurmd
+from gridquake.logs.slurm_daemons import Slurmctld, Slurmd, Slurmdbd
 from gridquake.logs.slurm_records import JobCompletions, Sacct
 
 # The names that `--format` takes.
@@ -15,6 +15,7 @@ FORMATS: dict[str, tuple[type[Reader], ...]] = {
     "htcondor-events": (TextEvents, JsonEvents, XmlEvents),
     "slurmctld": (Slurmctld,),
     "slurmd": (Slurmd,),
+    "slurmdbd": (Slurmdbd,),
     "slurm-jobcomp": (JobCompletions,),
     "sacct": (Sacct,),
     "gridengine-messages": (Messages,),

@@ -5,10 +5,9 @@ from math import inf
 
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
-from gridquake.logs.reader import Place
 from gridquake.logs.ruled import rule
 from gridquake.logs.signs.table import Meaning
-from gridquake.logs.slurm_lives import STAMP, SlurmDaemon, programs
+from gridquake.logs.slurm_lives import RECONFIGURE_S, STAMP, SlurmDaemon, programs
 
 _JOB = r"(?:Job[Ii][Dd]=|job )(\d++(?:[_+]\d++)?)"
 # What may follow a job's id: a task's own id, the SLUID since release 25.11, and the job's state before 18.08.
@@ -137,8 +136,8 @@ class Slurmd(SlurmDaemon):
 
     def _begin(self) -> None:
         super()._begin()
-        # For each host: a start that may be a reconfigure. Releases 23.11 and 24.05 say so only after the start.
-        self._unexplained: dict[str, Place] = {}
+        # For each host: the sign of a restart that may yet turn out to be a reconfigure.
+        self._restarts: dict[str, events.Sign] = {}
 
     @rule(rf"Launching batch {_JOB}", is_routine=True)
     def _launching_job(self, job: str) -> None:
@@ -163,33 +162,28 @@ class Slurmd(SlurmDaemon):
 
     @rule(r"slurmd version \S+ started")
     def _starting(self) -> None:
-        self._settle_start()
-        if self._working.get(self.host):
-            self._unexplained[self.host], self._working[self.host] = self.place, False
-        else:
-            self._launched()
+        """Releases 23.11 and 24.05 say only after a start that the start was a reconfigure."""
+        if earlier := self._restarts.pop(self.host, None):
+            self.events.append(earlier)
+        count = len(self.events)
+        self._launched()
+        if len(self.events) > count and isinstance(sign := self.events[count], events.Sign):
+            self._restarts[self.host] = sign
+            del self.events[count]
 
     @rule(r"child started successfully")
     def _started_by_reconfigure(self) -> None:
-        if self.host in self._unexplained:
-            self._reconfiguring()
-            self._settle_start()
+        self._handing_over.add(self.host)
+        if (sign := self._restarts.pop(self.host, None)) and self.earliest - sign.earliest > RECONFIGURE_S:
+            self.events.append(sign)
 
     @rule(r"slurmd started on")
     def _running(self) -> None:
-        self._settle_start()
         self._working[self.host] = True
 
-    def _settle_start(self) -> None:
-        if place := self._unexplained.pop(self.host, None):
-            with self.back_at(place):
-                self._launched()
-
     def finish(self) -> None:
-        host = self.host
-        for self.host in list(self._unexplained):
-            self._settle_start()
-        self.host = host
+        self.events += self._restarts.values()
+        self._restarts.clear()
         super().finish()
 
 

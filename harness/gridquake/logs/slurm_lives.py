@@ -10,7 +10,7 @@ from gridquake.logs.ruled import RuledReader, rule
 from gridquake.logs.signs.table import Entry, Meaning
 
 STAMP = rf"\[(\d{{4}}-[\d-]{{5}}T[\d:.+Z-]++|{ISO}|{SYSLOG})[^\]]*+\] "
-_RECONFIGURE_S = 60
+RECONFIGURE_S = 60
 _HELPER = re.compile(r"(?P<slurmscriptd>slurmscriptd(?:\[\d+\])?: )|slurmstepd(?:-\S+|\[\d+\])?: |\] \[\w+\.\w+\] ")
 # A second copy of a daemon fails like this, and the first copy goes on.
 _SECOND_COPY = re.compile(r"Address already in use|already is listening")
@@ -113,7 +113,7 @@ class SlurmDaemon(RuledReader):
 
     def _launched(self) -> bool:
         """Records a daemon's start, and returns whether the previous daemon ended in good order."""
-        if self.earliest - self._reconfigured_at.pop(self.host, 0) < _RECONFIGURE_S:
+        if self.earliest - self._reconfigured_at.pop(self.host, 0) < RECONFIGURE_S:
             self.daemon_told_to_stop(self.daemon)
             self._handing_over.add(self.host)
         orderly = (self.host, self.daemon) in self._stopping

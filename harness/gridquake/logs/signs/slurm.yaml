@@ -275,6 +275,7 @@ signs:
   # Jobs that do not end.
   - kind: unkillable
     what: Jobs did not end when they were told to, and stayed completing.
+    is_an_effect: true
     longer_than_s: 120
     next: >-
       Look on the node for processes in the state D, and for a slow epilog. A file system that hangs is the usual
@@ -283,10 +284,9 @@ signs:
       - Resending TERMINATE_JOB request * Nodelist={hosts}
       - completion process took {seconds} seconds
   - kind: unkillable
-    what: Jobs could not be killed. Slurm drains a node where that happens.
+    what: Jobs could not be killed.
     next: >-
-      Look on the node for processes in the state D, and for a file system or a GPU that hangs. See
-      UnkillableStepTimeout.
+      Look on the node for processes in the state D, and for a file system or a GPU that hangs. Then resume the node.
     lines:
       - "slurmd error running * on *={hosts}: Kill task failed"
       - "node {hosts} reason set to: Kill task failed"
@@ -309,7 +309,7 @@ signs:
 
   # Nodes that Slurm drains.
   - kind: node-drained
-    what: An epilog failed, and Slurm drains a node where that happens.
+    what: The epilog of jobs failed.
     next: >-
       Run the Epilog script by hand on one of these nodes, and read its output. Then resume the nodes with `scontrol
       update`.
@@ -317,12 +317,13 @@ signs:
       - epilog error on {hosts}
       - "error: *epilog error * Node={hosts}"
       - "error: Epilog failure on host {hosts}"
-      - "error: *epilog failed{reason}"
+      - "error: *epilog failed status"
+      - "error: epilog failed: {reason}"
       - "error: *epilog killed by signal"
       - "error: *epilog didn't run"
       - "node {hosts} reason set to: Epilog error"
   - kind: node-drained
-    what: A prolog failed, and Slurm drains a node where that happens.
+    what: The prolog of jobs failed.
     next: >-
       Run the Prolog script by hand on one of these nodes, and read its output. Then resume the nodes with `scontrol
       update`.
@@ -332,7 +333,7 @@ signs:
       - "error: Prolog failed on node {hosts}"
       - "error: Prolog/Epilog failure on nodes {hosts}"
       - "error: Prolog launch failure"
-      - "error: * prolog failed {reason}"
+      - "error: * prolog failed status"
       - "error: prolog failed: {reason}"
       - "error: prolog killed by signal"
       - "error: prolog didn't run"

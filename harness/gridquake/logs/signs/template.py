@@ -9,14 +9,15 @@ NUMERIC_JOB_ID = r"\d++(?:[_+.]\d++)?"
 PLACEHOLDERS = {
     "hosts": rf"(?P<hosts>{_HOST}(?:,{_HOST})*+)",
     "job": r"(?:(?:job|step)(?:_?id)?[= ])?(?P<job>JOB_ID)",
-    "daemon": r"(?P<daemon>\w++)",
+    "daemon": r"(?P<daemon>\w[\w-]*+)",
     "seconds": r"(?P<seconds>\d++(?:\.\d++)?)",
     "reason": r"(?P<reason>.+?)",
     "number": r"-?\d++",
     # A number other than 0, such as the status of an exit that failed.
     "nonzero": r"-?0*+\d++",
 }
-_PIECES = re.compile(r"(\{\w*\}|\*)")
+# A row of stars, such as `***`, stands for itself.
+_PIECES = re.compile(r"(\{\w*\}|(?<!\*)\*(?!\*))")
 _WORD = re.compile("[a-z]+")
 # A word that touches a `*` may be only a part of a word.
 _WHOLE_WORD = re.compile(r"(?<![a-z*])[a-z]+(?![a-z*])")
