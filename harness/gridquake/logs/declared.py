@@ -39,14 +39,16 @@ class DeclaredReader(RuledReader):
     happenings: ClassVar[Mapping[Happening, Sequence[str]]]
     job_id: ClassVar[str] = ANY_JOB_ID
     head = "()"
+    seam = re.compile("(?!)")
 
     def __init_subclass__(cls) -> None:
         cls.signature = re.compile(cls.begins)
         cls.head = _NAMED_GROUP.sub("(?:", cls.begins.replace("(?P<time>", "("))
-        cls.seam = re.compile("(?!)")
         for happening, texts in cls.happenings.items():
             for number, text in enumerate(texts):
-                setattr(cls, f"_{happening}_{number}", _rule_for(happening, Template(text, cls.job_id)))
+                setattr(
+                    cls, f"_{happening}_{number}", _rule_for(happening, Template(text.removeprefix("^"), cls.job_id))
+                )
         super().__init_subclass__()
 
     def _begin(self) -> None:

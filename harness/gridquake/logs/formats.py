@@ -1,9 +1,11 @@
 """The log formats that gridquake reads, and which logs can test each invariant."""
 
 from gridquake.logs.arvados import DispatchCloud
-from gridquake.logs.gridengine import Accounting, Messages, Reporting
+from gridquake.logs.gridengine import Messages
+from gridquake.logs.gridengine_records import Accounting, Qacct, Reporting
 from gridquake.logs.htcondor_daemons import DaemonLog
 from gridquake.logs.htcondor_events import JsonEvents, TextEvents, XmlEvents
+from gridquake.logs.pbs import PbsAccounting, PbsLog
 from gridquake.logs.reader import Reader
 from gridquake.logs.slurm_daemons import Slurmctld, Slurmd, Slurmdbd
 from gridquake.logs.slurm_records import JobCompletions, Sacct
@@ -21,6 +23,9 @@ FORMATS: dict[str, tuple[type[Reader], ...]] = {
     "gridengine-messages": (Messages,),
     "gridengine-reporting": (Reporting,),
     "gridengine-accounting": (Accounting,),
+    "qacct": (Qacct,),
+    "pbs": (PbsLog,),
+    "pbs-accounting": (PbsAccounting,),
 }
 READERS = tuple(reader for readers in FORMATS.values() for reader in readers)
 
@@ -37,8 +42,12 @@ SHOWN_BY = {
         "no-daemon-crash": "slurmctld.log or slurmd.log, best with systemd's lines from the journal",
     },
     "gridengine": {
-        "no-retry-loop": "the reporting or accounting file, or the master's messages",
+        "no-retry-loop": "the reporting or accounting file, `qacct -j`, or the master's messages",
         "no-daemon-crash": "a daemon's messages file",
+    },
+    "pbs": {
+        "no-retry-loop": "the server's log, or the accounting log",
+        "no-daemon-crash": "the log of the server, the scheduler or a MOM",
     },
 }
 SHOWN_BY_ANY = {

@@ -150,6 +150,7 @@ class Reader(ABC):
         sign = events.Sign(entry.what.replace("{daemon}", daemon or "scheduler's"), entry.kind, hosts, job, daemon)
         sign.reason, sign.seconds, sign.advice = parts.get("reason", ""), float(parts.get("seconds", 0)), entry.next
         sign.is_an_end, sign.is_an_effect, sign.at_least = meaning.is_an_end, entry.is_an_effect, entry.at_least
+        sign.invariant = entry.tested_by
         self.emit(sign)
         if entry.kind == "crash" and not meaning.is_an_end:
             self.daemon_crashed(daemon or "unnamed")

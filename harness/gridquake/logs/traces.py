@@ -10,7 +10,7 @@ import msgspec
 
 from gridquake.history.errors import InputError
 from gridquake.logs.files import LogFile
-from gridquake.logs.gridengine import Accounting, unix_seconds
+from gridquake.logs.gridengine_records import Accounting, unix_seconds
 from gridquake.logs.reader import DAMAGE, LONGEST_LINE
 from gridquake.logs.sacct_table import SacctTable, Unreadable, moment
 from gridquake.logs.slurm_records import JobCompletions

@@ -39,6 +39,8 @@ class Entry(Struct, forbid_unknown_fields=True, frozen=True):
     at_least: int = 1
     # With `{seconds}`: a shorter time is healthy.
     longer_than_s: float = 0
+    # The invariant that could judge the same behaviour in a test cluster.
+    tested_by: str = ""
 
 
 class TableFile(Struct, forbid_unknown_fields=True):

@@ -29,7 +29,7 @@ def words_of(text: str) -> set[str]:
 
 
 class Template:
-    """Matches anywhere in a line, in any case. A `*` stands for any text, and a `$` at the end for the line's end."""
+    """Matches anywhere in a line, in any case. A `*` stands for any text, and `^` and `$` for the line's two ends."""
 
     def __init__(self, text: str, job_id: str = NUMERIC_JOB_ID) -> None:
         """Raises ValueError for a template that cannot be used."""
@@ -43,9 +43,10 @@ class Template:
 
     @property
     def regex(self) -> str:
-        text = self._text.removesuffix("$")
-        ending = r"\s*$" if text != self._text or text.endswith("{reason}") else ""
-        return regex_of(text, PLACEHOLDERS | {"job": PLACEHOLDERS["job"].replace("JOB_ID", self._job_id)}) + ending
+        text = self._text.removeprefix("^").removesuffix("$")
+        placeholders = PLACEHOLDERS | {"job": PLACEHOLDERS["job"].replace("JOB_ID", self._job_id)}
+        ending = r"\s*$" if self._text.endswith(("$", "{reason}")) else ""
+        return "^" * self._text.startswith("^") + regex_of(text, placeholders) + ending
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
