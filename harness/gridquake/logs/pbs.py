@@ -10,10 +10,10 @@ from gridquake.logs.reader import Reader
 
 _STAMP = r"\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d++)?"
 _SEAM = re.compile(rf"(?<=\S) +(?={_STAMP};)")
-# An id without its server's name. The record of a whole array, such as `7[]`, is no attempt.
-_JOB_ID = r"\d++(?:\[\d++\]|-\d++)?+(?!\[)"
-# The exit statuses of a job that was run again or checkpointed on purpose.
-_ON_PURPOSE = (-11, -12, -15)
+# The record of a whole array, such as `7[]`, is no attempt.
+_JOB_ID = r"\d++(?:\[\d++\]|-\d++)?+(?:\.[\w.-]++)?+"
+# The exit statuses of a job that was run again, checkpointed or killed on purpose.
+_ON_PURPOSE = (-11, -12, -15, 265, 271)
 
 
 class PbsLog(DeclaredReader):
@@ -27,24 +27,25 @@ class PbsLog(DeclaredReader):
     job_id = _JOB_ID
     happenings: ClassVar[Mapping[Happening, Sequence[str]]] = {
         "attempt_started": [
-            "Job;{job}*;Job Run at request of * on exec_vnode ({hosts}",
-            "Job;{job}*;Job Run at request of",
+            "Job;{job};Job Run at request of * on exec_vnode ({hosts}",
+            "Job;{job};Job Run at request of",
         ],
-        "attempt_succeeded": ["Job;{job}*;Exit_status=0"],
+        "attempt_succeeded": ["Job;{job};Exit_status=0"],
         "attempt_interrupted": [
-            *(f"Job;{{job}}*;Exit_status={status}" for status in _ON_PURPOSE),
-            "Job;{job}*;Job Rerun",
+            *(f"Job;{{job}};Exit_status={status}" for status in _ON_PURPOSE),
+            "Job;{job};Job Rerun",
         ],
-        "attempt_failed": ["Job;{job}*;Exit_status=", "Job;{job}*;Unable to Run Job"],
+        "attempt_failed": ["Job;{job};Exit_status=", "Job;{job};Unable to Run Job"],
         "daemon_started": [
-            "*;*started, initialization type =",
+            "Fil;*started, initialization type =",
+            "Svr;*started, initialization type =",
             "Svr;pbs_mom;Is up",
             "Svr;pbs_mom;Mom pid = {number} ready",
-            "*;*pbs_sched startup pid",
+            "Svr;*pbs_sched startup pid",
         ],
-        "daemon_told_to_stop": ["*;Starting to shutdown the server"],
+        "daemon_told_to_stop": ["Svr;*;Starting to shutdown the server"],
         "daemon_stopped": [
-            "*;Server shutdown completed",
+            "Svr;*;Server shutdown completed",
             "Svr;pbs_mom;Is down",
             "Svr;die;caught signal 15",
             "Svr;die;caught signal 2$",
@@ -64,7 +65,7 @@ class PbsAccounting(Reader):
             return False
         stamp, kind, name = record.groups()
         # These are the records of a start, a rerun, an end and an abort.
-        if kind not in "SREA" or not (found := self._JOB.match(name)) or not self.at(stamp):
+        if kind not in "SREA" or not (found := self._JOB.fullmatch(name)) or not self.at(stamp):
             return True
         job, fields = found[0], dict(self._FIELD.findall(" " + line[record.end() :]))
         host = fields.get("exec_host", "")
@@ -74,17 +75,20 @@ class PbsAccounting(Reader):
         elif kind == "A":
             self._look_up(line, job, host)
         elif "Exit_status" in fields or kind == "E":
-            self._ended(job, host, int(fields.get("Exit_status", "")))
+            self._ended(job, host, fields)
         else:
             self.put_back(job)
         return True
 
-    def _ended(self, job: str, host: str, status: int) -> None:
-        if job not in self.attempts:
-            # A job whose launch fails may have no record of its start. Or the job began before this file did.
-            self.started(job, host)
+    def _ended(self, job: str, host: str, fields: dict[str, str]) -> None:
+        status = int(fields.get("Exit_status", ""))
         outcome: events.Outcome = "interrupted" if status in _ON_PURPOSE else "failed" if status else "succeeded"
-        self.ended(job, outcome)
+        if job in self.attempts:
+            self.ended(job, outcome)
+        else:
+            # A job whose launch fails may have no record of its start. Or the job began before this file did.
+            start, end = int(fields.get("start") or 0), int(fields.get("end") or 0)
+            self.ran(job, host, self.earliest - (end - start if 0 < start < end else 0), self.earliest, outcome)
         if status < 0:
             # Only PBS itself gives a status below 0.
             self._look_up(f";Exit_status={status}", job, host)

@@ -347,6 +347,10 @@ signs:
 
   # Connections.
   - kind: communication
+    what: Many requests named hosts that could not be looked up.
+    at_least: 10
+    lines: ['|can''t resolve hostname "{hosts}"']
+  - kind: communication
     what: Names of hosts could not be looked up, or did not match their addresses.
     next: Run `gethostbyname -all` and `gethostbyaddr -all` from utilbin on both hosts. Check `host_aliases`.
     lines:

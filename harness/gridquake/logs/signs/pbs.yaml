@@ -1,8 +1,8 @@
 # OpenPBS, PBS Professional and Torque. A line is `STAMP;EVENT;DAEMON;CLASS;OBJECT;MESSAGE`, and a `;` ties a template
-# to the start of a column. The event 1 is an error. Torque also writes the level before the message.
-errors: '^[^;]*;0*1;(?![^;]*;[^;]*;[^;]*;LOG_(?:DEBUG|INFO|NOTICE|WARNING))|;LOG_(?:ERROR|CRITICAL|ALERT|EMERGENCY)::'
-jobs: ';Job;(\d+(?:\[\d*\])?)'
-job_id: '\d++(?:\[\d*+\])?'
+# to the start of a column. An odd event is an error. Torque also writes the level before the message.
+errors: '^[^;]*;[0-9a-f]*[13579bdf];(?![^;]*;[^;]*;[^;]*;LOG_(?:DEBUG|INFO|NOTICE|WARNING))|;LOG_(?:ERROR|CRITICAL|ALERT|EMERGENCY)::'
+jobs: ';Job;(\d[^;]*)'
+job_id: '\d++(?:\[\d*+\]|-\d++)?(?:\.[\w.-]++)?'
 daemons: pbs_(?:server|mom|sched|comm)\w*|trqauthd
 harmless:
   # Torque's MOM and OpenPBS's daemons write these at the level of an error.
@@ -74,7 +74,7 @@ signs:
     what: The server could not save or recover its jobs.
     next: Check the disk of PBS_HOME, and the log of the data service in `datastore`.
     lines:
-      - Recover of job {job}* failed
+      - Recover of job {job} failed
       - Unable to recover job in strange substate
       - Job aborted on PBS Server initialization
       - Unable to rerun job at Server initialization
@@ -93,8 +93,7 @@ signs:
   - kind: double-run
     what: Hosts had jobs that the server did not expect there. The jobs may have run in two places.
     lines:
-      - stray job {job}* found on {hosts}
-      - Discarding running job, {reason}
+      - stray job {job} found on {hosts}
 
   - kind: unresponsive
     what: The scheduler could not get the server's state, so no jobs were started.
@@ -163,7 +162,10 @@ signs:
       - kill_task*not killing process
       - Unable to abort Job {job}
       - purging job * without checking MOM
-      - Job Obit notice received*has error
+  - kind: job-failure
+    what: Nodes kept reporting the ends of jobs that the server did not expect.
+    at_least: 10
+    lines: [Job Obit notice received*has error]
   - kind: job-failure
     what: A prologue, an epilogue or a hook failed.
     next: Run that script by hand on the node, and read the MOM's log.
