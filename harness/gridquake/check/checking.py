@@ -78,7 +78,7 @@ def check_files(
                 events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
             _judge_logs(verdicts, events, own, progress)
             result = verdicts.result()
-            _add_incidents(result, incidents, options)
+            _add_incidents(result, incidents, options, sum(file.lines for file in own))
             if options.has_a_period and not (verdicts.judge.world.coverage.aspects() or result.incidents):
                 result.reason = "no line that matters to an invariant falls between --since and --until"
             yield _describe(result, scheduler, own, passed_over)
@@ -128,9 +128,9 @@ def _judge_logs(verdicts: VerdictBuilder, events: Iterable[Event], files: list[L
     verdicts.judge.observe(Ended("completed"))
 
 
-def _add_incidents(result: Result, incidents: Incidents, options: Options) -> None:
+def _add_incidents(result: Result, incidents: Incidents, options: Options, lines_read: int) -> None:
     """An incident that breaks no invariant still stops a pass."""
-    result.incidents = incidents.found(result.violations)
+    result.incidents = incidents.found(result.violations, lines_read)
     for incident in result.incidents:
         incident.timezone = str(options.zone or "")
     if not all(incident.invariant for incident in result.incidents) and (result.accepted or not result.violations):

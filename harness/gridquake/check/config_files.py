@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from glob import escape, glob
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from gridquake.history.errors import InputError, looking_at
@@ -51,9 +51,15 @@ def included(name: str, by: Path) -> list[Path] | None:
         with looking_at(path):
             if path.is_dir():
                 return _files_in(path)
-            if found := [Path(it) for it in sorted(glob(escape(str(path)).replace("[*]", "*"))) if Path(it).is_file()]:
+            if found := _matching(path):
                 return found
     return None
+
+
+def _matching(path: Path) -> list[Path]:
+    if "*" in path.name and path.parent.is_dir():
+        return [it for it in _files_in(path.parent) if fnmatchcase(it.name, path.name)]
+    return [path] if path.is_file() else []
 
 
 def not_read(name: str, by: Path, why: str = "it was not found") -> str:

@@ -11,7 +11,10 @@ _RANGES = re.compile(r"\[(\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*)\]")
 
 def expanded(hosts: str) -> list[str]:
     """Returns the host names. A slot's or a queue's name before an `@` is left out."""
-    names = (name for item in _ITEM.findall(hosts) for name in _names(item.rpartition("@")[2].rstrip(".")))
+    if " " in hosts.replace(", ", ","):
+        # These are words that stand for an unknown host.
+        return []
+    names = (name for item in _ITEM.findall(hosts) for name in _names(item.rpartition("@")[2].strip(". ")))
     return list(islice(filter(None, names), _MOST_HOSTS))
 
 

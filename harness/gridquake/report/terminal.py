@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _VIOLATIONS_SHOWN = 3
 _FILES_SHOWN = 10
-_INCIDENTS_SHOWN = 12
+_INCIDENTS_IN_FULL, _INCIDENTS_SHOWN = 5, 15
 
 
 def describe(result: Result) -> str:
@@ -116,9 +116,11 @@ def _lines(result: Result) -> Iterator[str]:
     yield from _reading(result)
     yield from (f"  {line}" for line in (load_table.lines(result.load) if result.load else ()))
     yield from (f"  {line}" for line in result.reason.splitlines())
-    for incident in result.incidents[:_INCIDENTS_SHOWN]:
+    for incident in result.incidents[:_INCIDENTS_IN_FULL]:
         yield from (f"  {line}" for line in incident_text.lines(incident))
         yield from _try_it(incident.scenarios, result)
+    for incident in result.incidents[_INCIDENTS_IN_FULL:_INCIDENTS_SHOWN]:
+        yield from (f"  {line}" for line in incident_text.brief_lines(incident))
     if (more := len(result.incidents) - _INCIDENTS_SHOWN) > 0:
         yield f"  and {counted(more, 'more incident')}; --json and --out give them all"
     for invariant in dict.fromkeys(violation.invariant for violation in result.violations):
