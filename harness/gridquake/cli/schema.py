@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
+from gridquake.check.format_file import FormatFile
 from gridquake.scenario.faults import NamedFault
 from gridquake.scenario.findings import KnownFile
 from gridquake.scenario.schema import Schema, layered_schema_of, scenario_schema, schema_of
@@ -18,6 +19,7 @@ SCHEMAS: dict[str, Callable[[], Schema]] = {
     "scheduler": partial(layered_schema_of, SchedulerFile, LAYERED_DEPTH),
     "site": partial(schema_of, Site),
     "known-findings": partial(schema_of, KnownFile),
+    "log-format": partial(schema_of, FormatFile),
 }
 
 
