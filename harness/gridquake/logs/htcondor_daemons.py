@@ -1,21 +1,29 @@
-"""Reads HTCondor's MasterLog, StartLog, SchedLog and ShadowLog. One reader reads all, as an excerpt may mix them."""
+"""Reads HTCondor's daemon logs, and dagman.out. One reader reads them all, because an excerpt may mix them."""
 
 import re
 
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
+from gridquake.logs import htcondor_fatal as fatal
 from gridquake.logs.clock import ISO, SLASHED, SYSLOG, UNIX
 from gridquake.logs.ruled import RuledReader, rule
-from gridquake.logs.wrappings import ELISION, NOT_SYSLOG
+from gridquake.logs.signs.table import Entry, Meaning
+from gridquake.logs.wrappings import ELISION, NOT_SYSLOG, unwrap_syslog
 
 _STAMP = rf"{SLASHED}|{ISO}|{UNIX}|(?<=\[){SYSLOG}"
 # After the stamp: (pid:7), (fd:3), (D_ALWAYS) and the like.
 _HEAD = rf"\[?\(?({_STAMP})[\])]? {NOT_SYSLOG}(?:\((?:[a-z]+:|D_)[^)]*\) )*"
 _SLOT = r"(?:((?:slot|vm)[\d_]+)(?:\[\S*\])?: )?"
 _JOB = r"(\d+\.\d+)"
-_FATAL_SIGNAL = re.compile(r"Caught signal (?:4|6|7|8|11)\b")
-# HTCondor's other daemons each serve one job, and exit when that job ends.
-_DAEMONS = ("master", "schedd", "startd", "collector", "negotiator")
+# A shadow writes its job and its process id before each message, and a local job's starter writes its job.
+_OF_A_JOB = r"(?:\([\d?]+\.[\d?]+\) +(?:\(\d+\): ?)?)?"
+# The signal handler writes no stamp, and neither does a daemon that has no log yet.
+_FATAL_SIGNAL = re.compile(r"Caught signal (?:4|6|7|8|11)\b|Stack dump for process \d+ at timestamp (\d+)")
+_FATAL_ERROR = re.compile(rf'{_OF_A_JOB}ERROR "(.*?)(?:" at line \d+ in file (\S*)|$)')
+# The further lines of a message: an indented line, an attribute of a ClassAd, a stack frame, or a part of a table.
+_CONTINUATION = re.compile(r"\s+\S|\w+ = |\S+\[0x[\da-f]+\]|\S+\) \[0x|Backtrace bt:|\[\d+\] |-----|Step +Matched")
+# One of each of these writes its log, from its start to its exit. Many shadows, for example, share one log.
+_DAEMONS = ("master", "schedd", "startd", "collector", "negotiator", "dagman")
 # A daemon exits with this status to ask not to be restarted.
 _NO_RESTART = 99
 # The outcome for each exit status of a shadow. Any other status is an interruption.
@@ -29,8 +37,10 @@ class DaemonLog(RuledReader):
     programs = re.compile("(?:ht)?condor")
     head = _HEAD
     signature = re.compile(
-        rf"{_HEAD}(?:(?:slot|vm)[\d_]+: |Changing (?:state|activity)|The [A-Z_]+ \(pid \d+\)|Shadow pid \d"
-        r"|Started shadow|Sent SIG\w+ to |.*(?:DaemonCore|condor_[a-z]+\b))"
+        rf"Stack dump for process \d+ at |{_HEAD}(?:(?:slot|vm)[\d_]+: |Changing (?:state|activity)"
+        r"|The [A-Z_]+ \(pid \d+\)|Shadow pid \d"
+        r"|Started shadow|Sent SIG\w+ to |\(\d+\.\d+\) \(\d+\):|ERROR \".*\" at line \d"
+        r"|.*(?:DaemonCore|condor_[a-z]+\b|DAGMan))"
     )
     seam = re.compile(rf"(?<=\S) +(?=(?:{SLASHED}|{ISO}) +\S)")
 
@@ -40,6 +50,8 @@ class DaemonLog(RuledReader):
         self._claimed: set[tuple[str, str]] = set()
         self._partitionable: set[tuple[str, str]] = set()
         self._shadows: dict[str | None, str] = {}
+        # The shadows that the schedd itself has killed.
+        self._killed: dict[str, None] = {}
         # The daemons that exited cleanly without an order.
         self._left: set[tuple[str, str]] = set()
 
@@ -47,14 +59,32 @@ class DaemonLog(RuledReader):
         if ELISION.match(line):
             # Any claim may have ended in the lines that were left out.
             self._forget_claims()
-        elif _FATAL_SIGNAL.match(line):
-            # The signal handler writes no stamp.
-            self.catch_up()
-            self._fatal_signal()
+        if super()._take_wrapped(line):
             return True
-        return super()._take_wrapped(line)
+        if unwrap_syslog(line):
+            return False
+        return self._take_unstamped(line)
 
-    @rule(rf"{_SLOT}Changing (?:state|activity|state and activity): (\S+) -> (\S+)")
+    def _take_unstamped(self, line: str) -> bool:
+        """Reads a line that has no stamp. In a pasted excerpt, such a line may also be a person's own words."""
+        is_asked_for = bool(self._last and "Generating stack trace" in self._last.string)
+        if signal := _FATAL_SIGNAL.match(line):
+            self.catch_up()
+            if not is_asked_for:
+                self._fatal_signal(signal[1])
+        elif (error := _FATAL_ERROR.match(line)) and error[2]:
+            self.catch_up()
+            self._fatal_error(*error.groups())
+        elif re.match(r"\w+ = ", line):
+            return True
+        elif (meaning := self.meaning_of(line)) and meaning.entry:
+            self.catch_up()
+            self.tell(meaning)
+        else:
+            return bool(_CONTINUATION.match(line))
+        return True
+
+    @rule(rf"{_SLOT}Changing (?:state|activity|state and activity): (\S+) -> (\S+)", is_routine=True)
     def _slot_changes(self, slot: str | None, before: str, after: str) -> None:
         slot = slot or "slot1"
         parent, dynamic, _ = slot.partition("_")
@@ -99,40 +129,56 @@ class DaemonLog(RuledReader):
     def _banner(self) -> None:
         self._forget_claims()
 
-    @rule(r"\*\* condor_(\w+)(?:\.exe)? \(CONDOR_\w+\) STARTING UP")
-    def _starting_up(self, daemon: str) -> None:
+    @rule(r"(?:: )?\*\*? condor_(\w+)\S* (?:\(CONDOR_\w+\) )?STARTING UP")
+    def _starting_up(self, program: str) -> None:
         self._forget_claims()
-        self._own_daemon = daemon
+        self._own_daemon = daemon = _daemon_of(program)
         if daemon in _DAEMONS:
             if daemon == "master":
                 # The previous master's children ended with that master.
                 self._up = {key for key in self._up if key[0] != self.host or key[1] == daemon}
             self.daemon_started(daemon)
 
-    @rule(r"\*\*\*\* condor_(\w+)(?:\.exe)? \(condor_\w+\) (?:pid \d+ )?EXITING WITH STATUS (\d+)")
-    def _exiting(self, daemon: str, status: str) -> None:
+    @rule(r"\*\*\*\* condor_(\w+)\S* \(condor_\w+\) (?:pid \d+ )?EXITING WITH STATUS (\d+)")
+    def _exiting(self, program: str, status: str) -> None:
         self._forget_claims()
-        if daemon in _DAEMONS:
-            self.daemon_exited(daemon, 0 if int(status) == _NO_RESTART else int(status))
+        if (daemon := _daemon_of(program)) in _DAEMONS:
+            # DAGMan's status says how its DAG ended.
+            self.daemon_exited(daemon, 0 if int(status) == _NO_RESTART or daemon == "dagman" else int(status))
 
     @rule(r"Got SIG(?:TERM|QUIT)\.|Restarting master|Doing exec\(")
     def _told_to_stop(self) -> None:
-        self.daemon_told_to_stop(self._own_daemon)
+        self.daemon_told_to_stop(self.own_daemon)
 
-    @rule(r'ERROR ".*" at line \d+ in file (\S*)')
-    def _fatal_error(self, source_file: str) -> None:
-        named = re.search(r"condor_(\w+)\.V6", source_file)
-        self._died(self._own_daemon or (named[1] if named else ""))
+    @rule(_FATAL_ERROR.pattern, is_routine=True)
+    def _fatal_error(self, reason: str, source_file: str | None) -> None:
+        daemon = fatal.daemon_of_error(self.line, source_file or "") or self.own_daemon
+        cause = self.meaning_of(self.line)
+        parts = (cause.parts if cause else {}) | {"reason": reason}
+        if cause and cause.entry:
+            self.tell(cause)
+            if cause.entry.kind == "cannot-start" and daemon not in fatal.PER_JOB:
+                # The daemon never ran. This also covers a second master that finds the first one running.
+                self._up.discard((self.host, daemon))
+                return
+        if fatal.OWN_FAULT.search(reason) or daemon not in ("", *fatal.PER_JOB):
+            self._crashed(daemon, parts)
+        elif cause and not (cause.entry and cause.entry.at_least == 1 and daemon):
+            self._tell(fatal.GAVE_UP if daemon else fatal.SOMEONE_GAVE_UP, **parts)
 
     @rule(_FATAL_SIGNAL.pattern)
-    def _fatal_signal(self) -> None:
-        self._died(self._own_daemon)
+    def _fatal_signal(self, unix_time: str | None) -> None:
+        if unix_time and not self.earliest:
+            self.at(unix_time)
+        self._crashed(self.own_daemon, {})
 
-    def _died(self, daemon: str) -> None:
-        if daemon in _DAEMONS:
-            self._forget_claims()
-            self._stopping.discard((self.host, daemon))
-            self.daemon_exited(daemon, None)
+    def _crashed(self, daemon: str, parts: dict[str, str]) -> None:
+        self._forget_claims()
+        self._stopping.discard((self.host, daemon))
+        self._tell(fatal.CRASH, daemon=daemon, **parts)
+
+    def _tell(self, entry: Entry, **parts: str) -> None:
+        self.tell(Meaning(entry, False, parts))
 
     @rule(r'Started (?:DaemonCore )?process "[^"]*condor_(\w+)')
     def _child_started(self, daemon: str) -> None:
@@ -149,16 +195,20 @@ class DaemonLog(RuledReader):
     def _child_told_to_stop(self, name: str) -> None:
         self.daemon_told_to_stop(name.lower())
 
-    @rule(r"The (\w+) \(pid \d+\) (?:exited with status (\d+)|died due to \D*(\d*)|was killed because)")
-    def _child_exited(self, name: str, status: str | None, signal: str | None) -> None:
+    @rule(r"The (\w+) \(pid \d+\) (exited with status (\d+)|died due to \D*(\d*).*|was killed because.*)")
+    def _child_exited(self, name: str, how: str, status: str | None, signal: str | None) -> None:
         daemon, code = name.lower(), int(status) if status else -int(signal) if signal else None
         if code not in (0, -3, -9, -15):
             # An order to stop does not excuse a crash during the shutdown.
             self._stopping.discard((self.host, daemon))
-        if not self.daemon_exited(daemon, 0 if code == _NO_RESTART else code) and code == 0:
+        if self.daemon_exited(daemon, 0 if code == _NO_RESTART else code) or code == _NO_RESTART:
+            return
+        if code == 0:
             self._left.add((self.host, daemon))
+        else:
+            self._tell(fatal.CRASH, daemon=daemon, reason=how)
 
-    @rule(rf"Started shadow for job {_JOB} on (?:\S+@)?(\S+)(?:.*shadow pid = (\d+))?")
+    @rule(rf"Started shadow for job {_JOB} on (?:\S+@)?(\S+)(?:.*shadow pid = (\d+))?", is_routine=True)
     def _shadow_started(self, job: str, host: str, pid: str | None) -> None:
         self._shadows[pid] = job
         forget_oldest(self._shadows)
@@ -168,9 +218,20 @@ class DaemonLog(RuledReader):
     def _shadow_reused(self, pid: str, job: str) -> None:
         self._shadow_started(job, "", pid)
 
-    @rule(r"Shadow pid (\d+) died with")
-    def _shadow_died(self, pid: str) -> None:
-        self.ended(self._shadows.pop(pid, ""), "failed")
+    @rule(r"Sent signal \d+ to .*\[pid (\d+)\] for job")
+    def _shadow_killed(self, pid: str) -> None:
+        self._killed[pid] = None
+        forget_oldest(self._killed)
+
+    @rule(r"Shadow pid (\d+) (died with \D*(\d*).*)")
+    def _shadow_died(self, pid: str, how: str, signal: str) -> None:
+        job = self._shadows.pop(pid, "")
+        self.ended(job, "failed")
+        if signal in ("4", "6", "7", "8", "11"):
+            self._tell(fatal.CRASH, daemon="shadow", job=job, reason=how)
+        elif pid not in self._killed:
+            self._tell(fatal.KILLED, job=job, reason=how)
+        self._killed.pop(pid, None)
 
     @rule(rf"Shadow pid \d+ for job {_JOB} (?:exited with status|reports job exit reason) (\d+)")
     def _shadow_ended(self, job: str, status: str) -> None:
@@ -190,6 +251,18 @@ class DaemonLog(RuledReader):
         what = f"A {universe.lower()} job has its {action.lower()} ignored. The log does not show the reply."
         self.emit(events.Sign(what, "ignored-command", self.named_host, invariant="honest-ack"))
 
+    def tell(self, meaning: Meaning) -> None:
+        """The submit host writes the lines about a lost job, but the trouble is on the job's execute host."""
+        attempt = self.attempts.get(meaning.parts.get("job", ""))
+        if attempt and meaning.entry and meaning.entry.kind in ("node-down", "communication", "job-failure"):
+            meaning.parts.setdefault("hosts", attempt[0])
+        super().tell(meaning)
+
     @property
     def own_daemon(self) -> str:
-        return self._own_daemon
+        return self._own_daemon or fatal.daemon_of_log(self.file)
+
+
+def _daemon_of(program: str) -> str:
+    """The schedd runs DAGMan under another name."""
+    return "dagman" if program == "scheduniv_exec" else program

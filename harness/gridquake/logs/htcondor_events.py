@@ -3,128 +3,101 @@
 import html
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import ClassVar
 
-from gridquake.history import events
-from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import ISO, SLASHED
-from gridquake.logs.reader import LONG_RUN_S, SHORT_RUN_S, Place, Reader
+from gridquake.logs.htcondor_jobs import RELEVANT, JobEvents
+from gridquake.logs.reader import DAMAGE
 
-_EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 1, 2, 4, 5, 7, 9
-_HELD, _RELEASED, _REMOTE_ERROR, _NOT_RECONNECTED = 12, 13, 21, 24
-_FAILURES = {_CANNOT_EXECUTE, _EXCEPTION, _REMOTE_ERROR, _NOT_RECONNECTED}
-_RELEVANT = {_EXECUTE, _EVICTED, _TERMINATED, _ABORTED, _HELD, _RELEASED, *_FAILURES}
-_HOST = re.compile(r"slot[\d_]+@([\w.-]*\w)|alias=([\w.-]+)|<([\d.]+)[:>]")
-_STATUS = re.compile(r"return value (\d+)|ReturnValue=(\d+)|Abnormal termination|TerminatedBySignal=")
-_BY_A_USER = re.compile(r"\(by user |\bCode 1 |HoldReasonCode=1\b")
+# An event's further lines, such as its table of resources, say nothing about how the job ended.
+_MOST_LINES = 20
 
 
-class _JobEvents(Reader):
-    scheduler = "htcondor"
-
-    def _begin(self) -> None:
-        super()._begin()
-        # For each requeued job: the kind of event that ended its last attempt, and whether the outcome is settled.
-        self._last_ends: dict[str, tuple[int, bool]] = {}
-
-    def feed(self, lines: Iterable[tuple[int, str]]) -> None:
-        super().feed(lines)
-        forget_oldest(self._last_ends)
-
-    def _event(self, place: Place, stamp: str, kind: int, job: str, details: str) -> None:
-        # This does the same as `back_at`, which is too slow to use for every event.
-        here, (self.file, self.number, self.line) = self.place, place
-        if self.at(stamp):
-            self._act(kind, job, details)
-        self.file, self.number, self.line = here
-
-    def _act(self, kind: int, job: str, details: str) -> None:
-        if kind == _EXECUTE:
-            self.started(job, _host(details))
-        elif kind in (_TERMINATED, _ABORTED):
-            self._last_ends.pop(job, None)
-            failed = kind == _TERMINATED and _failed(details)
-            self.ended(job, "interrupted" if kind == _ABORTED else "failed" if failed else "succeeded")
-            self.emit(events.JobSeen(job, "cancelled" if kind == _ABORTED else "failed" if failed else "succeeded"))
-        elif kind == _RELEASED:
-            self._last_ends.pop(job, None)
-            if _BY_A_USER.search(details):
-                self.acknowledged(events.JobCommand(0, "release", "job", job, [job]))
-        elif kind == _EVICTED or (kind == _HELD and _BY_A_USER.search(details)):
-            failed = _failed(details) and bool(re.search("and was requeued|TerminatedAndRequeued=t", details))
-            if (
-                kind == _EVICTED
-                and job in self.attempts
-                and not re.search("(?i)preempt|checkpointed|vacate", details.replace("not checkpointed", ""))
-            ):
-                failed |= self.latest - self.attempts[job][1] < SHORT_RUN_S and "return value 0" not in details
-            ran_long = job in self.attempts and self.earliest - self.attempts[job][1] > LONG_RUN_S
-            if self.ended(job, "failed" if failed else "interrupted"):
-                self._last_ends[job] = kind, failed or ran_long
-        elif not re.search("Warning from|CriticalError=[0f]", details):
-            self._failure(kind, job, details)
-
-    def _failure(self, kind: int, job: str, details: str) -> None:
-        """Records a failure once. Several events can report one failure, and its execute event can be missing."""
-        last_kind, counted = self._last_ends.get(job, (kind, True))
-        if job not in self.attempts:
-            if kind == last_kind and (kind != _HELD or job not in self._last_ends):
-                self.started(job, _host(details))
-            elif kind == _HELD and not counted:
-                # What looked like a plain eviction was the first half of this failure.
-                self.attempts[job] = "", self.earliest
-        if self.ended(job, "failed"):
-            self._last_ends[job] = kind, True
-
-
-class TextEvents(_JobEvents):
+class TextEvents(JobEvents):
     format = "HTCondor job events"
-    signature = re.compile(rf"(\d{{3}}) \((\d+)\.(\d+)\.\d+\) ({ISO}|{SLASHED}) ")
+    # An event of a whole cluster, or of a DAG's script, has -1 as a part of its id.
+    signature = re.compile(rf"(\d{{3}}) \((-?\d+\.-?\d+)\.-?\d+\) ({ISO}|{SLASHED}) ")
     _seam = re.compile(r"(?<=\S) +(?=\d{3} \(\d+\.\d+\.\d+\) )")
+    _like_a_head = re.compile(r"\d{3} \(-?\d+\.")
+    # The lines of the open event, and the match and the number of its first line.
+    _body: list[str] | None = None
     _head: re.Match[str] | None = None
-    _inside = False
+    _head_number = 0
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
         return ((number, piece) for number, line in super().mend(lines) for piece in cls._seam.split(line))
 
+    def feed(self, lines: Iterable[tuple[int, str]]) -> None:
+        """Does the same as `take` for each line. Most lines are an event's details, and they need no call here."""
+        understood = 0
+        for number, line in lines:
+            if (body := self._body) is not None and line[:1] == "\t":
+                if len(body) < _MOST_LINES:
+                    body.append(line)
+            else:
+                self.number, self.line = number, line
+                if not (self.take(line) or self._take_other(line)):
+                    continue
+            understood += 1
+        self.understood += understood
+        self.forget_old_jobs()
+
+    def _take_other(self, line: str) -> bool:
+        with suppress(*DAMAGE):
+            return self._take_wrapped(line)
+        return False
+
     def take(self, line: str) -> bool:
-        if line[:1] == "0" and (head := self.signature.match(line)):
+        if line == "...":
             self._close()
-            self._inside = True
-            if int(head[1]) in _RELEVANT:
-                self._head, self._place, self._body = head, (self.file, self.number, line), [line]
-        elif not self._inside:
+        elif head := self.signature.match(line):
+            if self._body is not None:
+                self._close()
+            self._head, self._head_number, self._body = head, self.number, [line]
+        elif self._like_a_head.match(line):
+            self._close()
+            self._body = []
+            self.unreadable(self.place)
+        elif self._body is None:
             return False
         elif line.startswith("..."):
             self._close()
-        elif self._head and len(self._body) < 20:
+        elif len(self._body) < _MOST_LINES:
             self._body.append(line)
         return True
 
     def _close(self) -> None:
-        head, self._head, self._inside = self._head, None, False
-        if head:
-            self._event(self._place, head[4], int(head[1]), f"{int(head[2])}.{int(head[3])}", " ".join(self._body))
+        head, body, self._head, self._body = self._head, self._body, None, None
+        if head and body and (kind := int(head[1])) in RELEVANT:
+            cluster, _, proc = head[2].partition(".")
+            job = f"{cluster.lstrip('0') or 0}.{proc.lstrip('0') or 0}"
+            self.event((self.file, self._head_number, body[0]), head[3], kind, job, "\n".join(body))
 
     def end_of_file(self) -> None:
         self._close()
 
 
-class _Attributes(_JobEvents):
+class _Attributes(JobEvents):
     """Reads events that are sets of attributes. The attributes come in any order, on one line or on many."""
 
     opening: ClassVar[str]
     closing: ClassVar[str]
     attribute: ClassVar[re.Pattern[str]]
     _depth = 0
+    _is_indented = False
 
     def take(self, line: str) -> bool:
+        if self._depth and line.startswith(self.opening) and self._is_indented:
+            # The next event begins, so the open event was cut off.
+            self.end_of_file()
+        self._is_indented = line[:1].isspace()
         line = line.strip()
         if not self._depth and not line.startswith(self.opening):
             return False
         if not self._depth:
-            self._place: tuple[str, int, str] = self.file, self.number, ""
+            self._place: tuple[str, int, str] = self.place
             self._values: dict[str, str] = {}
         self._values.update(self.attribute.findall(line))
         self._depth += (line.startswith(self.opening) or line.endswith(self.opening)) - (
@@ -134,21 +107,38 @@ class _Attributes(_JobEvents):
             self._close()
         return True
 
+    def feed(self, lines: Iterable[tuple[int, str]]) -> None:
+        super().feed(lines)
+        self.forget_old_jobs()
+
+    def end_of_file(self) -> None:
+        if self._depth:
+            self._depth = 0
+            self.unreadable(self._place)
+
     def _close(self) -> None:
         values = {name: self._plain(value) for name, value in self._values.items()}
-        if int(values.get("EventTypeNumber", -1)) in _RELEVANT and {"Cluster", "EventTime"} <= values.keys():
+        kind = re.fullmatch(r"\d{1,3}", values.get("EventTypeNumber", ""))
+        if kind and int(kind[0]) not in RELEVANT:
+            return
+        if not (kind and {"Cluster", "EventTime"} <= values.keys()):
+            self.unreadable(self._place)
+        else:
             job, stamp = f"{values['Cluster']}.{values.get('Proc', 0)}", values["EventTime"]
             details = " ".join(f"{name}={value}" for name, value in values.items())
             place = (*self._place[:2], f"{stamp} {values.get('MyType', '')} of job {job}: {details}")
-            self._event(place, stamp, int(values["EventTypeNumber"]), job, details)
+            # As in the text format, the reason is the second line.
+            reason = next((values[name] for name in _REASONS if name in values), "")
+            self.event(place, stamp, int(kind[0]), job, f"{details}\n{reason}")
 
     @staticmethod
     def _plain(value: str) -> str:
         return value.strip('"')
 
 
+_REASONS = ("Message", "HoldReason", "ErrorMsg", "DisconnectReason", "Reason")
 _NAMES = (
-    "EventTypeNumber|EventTime|MyType|Cluster|Proc|ExecuteHost|SlotName|StartdName|Message|Reason|HoldReason"
+    f"EventTypeNumber|EventTime|MyType|Cluster|Proc|ExecuteHost|SlotName|StartdName|{'|'.join(_REASONS)}"
     "|HoldReasonCode|ReturnValue|TerminatedBySignal|TerminatedAndRequeued|CriticalError"
 )
 
@@ -169,13 +159,3 @@ class XmlEvents(_Attributes):
     @staticmethod
     def _plain(value: str) -> str:
         return html.unescape(value)
-
-
-def _host(details: str) -> str:
-    found = _HOST.search(details)
-    return found[found.lastindex or 0] if found else ""
-
-
-def _failed(details: str) -> bool:
-    status = _STATUS.search(details)
-    return bool(status and (status[1] or status[2]) != "0")
