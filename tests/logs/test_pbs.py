@@ -29,7 +29,7 @@ def test_loops(check, write):
     assert check(log(write(7, -3) * 7)).accused == {"no-retry-loop"}
     assert check(log(write("7[2]", -3) * 7)).accused == {"no-retry-loop"}
     # These jobs were run again by an order, or failed by themselves, or were deleted.
-    assert check(log(write(7, -11) * 7)).status == 0
+    assert check(log(write(7, -11) * 7 + write(7, 0))).status == 0
     for status in 0, 1, 271:
         assert check(log(line for job in range(30) for line in write(job, status))).status == 0
 

@@ -24,7 +24,7 @@ def attempts(count, end):
         (attempts(7, "exited with status 3"), 1, {"no-retry-loop"}),
         (attempts(5, "exited with status 3"), 0, set()),
         (attempts(7, "exited with status 0"), 0, set()),
-        (attempts(7, "was preempted"), 0, set()),
+        (attempts(7, "was preempted") + attempts(1, "exited with status 0"), 0, set()),
         ([START, "INFO: got SIGTERM", "INFO: exiting", START], 0, set()),
         ([START, "INFO: exiting"], 1, {"no-daemon-crash"}),
         ([START, "FATAL: assertion failed: n > 0"], 1, {"no-daemon-crash"}),

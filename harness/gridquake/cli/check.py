@@ -1,6 +1,7 @@
 """The command that judges saved histories and logs."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from gridquake.check.checking import check_files
 from gridquake.check.site_promises import SitePromises
@@ -13,5 +14,9 @@ from gridquake.scenario.findings import load_known
 def check(options: Namespace) -> int:
     known = load_known(options.known) if options.known else []
     promises = SitePromises(options.config, options.promise, progress)
-    period = read_options(options.timezone, options.since, options.until, options.format)
+    period = read_options(options.timezone, options.since, options.until)
+    if options.format:
+        from gridquake.check.format_file import readers_for
+
+        period = replace(period, readers=readers_for(options.format))
     return report(check_files(options.files, period, promises, known, progress), options, known)

@@ -141,7 +141,7 @@ def parser_of_commands() -> argparse.ArgumentParser:
     check = command("check", "judge saved histories, or a scheduler's own logs")
     check.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a history, a log, a folder, or - for stdin")
     check.add_argument(
-        "--format", metavar="NAME", help="read every log in this format, as in slurmd; default: detect it"
+        "--format", metavar="NAME", help="the logs' format, as in slurmd, or a YAML file about it; default: detect it"
     )
     check.add_argument("--since", metavar="TIME", help="read logs from this time, as in '2027-01-01 08:00'")
     check.add_argument("--until", metavar="TIME", help="read logs up to this time")

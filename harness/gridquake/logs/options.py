@@ -1,7 +1,7 @@
 """Which period of the logs to read, in which time zone, and in which format."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from math import inf
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ class Options:
         return (self.since, self.until) != (-inf, inf)
 
 
-def read_options(timezone: str | None, since: str | None, until: str | None, format_name: str | None = None) -> Options:
+def read_options(timezone: str | None, since: str | None, until: str | None) -> Options:
     try:
         zone = ZoneInfo(timezone) if timezone else None
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -35,10 +35,6 @@ def read_options(timezone: str | None, since: str | None, until: str | None, for
     options = Options(zone, _moment(since, zone) if since else -inf, _moment(until, zone, end=True) if until else inf)
     if options.since > options.until:
         raise InputError(f"the period from {since} to {until} is empty")
-    if format_name:
-        from gridquake.logs.recognising import readers_named
-
-        return replace(options, readers=readers_named(format_name))
     return options
 
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gridquake.history.errors import InputError
-from gridquake.logs.formats import READERS
+from gridquake.logs.formats import FORMATS, READERS
 from gridquake.logs.reader import LONGEST_LINE, Reader
 from gridquake.logs.ruled import RuledReader
 from gridquake.logs.signs.table import built_in_table
@@ -44,21 +43,11 @@ def by_likeness(lines: Lines, name: str, *, is_excerpt: bool) -> list[type[Reade
     return [max(weights, key=weights.__getitem__)] if weights else []
 
 
-def readers_named(name: str) -> tuple[type[Reader], ...]:
-    if not (named := tuple(it for it in READERS if name.lower() in (it.format.lower(), it.format.split()[0].lower()))):
-        raise InputError(f"--format: there is no format {name!r}. {_known_formats()}")
-    return named[:1]
-
-
 def why_not_read(lines: Sequence[str]) -> str:
     """Returns sentences that say what to do with a file that begins with these lines and that no reader takes."""
     if any(_OTHER_LANGUAGE.match(line) and not unwrap_syslog(line.lstrip()) for line in lines):
         return "Its months are not in English. Save the journal again with `journalctl -o short-iso`."
-    return f"{_known_formats()} If the file has one of these formats, name the format with --format."
-
-
-def _known_formats() -> str:
-    return f"The formats are: {'; '.join(it.format for it in READERS)}."
+    return f"The formats are: {', '.join(FORMATS)}. If the file has one of these formats, name it with --format."
 
 
 def _as_read_by(reader: type[Reader], lines: Lines, is_excerpt: bool) -> list[str]:

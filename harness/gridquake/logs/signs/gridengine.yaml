@@ -199,7 +199,7 @@ signs:
     what: The master could not read or write its spool.
     next: Check the spool's disk and owner. With Berkeley DB, stop the master, copy the spool, and run `db_verify`.
     lines:
-      - "|E|*berkeley d"
+      - "|E|*berkeley d*"
       - "|E|couldn't * database environment"
       - "|database directory * doesn't exist"
       - Corrupted database detected
@@ -254,8 +254,8 @@ signs:
     what: The scheduler did not answer the master in time, so no jobs were started.
     next: Look at the load on the master's host and at the number of waiting jobs. Turn `schedd_job_info` off.
     lines:
-      - acknowledge timeout after {seconds} seconds for event client (sched
-      - removing event client (sched
+      - acknowledge timeout after {seconds} seconds for event client (sched*
+      - removing event client (sched*
       - '|event client "scheduler" * reregistered - it will need a total update'
       - "|no scheduler registered at qmaster"
       - "|Can not get job info messages, scheduler is not available"
