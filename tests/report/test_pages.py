@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from browsing import CUT_OFF, HOSTILE, PHONE
 from stories import ROLES, Story
 
 from gridquake.history import events as e
@@ -12,16 +13,11 @@ from gridquake.report import files, page_data
 from gridquake.report.suite import write_suite
 from gridquake.verdicts.result import Result
 
-HOSTILE = """</script><img src=x onerror="document.title='run'"><!--&amp;"""
 # 1.8e9 in Unix time.
 LOGS = {
     "master.slurmctld.log": "[2027-01-15T08:00:11.500] asked to suspend\n[2027-01-15T08:00:41.500] asked to cancel\n",
     "a1.StartLog": "01/15/27 08:00:12 (pid:5) ignoring it, token=hunter2\n\tsecond line\n",
 }
-PHONE = {"viewport": {"width": 390, "height": 700}, "is_mobile": True, "has_touch": True}
-# The text of each element that reaches past the right edge of a phone's screen.
-CUT_OFF = """() => [...document.querySelectorAll("body *")]
-    .filter((it) => it.getBoundingClientRect().right > 390).map((it) => it.textContent.slice(0, 40))"""
 
 
 def report(result):

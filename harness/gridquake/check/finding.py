@@ -13,6 +13,9 @@ from gridquake.logs.files import LogFile
 from gridquake.logs.reader import Reader
 from gridquake.runner.run_folder import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 
+# The page that `check --out` writes. It quotes logs, but it is no log.
+INCIDENTS_FILE = "incidents.html"
+
 
 def find(path: Path, given: Sequence[type[Reader]], stack: ExitStack) -> list[LogFile]:
     name = "stdin" if str(path) == "-" else str(path)
@@ -40,7 +43,7 @@ def _entries_to_check(folder: Path) -> list[Path]:
     """Only the history is taken from a run's folder, because the history says more than the logs and the reports."""
     if (folder / HISTORY_FILE).is_file():
         return [folder / HISTORY_FILE]
-    reports = INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
+    reports = INCIDENTS_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
     return [path for path in folder.glob("*") if path.is_dir() or (path.is_file() and path.name not in reports)]
 
 

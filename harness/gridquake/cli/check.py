@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from gridquake.check.checking import check_files
+from gridquake.check.finding import INCIDENTS_FILE
 from gridquake.check.site_promises import SitePromises
 from gridquake.cli.console import progress
 from gridquake.cli.outcome import report
@@ -19,4 +20,13 @@ def check(options: Namespace) -> int:
         from gridquake.check.format_file import readers_for
 
         period = replace(period, readers=readers_for(options.format))
-    return report(check_files(options.files, period, promises, known, progress), options, known)
+    results = check_files(options.files, period, promises, known, progress)
+    if not options.page_folder:
+        return report(results, options, known)
+    # Import late, because only the page needs templates.
+    from gridquake.report.incident_page import with_page
+
+    page = options.page_folder / INCIDENTS_FILE
+    status = report(with_page(results, page), options, known)
+    progress(f"report: {page}")
+    return status

@@ -143,6 +143,10 @@ def parser_of_commands() -> argparse.ArgumentParser:
     check.add_argument(
         "--format", metavar="NAME", help="the logs' format, as in slurmd, or a YAML file about it; default: detect it"
     )
+    # This is not the setting `out`, which has a default: `check` writes a page only if the user asks for one.
+    check.add_argument(
+        "--out", dest="page_folder", type=Path, metavar="DIR", help="write a page of the incidents into this folder"
+    )
     check.add_argument("--since", metavar="TIME", help="read logs from this time, as in '2027-01-01 08:00'")
     check.add_argument("--until", metavar="TIME", help="read logs up to this time")
     check.add_argument(

@@ -1,11 +1,13 @@
-"""Expands a list of hosts as Slurm writes it, such as `n[01-03,7],gpu1`."""
+"""Expands and folds a list of hosts as Slurm writes it, such as `n[01-03,7],gpu1`."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 
 _MOST_HOSTS = 50_000
 _ITEM = re.compile(r"(?:[^,\[]|\[[^\]]*\])+")
+_NUMBERED = re.compile(r"(.*?)(?<![0-9])([0-9]{1,9})([^0-9]*)")
 _RANGES = re.compile(r"\[(\d{1,9}(?:-\d{1,9})?(?:,\d{1,9}(?:-\d{1,9})?)*)\]")
 
 
@@ -27,3 +29,20 @@ def _names(item: str) -> Iterator[str]:
             yield from (
                 f"{item[: ranges.start()]}{number:0{len(first)}}{rest}" for rest in _names(item[ranges.end() :])
             )
+
+
+def folded(hosts: Iterable[str]) -> str:
+    """Writes the names as Slurm does, so that an admin can give the list to a command."""
+    numbers: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+    plain = []
+    for host in hosts:
+        if parts := _NUMBERED.fullmatch(host):
+            numbers[parts[1], len(parts[2]), parts[3]].append(int(parts[2]))
+        else:
+            plain.append(host)
+    lists = []
+    for (before, width, after), its in sorted(numbers.items()):
+        runs = ([it for _, it in run] for _, run in groupby(enumerate(sorted(its)), lambda it: it[1] - it[0]))
+        ranges = ",".join("-".join(f"{it:0{width}}" for it in sorted({run[0], run[-1]})) for run in runs)
+        lists.append(f"{before}[{ranges}]{after}" if its[1:] else f"{before}{ranges}{after}")
+    return ",".join(lists + sorted(plain))
