@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from browsing import CUT_OFF, HOSTILE, PHONE
 from made_up_logs import attempts, slurmctld
+from stories import Story
 
 from gridquake.check.incidents import Incidents
 from gridquake.history.events import Sign
@@ -30,10 +31,10 @@ def checked(cli):
 
 
 def month():
-    """5,000 hosts fail now and then. On the 21st day, the first thousand go down together."""
+    """5,000 hosts fail now and then. On the 21st day, the first thousand go down together. x1 fails once."""
     chance, incidents = random.Random(1), Incidents()
     signs = [(chance.random() * 30, f"n{chance.randrange(5000):04}", chance.randrange(12)) for _ in range(6000)]
-    for line, (day, hosts, number) in enumerate(sorted([*signs, (20, "n[0000-0999]", 12)]), 1):
+    for line, (day, hosts, number) in enumerate(sorted([*signs, (20, "n[0000-0999]", 12), (3, "x1", 13)]), 1):
         kind = "node-down" if number == 12 else "communication"
         where = {"earliest": 1.8e9 + day * 86400, "file": "log", "line": line, "quote": f"error: {hosts} {'.' * 90}"}
         incidents.subscriptions()[Sign](Sign(f"Trouble {number}.", kind, hosts, **where))
@@ -61,7 +62,8 @@ def test_the_keyboard_reaches_each_incident(checked, visit):
 
 def test_text_stays_text_and_fits_a_phone(checked, visit):
     page = visit(PAGE.resolve(), **PHONE)
-    assert (HOSTILE in page.inner_text("main"), page.locator("img").count()) == (True, 0)
+    # A short file may be a web page, so the reader has turned `&amp;` into `&`.
+    assert (HOSTILE.removesuffix("amp;") in page.inner_text("main"), page.locator("img").count()) == (True, 0)
     assert "hunter2" not in PAGE.read_text()
     assert page.evaluate(CUT_OFF) == []
 
@@ -72,6 +74,7 @@ def test_a_month_of_a_large_cluster_stays_small_and_shows_the_outage(tmp_path, v
     page = visit(path)
     assert page.locator(".hosts .row").count() < 40
     assert page.locator(".hosts .row:has(.faint) a.c0:not(.pale)").count() in range(5, 9)
+    assert "x1" in page.locator(".hosts .name > :first-child").all_inner_texts()
     assert "n[0000-0999]" in page.inner_text("#incident-1-1")
 
 
@@ -87,11 +90,12 @@ def test_the_page_is_not_read_as_a_log(cli, checked):
     assert [it["file"] for it in cli("check", ".", "--json").results[0]["reading"]] == ["log"]
 
 
-def test_a_history_and_a_clean_log_get_a_page(cli):
-    cli("run", "healthy", "--out=runs")
+def test_a_history_and_a_clean_log_get_a_page(cli, keep):
+    keep(Story().running("job").succeed(1, "job"), "runs", page=False)
     Path("log").write_text("\n".join(slurmctld(attempts(1, 5))))
-    assert cli("check", "log", "runs", "--out=out").status == 0
-    assert PAGE.read_text().count("No incident") == 2
+    assert cli("check", "log", "runs", "--out=out").status == 3
+    said = "No incident", "this is a history", "no invariant was put to the test"
+    assert [PAGE.read_text().count(it) for it in said] == [1, 1, 1]
 
 
 def test_without_a_page_no_templates_are_loaded(checked):

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta, tzinfo
-from itertools import groupby
+from itertools import chain, groupby
 from math import ceil
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from gridquake.verdicts.incident import Incident
 COLUMNS = 200
 _DAY_S = 86400
 _STEPS_S = 1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600, _DAY_S, 2 * _DAY_S, 7 * _DAY_S, 14 * _DAY_S
-_MOST_TICKS = 6
+_MOST_TICKS, _FEW = 6, 3
 # In a row of many hosts, a mark is pale if the trouble had less than this share of the hosts.
 _MANY = 0.25
 
@@ -53,13 +53,16 @@ class Chart:
         return Row("", 1, [Mark(number, _path(columns), False)])
 
     def host_rows(self, most: int) -> list[Row]:
-        """If the hosts are too many, the most affected get their own rows, and the others share rows by name."""
+        """If the hosts are too many, the most telling get their own rows, and the others share rows by name."""
         columns: dict[str, dict[int, set[int]]] = defaultdict(dict)
         for number, incident in self._incidents.items():
             for host in filter(incident.periods.__contains__, [*incident.hosts, ""]):
                 columns[host][number] = self._columns(incident.periods[host])
         unnamed = [_row("no host named", [columns.pop("")])] if "" in columns else []
-        ranked = sorted(columns, key=lambda host: -sum(map(len, columns[host].values())))
+        # In a shared row, an incident of a few hosts would be lost.
+        few = (it.hosts for it in self._incidents.values() if len(it.hosts) <= _FEW)
+        busiest = sorted(columns, key=lambda host: -sum(map(len, columns[host].values())))
+        ranked = [*filter(columns.__contains__, dict.fromkeys(chain(*few, busiest)))]
         alone = ranked if len(ranked) <= most else ranked[: most // 3]
         rest = sorted(ranked[len(alone) :], key=_by_name)
         size = ceil(len(rest) / (most - len(alone))) if rest else 1
