@@ -12,12 +12,16 @@ from typing import get_args
 import pytest
 
 from gridquake import Cluster, Host, Job, Witness
+from gridquake.check.format_file import DeclaredSign, FormatFile
 from gridquake.cli.grammar import parser_of_commands
 from gridquake.history.events import Aspect
 from gridquake.history.primitives import NATURES
 from gridquake.history.promises import LIMITS
+from gridquake.history.troubles import Trouble
 from gridquake.invariants import INVARIANTS
 from gridquake.invariants.excuses.ledger import LEDGER
+from gridquake.logs.declared import Happening
+from gridquake.logs.formats import FORMATS
 from gridquake.scenario.catalogue import scenario_files
 from gridquake.scenario.faults import built_in_faults
 from gridquake.scenario.findings import load_known
@@ -81,6 +85,22 @@ def test_the_tutorial_shows_what_its_commands_print(cli, tmp_path):
     assert load_folder("my-build").file.config["SlurmdTimeout"] == "20"
 
 
+def test_the_first_log_gives_the_output_that_is_shown(cli, tmp_path):
+    (tmp_path / "slurmctld.log").write_text(example("logs.md", "[2027"))
+    assert cli("check", "slurmctld.log").out.startswith(example("logs.md", "inconclusive"))
+
+
+def test_the_vendors_format_reads_its_log(cli, tmp_path):
+    (tmp_path / "acme.log").write_text(example("logs.md", "2027"))
+    (tmp_path / "acme.yaml").write_text(example("logs.md", "name: acme"))
+    (result,) = cli("check", "acme.log", "--format", "acme.yaml", "--json").results
+    assert [(it["kind"], it["hosts"]) for it in result["incidents"]] == [("node-down", ["n1", "n2"])]
+    assert {it["invariant"] for it in result["invariants"] if it["status"] == "held"} == {
+        "no-retry-loop",
+        "no-daemon-crash",
+    }
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text())):
@@ -128,6 +148,8 @@ def test_the_files_load(tmp_path):
         ("invariants.md", [*get_args(Aspect)]),
         ("findings.md", [*scenario_files(), *SWEEPS]),
         ("faults.md", [*built_in_faults(), *NATURES]),
+        ("logs.md", [*FORMATS, *get_args(Trouble), *get_args(Happening)]),
+        ("logs.md", [*FormatFile.__annotations__, *DeclaredSign.__annotations__]),
     ],
 )
 def test_every_name_is_documented(page, names):
