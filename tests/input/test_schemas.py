@@ -18,6 +18,7 @@ FILES = {
     "scheduler": ["topologies/*/scheduler.yaml", "harness/gridquake/cli/starter/sch*", "tests/formats/*/sch*"],
     "site": ["tests/formats/site.yaml"],
     "known-findings": ["tests/formats/known-findings.yaml"],
+    "log-format": ["tests/formats/log-format.yaml"],
 }
 # A key that shows an example's kind, and what a fragment needs around it.
 EXAMPLES = {
@@ -25,6 +26,7 @@ EXAMPLES = {
     "sweep": ("scenario", {}),
     "primitive": ("fault", {}),
     "shared_folder": ("site", {}),
+    "begins": ("log-format", {}),
     "accepted": ("known-findings", {}),
     **dict.fromkeys(("extends", "promises", "local", "packs"), ("scheduler", {"extends": "slurm"})),
 }

@@ -26,14 +26,14 @@ _COLUMNS = {
 _ERROR_LEVELS = "E C F err error severe crit critical alert emerg fatal panic"
 
 
-class _Message:
-    """Checks a template while the file is read, so that a mistake gets its line."""
+class _Message(Like):
+    """Checks a template while the file is read, so that a mistake gets its line. An editor checks only the pattern."""
 
     def check(self, text: str) -> None:
         Template(text)
 
 
-Message = Annotated[str, _Message()]
+Message = Annotated[str, _Message(".*[A-Za-z].*", "template")]
 Word = Annotated[str, Like(r"[\w-]+", "name: use letters, digits, `_` and `-`")]
 
 

@@ -221,7 +221,7 @@ def parser_of_commands() -> argparse.ArgumentParser:
     compare.add_argument("new", type=Path, metavar="NEW", help="the --out folder of the new build")
 
     schema = command("schema", "print the JSON Schema of a kind of file, for editors")
-    schema.add_argument("kind", choices=["scenario", "fault", "scheduler", "site", "known-findings"])
+    schema.add_argument("kind", choices=["scenario", "fault", "scheduler", "site", "known-findings", "log-format"])
 
     shell = command("shell", "open a shell in a cluster that --keep-failed has kept")
     shell.add_argument("host", nargs="?", metavar="HOST", help="the host on which to open the shell; default: master")
