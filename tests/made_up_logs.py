@@ -114,7 +114,7 @@ def events_xml(story):
 def sched_log(story, stamp="%m/%d/%y %H:%M:%S"):
     for began, ended, failed in story:
         yield f"{began:{stamp}} (pid:5) Started shadow for job 7.0 on slot1@n1 <192.0.2.1:9618> for u, (shadow pid = 9)"
-        yield f"{ended:{stamp}} (pid:5) Shadow pid 9 for job 7.0 exited with status {4 if failed else 100}"
+        yield f"{ended:{stamp}} (pid:5) Shadow pid 9 for job 7.0 exited with status {107 if failed else 100}"
 
 
 def sched_log_in_unix_time(story):

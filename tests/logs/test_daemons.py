@@ -140,7 +140,7 @@ def test_only_a_person_may_ask_for_a_fresh_round(check, by, status):
         ("012", "Job was held."),
         ("013", by),
     ]
-    lines = [f"{kind} (7.0.0) 02/03 10:00:{n:02} {text}" for n, (kind, text) in enumerate(round_ * 9)]
+    lines = [f"{kind} (7.0.0) 02/03 10:00:{n:02} {text}\n..." for n, (kind, text) in enumerate(round_ * 9)]
     assert check(lines).status == status
 
 

@@ -37,7 +37,8 @@ class DaemonLog(RuledReader):
     programs = re.compile("(?:ht)?condor")
     head = _HEAD
     signature = re.compile(
-        rf"Stack dump for process \d+ at |{_HEAD}(?:(?:slot|vm)[\d_]+: |Changing (?:state|activity)"
+        r'Stack dump for process \d+ at |dprintf\(\) had a fatal|ERROR ".*" at line \d+ in file '
+        rf"|{_HEAD}(?:(?:slot|vm)[\d_]+: |Changing (?:state|activity)"
         r"|The [A-Z_]+ \(pid \d+\)|Shadow pid \d"
         r"|Started shadow|Sent SIG\w+ to |\(\d+\.\d+\) \(\d+\):|ERROR \".*\" at line \d"
         r"|.*(?:DaemonCore|condor_[a-z]+\b|DAGMan))"
@@ -54,6 +55,8 @@ class DaemonLog(RuledReader):
         self._killed: dict[str, None] = {}
         # The daemons that exited cleanly without an order.
         self._left: set[tuple[str, str]] = set()
+        # The number of the last line in which a running daemon asked for its own stack dump.
+        self._dump_asked_at = -1
 
     def _take_wrapped(self, line: str) -> bool:
         if ELISION.match(line):
@@ -66,18 +69,17 @@ class DaemonLog(RuledReader):
         return self._take_unstamped(line)
 
     def _take_unstamped(self, line: str) -> bool:
-        """Reads a line that has no stamp. In a pasted excerpt, such a line may also be a person's own words."""
-        is_asked_for = bool(self._last and "Generating stack trace" in self._last.string)
+        """Reads a line that has no stamp."""
         if signal := _FATAL_SIGNAL.match(line):
             self.catch_up()
-            if not is_asked_for:
+            if self.number != self._dump_asked_at + 1:
                 self._fatal_signal(signal[1])
         elif (error := _FATAL_ERROR.match(line)) and error[2]:
             self.catch_up()
             self._fatal_error(*error.groups())
         elif re.match(r"\w+ = ", line):
             return True
-        elif (meaning := self.meaning_of(line)) and meaning.entry:
+        elif meaning := self.meaning_of(line):
             self.catch_up()
             self.tell(meaning)
         else:
@@ -162,9 +164,13 @@ class DaemonLog(RuledReader):
                 self._up.discard((self.host, daemon))
                 return
         if fatal.OWN_FAULT.search(reason) or daemon not in ("", *fatal.PER_JOB):
-            self._crashed(daemon, parts)
+            self._crashed(fatal.daemon_at_fault(reason, daemon), parts)
         elif cause and not (cause.entry and cause.entry.at_least == 1 and daemon):
             self._tell(fatal.GAVE_UP if daemon else fatal.SOMEONE_GAVE_UP, **parts)
+
+    @rule(r"ERROR: [^!]*! +Generating stack trace")
+    def _dump_asked_for(self) -> None:
+        self._dump_asked_at = self.number
 
     @rule(_FATAL_SIGNAL.pattern)
     def _fatal_signal(self, unix_time: str | None) -> None:
@@ -223,12 +229,12 @@ class DaemonLog(RuledReader):
         self._killed[pid] = None
         forget_oldest(self._killed)
 
-    @rule(r"Shadow pid (\d+) (died with \D*(\d*).*)")
-    def _shadow_died(self, pid: str, how: str, signal: str) -> None:
+    @rule(r"(?:Local )?(Shadow|starter) pid (\d+) (died with \D*(\d*).*)")
+    def _shadow_died(self, daemon: str, pid: str, how: str, signal: str) -> None:
         job = self._shadows.pop(pid, "")
         self.ended(job, "failed")
         if signal in ("4", "6", "7", "8", "11"):
-            self._tell(fatal.CRASH, daemon="shadow", job=job, reason=how)
+            self._tell(fatal.CRASH, daemon=daemon, job=job, reason=how)
         elif pid not in self._killed:
             self._tell(fatal.KILLED, job=job, reason=how)
         self._killed.pop(pid, None)
@@ -245,6 +251,11 @@ class DaemonLog(RuledReader):
     @rule(rf"\({_JOB}\) \(\d+\): ?\*\*\*\* condor_shadow .*EXITING WITH STATUS (\d+)")
     def _shadow_exiting(self, job: str, status: str) -> None:
         self._shadow_ended(job, status)
+
+    @rule(r"Return from HandleReq <[^>]*> \(handler: ((?:[2-9]|\d\d+)\d\.\d+)s")
+    def _slow_request(self, seconds: str) -> None:
+        """A client gives up after 20 s. This is a rule, because the table would slow down each quick request's line."""
+        self._tell(fatal.SLOW, seconds=seconds)
 
     @rule(r"(\w+) universe: Ignoring unsupported action \(\d+ (\w+)\)")
     def _ignoring(self, universe: str, action: str) -> None:

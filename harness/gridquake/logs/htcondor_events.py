@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from gridquake.logs.clock import ISO, SLASHED
 from gridquake.logs.htcondor_jobs import RELEVANT, JobEvents
-from gridquake.logs.reader import DAMAGE
+from gridquake.logs.reader import DAMAGE, Place
 
 # An event's further lines, such as its table of resources, say nothing about how the job ended.
 _MOST_LINES = 20
@@ -24,6 +24,8 @@ class TextEvents(JobEvents):
     _body: list[str] | None = None
     _head: re.Match[str] | None = None
     _head_number = 0
+    # The first line since the last event that belongs to no event.
+    _stray: Place | None = None
 
     @classmethod
     def mend(cls, lines: list[tuple[int, str]]) -> Iterable[tuple[int, str]]:
@@ -51,9 +53,12 @@ class TextEvents(JobEvents):
 
     def take(self, line: str) -> bool:
         if line == "...":
+            if self._stray:
+                # An event ends here, and its first line is damaged or missing.
+                self.unreadable(self._stray)
             self._close()
         elif head := self.signature.match(line):
-            if self._body is not None:
+            if self._body is not None or self._stray:
                 self._close()
             self._head, self._head_number, self._body = head, self.number, [line]
         elif self._like_a_head.match(line):
@@ -61,6 +66,9 @@ class TextEvents(JobEvents):
             self._body = []
             self.unreadable(self.place)
         elif self._body is None:
+            # An excerpt may begin in the middle of an event.
+            if self._head_number and line.strip():
+                self._stray = self._stray or self.place
             return False
         elif line.startswith("..."):
             self._close()
@@ -69,7 +77,8 @@ class TextEvents(JobEvents):
         return True
 
     def _close(self) -> None:
-        head, body, self._head, self._body = self._head, self._body, None, None
+        head, body = self._head, self._body
+        self._head = self._body = self._stray = None
         if head and body and (kind := int(head[1])) in RELEVANT:
             cluster, _, proc = head[2].partition(".")
             job = f"{cluster.lstrip('0') or 0}.{proc.lstrip('0') or 0}"

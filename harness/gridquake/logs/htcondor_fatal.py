@@ -24,6 +24,12 @@ KILLED = Entry(
     (),
     "Look in the kernel's log of the submit host for a lack of memory.",
 )
+SLOW = Entry(
+    "unresponsive",
+    "A daemon spent a long time on one request, and answered nobody else in that time.",
+    (),
+    "The line names the request. Look at who sent it, and at the host's disk and DNS at that time.",
+)
 # This is no violation, because the daemon may be a shadow or a starter.
 SOMEONE_GAVE_UP = Entry(
     "job-failure",
@@ -39,7 +45,8 @@ OWN_FAULT = re.compile(r"(?i)Assertion ERROR|Programmer error|impossible:")
 
 _NAMES = "master|schedd|startd|starter|shadow|collector|negotiator|dagman|gridmanager|shared_port|procd|job_router"
 # A source file's folder, or else the file's own name, which is all that old releases give.
-_IN_SOURCE = re.compile(rf"(?:condor_|^)({_NAMES})(?:\.V[\d.]+)?[/\\.]")
+# The schedd's folder also holds the code of its clients.
+_IN_SOURCE = re.compile(rf"(?:condor_|^)({_NAMES})(?:\.V[\d.]+)?+[/\\.](?!qmgr_)")
 _SHADOWS_LINE = re.compile(r'\([\d?]+\.[\d?]+\) \(\d+\): ?ERROR|ERROR "(?:Error from |Can no longer talk to )')
 _LOGS = {
     "MasterLog": "master",
@@ -62,6 +69,11 @@ def daemon_of_error(line: str, source_file: str) -> str:
         return "shadow"
     named = _IN_SOURCE.search(source_file)
     return named[1] if named else ""
+
+
+def daemon_at_fault(reason: str, writer: str) -> str:
+    """A shadow repeats the fatal error of its starter."""
+    return "starter" if reason.startswith("Error from ") else writer
 
 
 def daemon_of_log(file: str) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S
-from gridquake.logs.htcondor_fatal import CRASH, OWN_FAULT
+from gridquake.logs.htcondor_fatal import CRASH, OWN_FAULT, daemon_at_fault
 from gridquake.logs.reader import DAMAGE, LONG_RUN_S, SHORT_RUN_S, Place, Reader
 from gridquake.logs.signs.table import Entry, Meaning
 
@@ -26,7 +26,7 @@ _STATED_EVICTION = re.compile("(?i)preempt|(?<!not )checkpointed|vacate|return v
 # These holds come from a policy, a limit or the way in which the job was submitted.
 _PLANNED_HOLD = re.compile(r"(?:\bCode |HoldReasonCode=)(?:3|15|16|21|26|32|33|34|46|47)\b")
 
-# Any large pool has some of each setback. A setback is an incident if it hits this many jobs within an hour,
+# Any large pool has some setbacks. A setback is an incident if it hits this many jobs within an hour,
 _MANY = 10
 # or if the jobs that did not get over it are at least this share of the jobs that ended.
 _LARGE_SHARE = 0.05
@@ -123,10 +123,10 @@ class JobEvents(Reader):
         elif kind in (_RECONNECTED, _RESOURCE_UP):
             self._got_over(job, _CUT_OFF if kind == _RECONNECTED else _DOWN)
         elif kind in (_DISCONNECTED, _RESOURCE_DOWN):
-            self._setback(_SETBACKS[kind], job, details)
+            self._setback(kind, job, details)
         elif not (kind == _REMOTE_ERROR and re.search("Warning from|CriticalError=[0f]", details)):
             if not (kind == _HELD and _PLANNED_HOLD.search(details)):
-                self._setback(_SETBACKS[kind], job, details)
+                self._setback(kind, job, details)
             self._failure(kind, job, details)
 
     def _executing(self, job: str, host: str) -> None:
@@ -144,9 +144,9 @@ class JobEvents(Reader):
             self.emit(events.JobSeen(job, "cancelled"))
             return
         self._terminated_at[job] = self.earliest
-        # The work of a run that could not reconnect stays lost.
-        if (setback := self._setbacks.get(job)) and setback.kind != _LOST.kind:
-            del self._setbacks[job]
+        self._setbacks.pop(job, None)
+        if not _STATUS.search(details):
+            raise ValueError("the event does not say how the job ended")
         failed = _failed(details)
         self.ended(job, "failed" if failed else "succeeded")
         self.emit(events.JobSeen(job, "failed" if failed else "succeeded"))
@@ -171,8 +171,11 @@ class JobEvents(Reader):
         if self.ended(job, "failed"):
             self._last_ends[job] = kind, True
 
-    def _setback(self, entry: Entry, job: str, details: str) -> None:
-        reason = details.partition("\n")[2].partition("\n")[0].strip()
+    def _setback(self, kind: int, job: str, details: str) -> None:
+        entry, reason = _SETBACKS[kind], details.partition("\n")[2].partition("\n")[0].strip()
+        last = self._setbacks.get(job)
+        if last and last.message == entry.what and last.reason == reason:
+            return
         # The word makes the table tell a harmless reason from an unknown one.
         if not (cause := self.meaning_of(f"ERROR {reason}")):
             self._got_over(job, _GAVE_UP)
@@ -180,11 +183,14 @@ class JobEvents(Reader):
         host = _host(details) or self.attempts.get(job, ("",))[0]
         parts = {"job": job, "hosts": host, "reason": reason}
         if OWN_FAULT.search(reason):
-            is_remote = "Error from" in details or "RemoteError" in details
-            self.tell(Meaning(CRASH, False, parts | {"daemon": "starter" if is_remote else "shadow"}))
+            daemon = daemon_at_fault(reason, "starter" if kind == _REMOTE_ERROR else "shadow")
+            self.tell(Meaning(CRASH, False, parts | {"daemon": daemon}))
         elif cause.entry and cause.entry.kind == "out-of-resources":
             self.tell(cause._replace(parts=parts))
-        elif not ((last := self._setbacks.get(job)) and last.message == entry.what):
+        elif entry is _LOST:
+            self._got_over(job, _CUT_OFF)
+            self.tell(Meaning(_LOST, False, parts))
+        elif not (last and last.message == entry.what):
             # One job's repeated failures count once here, because `no-retry-loop` judges them.
             sign = events.Sign(entry.what, entry.kind, host, job, reason=reason, advice=entry.next, at_least=_MANY)
             self.emit(sign)

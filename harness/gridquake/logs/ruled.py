@@ -15,7 +15,7 @@ Method = TypeVar("Method", bound=Callable[..., None])
 
 # Mail programs break a line before it gets this long.
 _WRAP_COLUMNS = 72
-_STANDS_ALONE = re.compile(r"==> |Caught signal|Stack dump|dprintf\(\) had")
+_STANDS_ALONE = re.compile(r"==> |ERROR\b|Error: |terminate called|Caught signal|Stack dump|dprintf\(\) had")
 
 
 def rule(pattern: str, *, is_routine: bool = False) -> Callable[[Method], Method]:

@@ -19,6 +19,13 @@ harmless:
   - "my_popenv: Failed to exec *singularity, errno=2 "
   - "my_popenv: Failed to exec *apptainer, errno=2 "
   - Failed to execute *condor_starter.std
+  - Failed to execute *condor_starter.pvm
+  - 'FILETRANSFER:* -classad" did not produce any output'
+  - "FILETRANSFER: failed to add plugin"
+  - Error on stat(/dev/*errno = 2
+  - Failed to open /proc/interrupts
+  - 'Can''t open directory "*/config*" as PRIV_UNKNOWN, errno: 2 ('
+  - "Warning: failed to get attribute "
   - VM-gahp server reported an internal error
   - "my_popenv: Failed to exec */*mail*, errno=2 "
   - Failed to launch mailer process
@@ -39,9 +46,12 @@ harmless:
   - "Warning: ReadMultipleUserLogs destructor called"
   - "MultiLogFiles: * truncating"
   # Words that only look like errors.
-  - "Error file: "
-  - "Input file: "
-  - "Output file: "
+  - "{number} Error file: "
+  - "{number} Input file: "
+  - "{number} Output file: "
+  - ") Error file: "
+  - ") Input file: "
+  - ") Output file: "
   - "About to exec "
   - "Using wrapper * to exec"
   - "Query info: matched="
@@ -60,8 +70,9 @@ harmless:
   - "ProcAPI: Read error on /proc/* No such process"
   - ProcAPI::getProcInfo() pid * does not exist
   - "ProcAPI::buildFamily failed: parent * not found"
-  - "ProcFamilyMonitor::* failure: family with root * not found"
-  - "unregister_subfamily failure: family with root * not found"
+  - ": family with root {number} not found"
+  - ProcAPI sanity failure
+  - Send (softkill) signal failed, retrying
   - "ERROR: No family with the given PID is registered"
   - error unregistering pid {number} with the procd
   - "Send_Signal error: kill(* No such process"
@@ -78,6 +89,7 @@ harmless:
   - "SECMAN: failed to create non-negotiated security session * because duration"
   # A user's job, or a user's request, is at fault.
   - "reading from file *: (errno 2) No such file or directory"
+  - "error reading from *: (errno 2) No such file or directory"
   - Transfer * files failure * (errno 2) No such file or directory
   - "Failed to open '*' as standard *: No such file or directory"
   - "Failed to execute '*(errno=2: 'No such file or directory')"
@@ -86,8 +98,14 @@ harmless:
   - Job was held due to OOM event
   - Job {job} going into Hold state (code 1,
   - Job {job} going into Hold state (code 3,
+  - Job {job} going into Hold state (code 21,
   - Job {job} going into Hold state (code 26,
+  - Job {job} going into Hold state (code 32,
+  - Job {job} going into Hold state (code 33,
   - Job {job} going into Hold state (code 34,
+  - Job {job} going into Hold state (code 46,
+  - Job {job} going into Hold state (code 47,
+  - scheduler universe job (*) pid {number} died with signal 15 (
   - "put on hold: via condor_hold"
   - "Job {job} released from hold"
   - "is being put back in the job queue: The job attribute OnExitRemove"
@@ -113,7 +131,7 @@ signs:
       - ' failed, errno = 28"'
       - ' failed, errno = 122"'
       - "failed, errno = 28 "
-      - thin pool is out of space
+      - thin pool *is out of space
   - kind: out-of-resources
     what: A daemon ran out of file descriptors.
     next: Raise MAX_FILE_DESCRIPTORS for that daemon. Look in /proc/PID/fd for what holds the descriptors.
@@ -155,6 +173,7 @@ signs:
       - for job {job} exited with status 44$
       - Starter pid {number} exited with status 44$
       - had fatal error writing *its log file
+      - had a problem writing its log
   - kind: out-of-resources
     what: A file system was read-only or broken.
     next: Read the kernel's log on the host, and check the mount that holds the path in the line.
@@ -173,6 +192,8 @@ signs:
       - Detected unterminated transaction
       - "Error: bad record with op"
       - "JOB QUEUE DAMAGED"
+      - Job {job} has invalid *. Removing
+      - Job {job} has no * attribute. Removing
   - kind: lost-job
     what: A daemon could not write its transaction log, such as job_queue.log.
     next: Check the free space, the owner and the mount of the SPOOL folder.
@@ -268,6 +289,10 @@ signs:
       - Starter pid {number} died on signal 8 (
       - Starter pid {number} died on signal 11 (
   - kind: crash
+    what: The {daemon} daemon crashed.
+    next: Read the daemon's last lines before that time, and look for a core file in LOG.
+    lines: [terminate called after throwing an instance of]
+  - kind: crash
     daemon: procd
     what: The procd daemon exited, and nobody told it to.
     next: Read the end of the ProcLog, and the kernel's log.
@@ -334,6 +359,11 @@ signs:
       - "QueryWorker: dropping "
       - "QueryWorker: max_worktime expired"
   - kind: unresponsive
+    what: Many queries had to wait, because all of the collector's workers were busy.
+    next: Find the busiest clients in the lines `Query info`. Check COLLECTOR_QUERY_WORKERS.
+    at_least: 50
+    lines: ["QueryWorker: delay forking "]
+  - kind: unresponsive
     what: The schedd had too many queries at once.
     next: Find who runs condor_q so often. Check SCHEDD_QUERY_WORKERS.
     at_least: 10
@@ -377,6 +407,7 @@ signs:
       - Failed to fetch *ads from
       - Failed to send Alive to schedd
       - Couldn't send ALIVE to schedd
+      - Response problem from schedd
       - Alive failed - couldn't initiate connection
       - "recycleShadow() failed"
       - Can't find address *schedd
@@ -384,6 +415,14 @@ signs:
     what: The negotiator could not get the ads from the collector, so nothing was matched.
     next: Read the CollectorLog at that time, and check COLLECTOR_HOST.
     lines: ["Couldn't fetch ads", Aborting negotiation cycle]
+  - kind: unresponsive
+    what: The schedd heard nothing from the negotiator for a long time.
+    next: Check that the negotiator runs, and read the end of the NegotiatorLog.
+    lines: ["Negotiator gone, trying to use our local startd"]
+  - kind: unresponsive
+    what: A master lost the lock for high availability, so the master stopped its daemon.
+    next: Check the shared file system that holds HA_LOCK_URL, and which host runs the daemon now.
+    lines: [HA poll detected broken lock]
   - kind: unresponsive
     what: The procd did not answer, so a daemon could not track or kill its processes.
     next: Read the ProcLog, and check that the procd's pipe in LOCK exists.
@@ -461,6 +500,7 @@ signs:
       - "(): authentication failed"
       - anonymous user not permitted
       - Failed to request a new token
+      - Token requested not yet approved
   - kind: communication
     what: Many connections broke off during authentication.
     next: Look at the load on both hosts, and compare their SEC_ settings.
@@ -510,6 +550,7 @@ signs:
       - Collector information was not found in the configuration file
       - Failed to evaluate * expression
       - does not parse, defaulting to
+      - is set to an invalid expression
   - kind: communication
     what: A host's name could not be looked up.
     next: Check DNS and /etc/hosts on the host, and the names in CONDOR_HOST and COLLECTOR_HOST.
@@ -548,6 +589,7 @@ signs:
     lines:
       - Can no longer talk to condor_starter
       - Lost connection to shadow
+      - Connection to shadow may be lost
       - Attempt to reconnect failed
       - "locateStarter(): "
       - Failed to send job exit status to shadow
@@ -630,6 +672,7 @@ signs:
       - the following job(s) failed
       - the following node(s) failed
       - Aborting DAG
+      - (condor_DAGMAN) pid {number} EXITING WITH STATUS 1$
       - "Error: Job proc (*) failed"
       - a cycle exists in the dag
       - DAG finished but not all nodes are complete
@@ -663,6 +706,8 @@ signs:
       - Request to run on * was REFUSED
       - claiming protocol failed
       - Request to claim resource refused
+      - Request to create dslot resource refused
+      - preempting claim refused
       - Partitionable slot can't be split
       - Requirements check failed
       - Requirements not satisfied
@@ -683,7 +728,8 @@ signs:
       - Can't spawn local starter
       - No condor_shadow installed that supports
       - Failed to spawn starter
-      - -classad" did not produce any output
+      - condor_starter -classad" did not produce any output
+      - Create_Process problems!
       - Can't stat binary
   - kind: undeliverable
     what: A starter could not start its job.
@@ -744,14 +790,10 @@ signs:
     next: Read the ShadowLog and the slot's StarterLog at that time. The line that starts with ERROR gives the reason.
     lines:
       - exited with *exception code
+      - Shadow pid * for job {job} exited with status 4$
       - exited with unknown value
       - Starter pid {number} exited with status 4$
       - Starter pid {number} died on signal
-  - kind: job-failure
-    what: Many shadows gave up on their jobs.
-    next: Read the ShadowLog at that time. The line that starts with ERROR gives the reason.
-    at_least: 10
-    lines: ["Shadow pid * for job {job} exited with status 4$"]
 
   # ---- Connections. A few of these fail whenever a daemon restarts or a client hangs up.
   - kind: communication
@@ -848,6 +890,10 @@ signs:
       - "DC_AUTHENTICATE: unable to send session"
       - "SharedPortServer: failed to receive"
       - Failed to receive query on TCP
+      - Failed to receive invalidation on
+      - on Sock not followed by ClassAd
+      - Error sending query response
+      - Failed to receive end of message for
       - Error sending * to client
       - Failed to send done message to job query
       - "actOnJobs: *client"
