@@ -45,7 +45,7 @@ def has_faults(run: Path) -> bool:
 
 def readable_logs(run: Path) -> list[Path]:
     """A run's folder also has the output of each container, which is in no scheduler's format."""
-    files = [LogFile(path, str(path)) for path in sorted(run.glob("*.log"))]
+    files = [LogFile(path, str(path)) for path in sorted(run.glob("*[Ll]og*"))]
     for file in files:
         file.survey(())
     return [file.path for file in files if file.readers]

@@ -251,7 +251,7 @@ def test_a_crash_in_a_page_that_has_lost_its_line_breaks(check):
     assert (len(ran.results[0]["violations"]), ran.accused) == (1, {"no-daemon-crash"})
 
 
-@pytest.mark.parametrize(("options", "status"), [([], 0), (["--promise", "idle_claim_time=10"], 1)])
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["--promise", "idle_claim_time=10s"], 1)])
 def test_a_short_idle_claim_is_judged_by_the_promise(check, options, status):
     lines = """
         2026-02-03T10:00:00.100 (pid:5) slot1_1: Changing activity: Busy -> Idle
