@@ -265,3 +265,41 @@ def test_a_peaceful_shutdown_is_clean(log):
     stopped = "Sent SIGTERM to STARTD (pid 9)", "The STARTD (pid 9) exited with status 0", "All daemons are gone."
     ran = log("master", started, "Got SIGTERM. Performing graceful shutdown.", *stopped)
     assert (ran.status, kinds(ran)) == (0, [])
+
+
+OTHER_FILES = {
+    "ProcLog": f"""
+        {STAMP} : * condor_procd STARTING UP
+        {STAMP} : PROC_FAMILY_GET_USAGE
+        {STAMP} : get_family_usage failure: family with root 9 not found
+    """,
+    "MatchLog": f"""
+        {STAMP}       Matched 7.0 u@pool {ADDRESS} preempting none {ADDRESS} slot1@n1
+        {STAMP}       Rejected 7.1 u@pool {ADDRESS}: no match found
+    """,
+    "XferStatsLog": f"{STAMP} (7.0) (9): File Transfer Upload: JobId: 7.0 files: 1 bytes: 9 seconds: 0.01 lost: 0",
+    "KernelTuning.log": f"{STAMP} Not changing ROOT_MAXKEYS (/proc/sys/kernel/keys/root_maxkeys): new value <= old",
+    "ScheddRestartReport": """
+        The schedd head restarted at 02/03/26 10:00:00.
+        0 reconnects failed
+    """,
+    "startd_history": """
+        LastHoldReason = "Error from slot1@n1: Failed to open a file"
+        *** Offset = 0 ClusterId = 7 ProcId = 0 Owner = "u" CompletionDate = 1770112800
+    """,
+    "transfer_history": """
+        ***
+        TransferSuccess = true
+    """,
+    ".schedd_address": f"""
+        {ADDRESS}
+        $CondorVersion: 24.0.1 2024-10-31 $
+    """,
+}
+
+
+def test_the_other_files_of_the_log_folder_raise_no_incident(cli, tmp_path):
+    for name, text in (OTHER_FILES | {"SchedLog": f"{STAMP} {banner('schedd')}"}).items():
+        (tmp_path / name).write_text("".join(f"{line.strip()}\n" for line in text.strip().splitlines()))
+    ran = cli("check", ".", "--json")
+    assert (ran.status, kinds(ran)) == (0, [])

@@ -102,6 +102,14 @@ class DaemonLog(RuledReader):
         else:
             self._claim(slot, "released", known_since_last_seen=before.startswith("Claimed"))
 
+    @rule(
+        r"Starter pid \d+ exited with status 0$|Failed to write ToE tag"
+        rf"|{_OF_A_JOB}(?:About to exec |(?:Input|Output|Error) file: )",
+        is_routine=True,
+    )
+    def _of_every_job(self) -> None:
+        """These lines share words with signs of trouble, so the table would search each of them."""
+
     def _claim(self, slot: str, state: events.ClaimState, *, known_since_last_seen: bool = True) -> None:
         key = self.host, slot
         if key in self._partitionable or (state == "released" and key not in self._claimed):
@@ -239,6 +247,12 @@ class DaemonLog(RuledReader):
             self._tell(fatal.KILLED, job=job, reason=how)
         self._killed.pop(pid, None)
 
+    @rule(
+        rf"Shadow pid \d+ for job {_JOB} (?:exited with status|reports job exit reason) 1(?:00|15)\b", is_routine=True
+    )
+    def _shadow_done(self, job: str) -> None:
+        self.ended(job, "succeeded")
+
     @rule(rf"Shadow pid \d+ for job {_JOB} (?:exited with status|reports job exit reason) (\d+)")
     def _shadow_ended(self, job: str, status: str) -> None:
         outcome = _SHADOW.get(int(status), "interrupted")
@@ -257,7 +271,7 @@ class DaemonLog(RuledReader):
         """A client gives up after 20 s. This is a rule, because the table would slow down each quick request's line."""
         self._tell(fatal.SLOW, seconds=seconds)
 
-    @rule(r"(\w+) universe: Ignoring unsupported action \(\d+ (\w+)\)")
+    @rule(r"(Local|Scheduler) universe: Ignoring unsupported action \(\d+ (\w+)\)")
     def _ignoring(self, universe: str, action: str) -> None:
         what = f"A {universe.lower()} job has its {action.lower()} ignored. The log does not show the reply."
         self.emit(events.Sign(what, "ignored-command", self.named_host, invariant="honest-ack"))

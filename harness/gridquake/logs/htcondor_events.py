@@ -17,7 +17,7 @@ _MOST_LINES = 20
 class TextEvents(JobEvents):
     format = "HTCondor job events"
     # An event of a whole cluster, or of a DAG's script, has -1 as a part of its id.
-    signature = re.compile(rf"(\d{{3}}) \((-?\d+\.-?\d+)\.-?\d+\) ({ISO}|{SLASHED}) ")
+    signature = re.compile(rf"(\d{{3}}) \(0*(-?\d+)\.0*(-?\d+)\.-?\d+\) ({ISO}|{SLASHED}) ")
     _seam = re.compile(r"(?<=\S) +(?=\d{3} \(\d+\.\d+\.\d+\) )")
     _like_a_head = re.compile(r"\d{3} \(-?\d+\.")
     # The lines of the open event, and the match and the number of its first line.
@@ -38,6 +38,8 @@ class TextEvents(JobEvents):
             if (body := self._body) is not None and line[:1] == "\t":
                 if len(body) < _MOST_LINES:
                     body.append(line)
+            elif body and line == "...":
+                self._close()
             else:
                 self.number, self.line = number, line
                 if not (self.take(line) or self._take_other(line)):
@@ -80,9 +82,7 @@ class TextEvents(JobEvents):
         head, body = self._head, self._body
         self._head = self._body = self._stray = None
         if head and body and (kind := int(head[1])) in RELEVANT:
-            cluster, _, proc = head[2].partition(".")
-            job = f"{cluster.lstrip('0') or 0}.{proc.lstrip('0') or 0}"
-            self.event((self.file, self._head_number, body[0]), head[3], kind, job, "\n".join(body))
+            self.event((self.file, self._head_number, body[0]), head[4], kind, f"{head[2]}.{head[3]}", "\n".join(body))
 
     def end_of_file(self) -> None:
         self._close()

@@ -145,14 +145,13 @@ class JobEvents(Reader):
             return
         self._terminated_at[job] = self.earliest
         self._setbacks.pop(job, None)
-        if not _STATUS.search(details):
+        if (failed := _failed(details)) is None:
             raise ValueError("the event does not say how the job ended")
-        failed = _failed(details)
         self.ended(job, "failed" if failed else "succeeded")
         self.emit(events.JobSeen(job, "failed" if failed else "succeeded"))
 
     def _evicted(self, kind: int, job: str, details: str) -> None:
-        failed = _failed(details) and bool(re.search("and was requeued|TerminatedAndRequeued=t", details))
+        failed = bool(_failed(details) and re.search("and was requeued|TerminatedAndRequeued=t", details))
         is_explained = kind != _EVICTED or bool(_STATED_EVICTION.search(details))
         run_s = self.latest - self.attempts[job][1] if job in self.attempts else 0
         failed |= not is_explained and run_s < SHORT_RUN_S
@@ -221,6 +220,7 @@ def _host(details: str) -> str:
     return found[found.lastindex or 0] if found else ""
 
 
-def _failed(details: str) -> bool:
+def _failed(details: str) -> bool | None:
+    """Returns None if the event has no exit status."""
     status = _STATUS.search(details)
-    return bool(status and (status[1] or status[2]) != "0")
+    return (status[1] or status[2]) != "0" if status else None

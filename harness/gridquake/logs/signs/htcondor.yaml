@@ -46,13 +46,6 @@ harmless:
   - "Warning: ReadMultipleUserLogs destructor called"
   - "MultiLogFiles: * truncating"
   # Words that only look like errors.
-  - "{number} Error file: "
-  - "{number} Input file: "
-  - "{number} Output file: "
-  - ") Error file: "
-  - ") Input file: "
-  - ") Output file: "
-  - "About to exec "
   - "Using wrapper * to exec"
   - "Query info: matched="
   - "argv[{number}] =="
@@ -63,7 +56,6 @@ harmless:
   - "Mock terminating job "
   - "PERMISSION GRANTED to "
   # A process or a claim ends a moment before something else looks for it.
-  - Failed to write ToE tag
   - can't forward ToE tag
   - "Failed to open *.update.ad* No such file or directory"
   - "fopen error: Failed to open file '/proc/* No such"
