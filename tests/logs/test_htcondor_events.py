@@ -51,6 +51,8 @@ GOOD = [SUBMITTED, on("n1"), DONE]
         [on("n1"), DONE, DONE],
         [on("n1"), DONE, SUBMITTED, on("n2"), DONE],
         [on("n1"), REMOVED],
+        [on("n1"), *[(21, "Warning from starter on slot1@n1:", "a remark")] * 8, DONE],
+        [on("n1"), *[(21, "Message from starter on slot1@n1:", "a remark")] * 8, DONE],
         [on("n1"), (5, "Job terminated.", "(0) Abnormal termination (signal 11)")],
         [on("n1"), held("via condor_hold (by user u)", 1)],
         [on("n1"), held("Job has gone over memory limit of 128 megabytes.", 34)],

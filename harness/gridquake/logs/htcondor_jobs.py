@@ -23,6 +23,7 @@ _ADDRESS = re.compile(r"<([\d.]+)[:>](?:[^ >]*?alias=([\w.-]+))?|alias=([\w.-]+)
 _STATUS = re.compile(r"return value (\d+)|ReturnValue=(\d+)|Abnormal termination|TerminatedBySignal=")
 _BY_A_USER = re.compile(r"\(by user |\bCode 1 |HoldReasonCode=1\b")
 _STATED_EVICTION = re.compile("(?i)preempt|(?<!not )checkpointed|vacate|return value 0")
+_NOT_CRITICAL = re.compile(r"(?:Warning|Message) from \w+ on |CriticalError=[0f]")
 # These holds come from a policy, a limit or the way in which the job was submitted.
 _PLANNED_HOLD = re.compile(r"(?:\bCode |HoldReasonCode=)(?:3|15|16|21|26|32|33|34|46|47)\b")
 
@@ -124,7 +125,7 @@ class JobEvents(Reader):
             self._got_over(job, _CUT_OFF if kind == _RECONNECTED else _DOWN)
         elif kind in (_DISCONNECTED, _RESOURCE_DOWN):
             self._setback(kind, job, details)
-        elif not (kind == _REMOTE_ERROR and re.search("Warning from|CriticalError=[0f]", details)):
+        elif not (kind == _REMOTE_ERROR and _NOT_CRITICAL.search(details)):
             if not (kind == _HELD and _PLANNED_HOLD.search(details)):
                 self._setback(kind, job, details)
             self._failure(kind, job, details)
