@@ -18,7 +18,7 @@ import msgspec
 
 from gridquake.check.checking import check_files
 from gridquake.check.site_promises import SitePromises
-from gridquake.history.events import FaultOrdered
+from gridquake.history.events import FaultOrdered, Submission
 from gridquake.history.jsonl import read_history
 from gridquake.history.promises import Promise
 from gridquake.logs.files import LogFile
@@ -40,7 +40,9 @@ class PromisesOfRun(SitePromises):
 def has_faults(run: Path) -> bool:
     history = run / HISTORY_FILE
     _, events = read_history(str(history), LogFile(history, str(history)).texts())
-    return any(isinstance(event, FaultOrdered) for event in events)
+    return any(
+        isinstance(it, FaultOrdered) or (isinstance(it, Submission) and "launch-fails" in it.traits) for it in events
+    )
 
 
 def readable_logs(run: Path) -> list[Path]:

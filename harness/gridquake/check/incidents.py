@@ -138,7 +138,8 @@ def _tally_for(sign: events.Sign, tallies: dict[_Key, Tally]) -> Tally:
 
 
 def _subjects(sign: events.Sign) -> list[tuple[str, str]]:
-    return [*([("job", sign.job)] if sign.job else []), *(("host", host) for host in expanded(sign.hosts))]
+    named = [*([("job", sign.job)] if sign.job else []), *(("host", host) for host in expanded(sign.hosts))]
+    return named or [("daemon", sign.daemon)]
 
 
 def _described(violation: Violation) -> tuple[Trouble, str]:

@@ -105,7 +105,7 @@ class Slurmctld(SlurmDaemon):
 
     @rule(r"Running as primary controller|slurmctld running in background")
     def _running(self) -> None:
-        self._working[self.host] = True
+        self._now_works(True)
 
     @rule(r"No job state file .* to recover|Purging files for defunct")
     def _starting_empty(self) -> None:
@@ -131,7 +131,9 @@ class Slurmd(SlurmDaemon):
     same_attempt_s = 3
     programs = programs("slurmd", "slurmstepd")
     signature = re.compile(
-        rf"{STAMP}.*(?:slurmd version|slurmd\.service|Launching batch [Jj]ob|launch task |\] done with (?:job|step))"
+        rf"{STAMP}.*(?:slurmd version|slurmd\.service|Launching batch [Jj]ob|launch task |\] done with (?:job|step)"
+        r"|log failed status=|this slurmd's NodeName|slurmd initialization failed)"
+        rf"|{STAMP}\[\d+\.(?:batch|extern|\d+)\] "
     )
 
     def _begin(self) -> None:
@@ -179,7 +181,7 @@ class Slurmd(SlurmDaemon):
 
     @rule(r"slurmd started on")
     def _running(self) -> None:
-        self._working[self.host] = True
+        self._now_works(True)
 
     def finish(self) -> None:
         self.events += self._restarts.values()
@@ -197,4 +199,4 @@ class Slurmdbd(SlurmDaemon):
     def _running(self) -> None:
         """slurmdbd says this only when it has reached its database."""
         self._launched()
-        self._working[self.host] = True
+        self._now_works(True)

@@ -1,6 +1,7 @@
 """What the logs of all Slurm's daemons share: the form of a line, and how a daemon starts, stops and dies."""
 
 import re
+from math import inf
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from gridquake.logs.signs.table import Entry, Meaning
 
 STAMP = rf"\[(\d{{4}}-[\d-]{{5}}T[\d:.+Z-]++|{ISO}|{SYSLOG})[^\]]*+\] "
 RECONFIGURE_S = 60
+_LONGEST_START_S = 3600
 _HELPER = re.compile(r"(?P<slurmscriptd>slurmscriptd(?:\[\d+\])?: )|slurmstepd(?:-\S+|\[\d+\])?: |\] \[\w+\.\w+\] ")
 # A second copy of a daemon fails like this, and the first copy goes on.
 _SECOND_COPY = re.compile(r"Address already in use|already is listening")
@@ -39,6 +41,7 @@ class SlurmDaemon(RuledReader):
         super()._begin()
         # For each host: whether the daemon has finished starting, if the log says so.
         self._working: dict[str, bool] = {}
+        self._starting_since: dict[str, float] = {}
         self._reconfigured_at: dict[str, float] = {}
         # The hosts where a reconfigure has started a new process, and the old process has not yet left.
         self._handing_over: set[str] = set()
@@ -49,7 +52,7 @@ class SlurmDaemon(RuledReader):
     )
     def _stopping_by_order(self) -> None:
         self.daemon_told_to_stop(self.daemon)
-        self._working[self.host] = False
+        self._now_works(False)
 
     @rule(r"Reconfigure signal|Processing Reconfiguration")
     def _reconfiguring(self) -> None:
@@ -59,7 +62,7 @@ class SlurmDaemon(RuledReader):
     def _forking_to_reconfigure(self) -> None:
         """Since release 23.11, a reconfigure starts a new process. If that process fails, the old process goes on."""
         self._reconfiguring()
-        self._working[self.host] = False
+        self._now_works(False)
 
     @rule(r"Relinquishing control")
     def _handed_over(self) -> None:
@@ -73,12 +76,12 @@ class SlurmDaemon(RuledReader):
         self._reconfigured_at.pop(self.host, None)
         self._handing_over.discard(self.host)
         self._up.add((self.host, self.daemon))
-        self._working[self.host] = True
+        self._now_works(True)
 
     @rule(r"(Stopping|Starting) (?:slurm\w+\.service - )?Slurm (controller|node|DBD)")
     def _ordered_by_systemd(self, order: str, title: str) -> None:
         if _UNIT_TITLES[title] == self.daemon:
-            self._working[self.host] = False
+            self._now_works(False)
             if order == "Stopping":
                 self._stopping_by_order()
 
@@ -90,7 +93,14 @@ class SlurmDaemon(RuledReader):
 
     @property
     def _is_working(self) -> bool:
-        return self._working.get(self.host, "attempts" in self.sees or "jobs" in self.sees)
+        """An excerpt may lack the line that says that a start is complete."""
+        return self._working.get(self.host, "attempts" in self.sees or "jobs" in self.sees) or (
+            self.earliest - self._starting_since.get(self.host, inf) > _LONGEST_START_S
+        )
+
+    def _now_works(self, is_working: bool) -> None:
+        self._working[self.host] = is_working
+        self._starting_since.pop(self.host, None)
 
     def tell(self, meaning: Meaning) -> None:
         """The table cannot know whether a daemon that ends was starting, working or stopping."""
@@ -104,12 +114,13 @@ class SlurmDaemon(RuledReader):
             if was_working and ("fatal: " in line or "ain process exited" in line):
                 meaning = meaning._replace(entry=_GAVE_UP)
             self._up.discard(key)
+            self._starting_since.pop(self.host, None)
         super().tell(meaning)
 
     def daemon_crashed(self, daemon: str) -> None:
         super().daemon_crashed(daemon)
         if daemon == self.daemon:
-            self._working[self.host] = False
+            self._now_works(False)
 
     def _launched(self) -> bool:
         """Records a daemon's start, and returns whether the previous daemon ended in good order."""
@@ -117,6 +128,7 @@ class SlurmDaemon(RuledReader):
             self.daemon_told_to_stop(self.daemon)
             self._handing_over.add(self.host)
         orderly = (self.host, self.daemon) in self._stopping
-        self._working[self.host] = False
+        self._now_works(False)
+        self._starting_since[self.host] = self.earliest
         self.daemon_started(self.daemon)
         return orderly

@@ -17,7 +17,7 @@ signs:
     lines:
       - create failed*quota
       - create failed*LimitExceeded
-      - create failed*Insufficient
+      - create failed*Insufficient*
       - create failed*MaxSpotInstanceCountExceeded
   - kind: undeliverable
     what: New instances could not be created.

@@ -226,7 +226,7 @@ signs:
     what: The master dropped jobs that it could no longer place.
     lines:
       - "|transfer*ing job {job} has an invalid gdi list"
-      - "ing job {job} doesn't exist* deleting"
+      - "*ing job {job} doesn't exist* deleting"
       - "|removing reference to no longer existing job {job}"
       - "|can't find queue * referenced in job {job}"
   - kind: double-run

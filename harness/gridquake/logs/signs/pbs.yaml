@@ -103,7 +103,7 @@ signs:
       - "pbs_statque failed: {reason}"
       - "pbs_selstat failed: {reason}"
       - "Error getting nodes: {reason}"
-      - Problem with creating server data str
+      - Problem with creating server data str*
   - kind: unresponsive
     what: The server could not reach the scheduler, so no jobs were started.
     next: Check that the scheduler runs, and read its log.

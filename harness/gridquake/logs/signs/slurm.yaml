@@ -19,6 +19,12 @@ harmless:
   - "error: WARNING: We will use a much slower algorithm with proctrack/pgid"
   - "error: WARNING: Even though we are collecting accounting information"
   - "error: MessageTimeout is too high for effective fault-tolerance"
+  - "error: Job accounting information gathered, but not stored"
+  - "error: *cannot set my name to"
+  - "error: Not running as root. Can't drop supplementary groups"
+  - "error: Partition * differs from slurm.conf"
+  - "error: Node * Weight(*) differ from slurm.conf"
+  - "error: Node * Features(*) differ from slurm.conf"
   - "error: Unable to remove pidfile"
   - "error: *mpi/pmix*: can not load PMIx library"
   - "error: Couldn't load specified plugin name for mpi/pmix*: Plugin init() callback failed"
@@ -34,7 +40,7 @@ harmless:
   - "error: *** * CANCELLED AT * DUE TO TASK FAILURE"
   - "error: *** * FAILED (non-zero exit code or other failure mode)"
   - "error: *** REASON:"
-  - "error: Detected {number} oom*kill event"
+  - "error: Detected {number} oom*kill event*"
   - "error: Exceeded job memory limit"
   - "error: Exceeded step memory limit"
   - "error: * exceeded memory limit (*), being killed"
@@ -47,29 +53,63 @@ harmless:
   - "error: --task-epilog failed"
   - "error: * task {number}: Segmentation fault"
   - "error: Job {number} already killed, do not launch"
+  - "error: get_exit_code task {number} died by signal"
+  - "error: Can't propagate RLIMIT_* from submit host"
   # A user asks for something that is wrong or not allowed.
   - "error: Security violation* JOB_CANCEL RPC"
   - "error: Security violation* REQUEST_KILL_JOB RPC"
   - "error: Security violation* JOB_UPDATE RPC"
   - "error: Security violation* REQUEST_TOP_JOB"
   - "error: SECURITY VIOLATION: Attempt to suspend job"
-  - "error: Attempt to modify * for"
-  - "error: Attempt to change * for"
+  - "error: *Attempt to modify * for JobId="
+  - "error: *Attempt to modify * for job"
+  - "error: *Attempt to change * for JobId="
+  - "error: *Attempt to change * for job"
   - "error: Invalid qos ("
   - "error: *invalid wckey '*' for user"
   - "error: Job didn't specify wckey"
   - "error: update_node: node * does not exist"
-  - 'error: *find_node_record*: lookup failure for node "'
   - "error: job_str_signal*: invalid job id"
+  - "error: *Attempt to add contiguous for"
+  - "error: *Not super user: ignore"
+  - "error: *Not operator user: ignore"
+  - "error: *request to shrink * denied by configuration"
+  - "error: *Invalid node list for update of"
+  - "error: *Failed to create job: *mcs"
+  - "error: *batch job cannot run without an environment"
+  - "error: *Invalid extra constraints"
+  - "error: *trying to set * to an erroneous value"
+  - "error: *license request on non-leader job"
+  - "error: *scrontab is disabled on this cluster"
+  - "error: *attempt to retrieve a token for a different user"
+  - "error: *rejecting token lifespan"
+  - "error: *can't be delete because it's"
+  - "error: *Can't delete non-dynamic node"
+  - "error: *Bad node list in REBOOT_NODES request"
+  - "error: *Can't find nodes requested in REBOOT_NODES request"
+  - "error: set * request from non-super user"
+  - "error: Use of --slurmd-debug is allowed only for"
+  - "error: *stat_pid for invalid job_id"
+  - "error: *stat_jobacct for invalid job_id"
+  - "error: *stat_jobacct from uid * owned by uid"
+  - "error: *stat_pid from uid * owned by uid"
+  - "error: *environment variable * is too long"
+  - "error: CONN:{number} Request didn't affect anything"
   # A client, such as srun or squeue, has gone away before the answer.
   - "error: * slurm_bufs_sendto(msg_type=SRUN_*) failed"
   - "error: Failed to send MESSAGE_TASK_EXIT"
   - "error: Job allocate response msg send failure"
   - "error: eio_handle_mainloop: Abandoning IO"
+  - "error: *unable to send return code to address:port=*: Transport endpoint is not connected$"
+  - "error: *read window size error"
   # Two threads clean up after the same job.
   - "error: rmdir(*): No such file or directory$"
   - "error: Unable to unlink domain socket *: No such file or directory$"
   - "error: stepd_connect to * failed: No such file or directory$"
+  - "error: *_is_a_lwp*: No such"
+  - "error: *_get_pss*/proc/{number}/smaps"
+  - "error: *Tgid: string not found for pid"
+  - "error: *write pid * to *cgroup.procs failed: No such process$"
 
 signs:
   # A daemon crashes.
@@ -84,6 +124,16 @@ signs:
       - "fatal: *Assertion (*) failed"
       - "error: *Assertion (*) failed"
       - "error: *xmalloc*: malloc failed"
+  - kind: crash
+    what: The {daemon} daemon crashed.
+    daemon: slurmctld
+    next: Look for the core dump with `coredumpctl list`, and get its backtrace. Read the daemon's last lines.
+    lines:
+      # The kernel names the thread that crashed.
+      - "srvcn[{number}]: segfault at"
+      - "bckfl[{number}]: segfault at"
+      - "rpcmgr[{number}]: segfault at"
+      - "sched_agent[{number}]: segfault at"
   - kind: job-failure
     what: The kernel killed a job's slurmstepd, because the job had used all its memory.
     next: Check that the job has ended on that node. Give such jobs more memory.
@@ -139,6 +189,8 @@ signs:
       - "fatal: *slurmdbd.conf not owned by {reason}"
       - "fatal: *Unable to open logfile {reason}"
       - "error: Unable to initialize slurmd spooldir"
+      - "error: SlurmdSpoolDir {reason}"
+      - "error: Unable to initialize slurmd conf-cache dir"
   - kind: cannot-start
     what: The {daemon} daemon cannot start, because it cannot use the accounting database.
     next: >-
@@ -182,6 +234,24 @@ signs:
       - "fatal: {reason}"
       - "error: slurmd initialization failed"
   - kind: cannot-start
+    what: The {daemon} daemon exited with an error.
+    daemon: slurmctld
+    is_an_effect: true
+    next: Read the daemon's own log just before that time. To see more, run the daemon in the foreground.
+    lines: [Failed to start Slurm controller, Dependency failed for Slurm controller]
+  - kind: cannot-start
+    what: The {daemon} daemon exited with an error.
+    daemon: slurmd
+    is_an_effect: true
+    next: Read the daemon's own log just before that time. To see more, run the daemon in the foreground.
+    lines: [Failed to start Slurm node, Dependency failed for Slurm node]
+  - kind: cannot-start
+    what: The {daemon} daemon exited with an error.
+    daemon: slurmdbd
+    is_an_effect: true
+    next: Read the daemon's own log just before that time. To see more, run the daemon in the foreground.
+    lines: [Failed to start Slurm DBD, Dependency failed for Slurm DBD]
+  - kind: cannot-start
     what: The munged daemon cannot start, so Slurm on that host cannot authenticate.
     daemon: munged
     next: Check the owner and the mode of the key, and of the folders for munge's log and socket.
@@ -205,6 +275,11 @@ signs:
       - "error: Script for * lost, state set to FAILED"
       - "error: Could not open script file for"
       - "error: Could not open environment file for"
+      - "error: *Bad environment file"
+      - "error: * lacks environment"
+      - "error: *Invalid data for JobId="
+      - "error: *duplicate job state record found"
+      - "error: *No more node data will be processed"
   - kind: lost-job
     what: Nodes ran jobs that the controller does not know.
     daemon: slurmctld
@@ -263,7 +338,9 @@ signs:
       - "error: Batch completion for * sent from wrong node ({hosts} rather than"
       - "error: Registered * on wrong node {hosts}"
       - "error: Registered PENDING * on node {hosts}"
+      - "error: Registered PENDING * on {hosts}"
       - "error: *is non-running slurmctld and slurmd out of sync"
+      - origin doesn't think that * should be running on sibling
   - kind: node-drained
     what: A node was told to start a job that it was running already. The node refused, and Slurm drained the node.
     next: Check whether the job's first run is still on the node, and why the controller did not hear of its start.
@@ -295,6 +372,15 @@ signs:
       - "error: *Unable to destroy container {number} in * plugin, giving up after {seconds} sec"
       - "error: step_terminate_monitor: * still running after"
       - Force purge of * the slurmctld thinks there are still steps running
+      - unkillable stepd exiting
+  - kind: unkillable
+    what: Nodes still ran jobs that had ended.
+    is_an_effect: true
+    daemon: slurmctld
+    next: Look on the node for the job's slurmstepd, and find why the order to end the job did not arrive.
+    lines:
+      - "error: Registered * in state * on node {hosts}"
+      - "error: Registered * in state * on {hosts}"
   - kind: unkillable
     what: A job's processes or its cgroup stayed after the job's end.
     is_an_effect: true
@@ -321,6 +407,9 @@ signs:
       - "error: epilog failed: {reason}"
       - "error: *epilog killed by signal"
       - "error: *epilog didn't run"
+      - "error: *spank/epilog {reason}"
+      - "error: *epilog poll timeout"
+      - "error: *epilog*timeout after {number}"
       - "node {hosts} reason set to: Epilog error"
   - kind: node-drained
     what: The prolog of jobs failed.
@@ -337,6 +426,9 @@ signs:
       - "error: prolog failed: {reason}"
       - "error: prolog killed by signal"
       - "error: prolog didn't run"
+      - "error: *spank/prolog {reason}"
+      - "error: *prolog poll timeout"
+      - "error: prolog*timeout after {number}"
       - "slurmd error running * on *={hosts}: Job prolog failed"
       - "node {hosts} reason set to: Prolog error"
   - kind: node-drained
@@ -349,7 +441,10 @@ signs:
       - "error: Setting node {hosts} state to INVAL with reason:{reason}"
       - "error: Node {hosts} has low {reason}"
       - "error: _slurm_rpc_node_registration node={hosts}: Invalid argument"
-      - "node {hosts} reason set to: Low {reason}"
+      - "node {hosts} reason set to: Low RealMemory"
+      - "node {hosts} reason set to: Low TmpDisk"
+      - "node {hosts} reason set to: Low CPUs"
+      - "node {hosts} reason set to: Low socket*core"
       - count reported lower than configured
       - count too low (
   - kind: node-drained
@@ -361,6 +456,7 @@ signs:
       - "error: health_check killed by signal"
       - "error: health_check didn't run"
       - "error: health_check: timeout after"
+      - "error: *health_check poll timeout"
   - kind: node-drained
     what: Slurm drained nodes that could not run their jobs.
     daemon: slurmctld
@@ -390,6 +486,15 @@ signs:
     ends:
       - Node {hosts} now responding
       - node {hosts} returned to service
+  - kind: communication
+    what: The controller's requests to nodes failed.
+    is_an_effect: true
+    at_least: 5
+    daemon: slurmctld
+    next: Check that slurmd is up on these nodes. Then check the network, the clock and the munge key.
+    lines:
+      - "agent/is_node_resp: node:{hosts} RPC:* : {reason}"
+      - "error: *failed to forward the message"
   - kind: node-down
     what: Nodes rebooted without an order from Slurm.
     daemon: slurmctld
@@ -408,6 +513,9 @@ signs:
       - "error: power_save: program exit status of {nonzero}"
       - "error: power_save: program signaled"
       - ResumeProgram exit status {nonzero}
+      - "error: RebootProgram exit status of {nonzero}"
+      - "error: RebootProgram signaled"
+      - "error: Cannot run RebootProgram"
   - kind: node-down
     what: Cloud nodes failed to start again and again.
     at_least: 10
@@ -434,10 +542,30 @@ signs:
     is_an_effect: true
     lines:
       - Killing * on failed node {hosts}
-      - "error: Removing failed node {hosts} from"
+      - Killing * due to failed node {hosts}
+      - Killing * on DOWN node {hosts}
+      - Removing failed node {hosts} from
       - ON {hosts} CANCELLED AT * DUE TO NODE FAILURE
       - Node {hosts} rebooted, killing missing step
       - cancelled by node failure
+  - kind: job-failure
+    what: The controller killed jobs, because a changed configuration no longer suits them.
+    daemon: slurmctld
+    next: Compare slurm.conf and gres.conf with their versions from before the restart or the reconfigure.
+    lines:
+      - "error: Aborting * due to {reason}"
+      - Killing * on defunct partition
+      - Killing * on defunct node {hosts}
+      - "error: Invalid partition (*) for"
+      - "error: Invalid nodes (*) for"
+  - kind: job-failure
+    what: The controller killed jobs, because of an error of its own.
+    daemon: slurmctld
+    next: Read the controller's errors just before this line.
+    lines:
+      - will be killed due to system error
+      - "error: *Select plugin failed to set job resources"
+      - "error: *Aborting and removing job as it is corrupted"
   - kind: job-failure
     what: A node found an error in its memory, and its jobs were killed.
     next: Drain the node, and read its hardware log.
@@ -453,6 +581,13 @@ signs:
       - Batch * missing from batch node {hosts}
       - Batch * missing from node
       - Batch * missing from master node
+  - kind: undeliverable
+    what: Nodes refused many jobs that had been ended or requeued just before.
+    at_least: 10
+    next: A job that is cancelled while it starts does this too. Look for jobs that are requeued again and again.
+    lines:
+      - "Killing non-startable batch *: Job credential revoked"
+      - "error: Invalid job credential from *: Job credential revoked"
   - kind: undeliverable
     what: The controller could not send jobs to their nodes.
     daemon: slurmctld
@@ -503,6 +638,15 @@ signs:
       - "error: *initgroups*: {reason}"
       - "error: *couldn't get {number} groups"
   - kind: undeliverable
+    what: Nodes could not get the login environment of users.
+    daemon: slurmd
+    next: Time `su - USER -c true` on the node. Look for slow or interactive login scripts. See GetEnvTimeout.
+    lines:
+      - "error: *Unable to get user's local environment"
+      - "error: *Failed to * user environment variables"
+      - "error: *Could not open user environment cache"
+      - timeout waiting for /bin/su to complete
+  - kind: undeliverable
     what: Nodes could not set up the cgroups of jobs, or of slurmd itself.
     daemon: slurmd
     next: >-
@@ -543,6 +687,10 @@ signs:
       - "error: couldn't chdir to *: going to /tmp instead"
       - "error: Unable to create TMPDIR"
       - "error: Setting TMPDIR to /tmp"
+      - "error: TMPDIR [*] is not"
+      - "error: *Could not open std* file *: Not a directory$"
+      - "error: couldn't chdir to *: Permission denied$"
+      - "error: couldn't chdir to *: No such file or directory$"
   - kind: undeliverable
     what: Nodes could not start jobs.
     next: Read slurmd's log on the node at that time. The first error of the job gives the cause.
@@ -555,12 +703,21 @@ signs:
       - "error: TaskProlog failed"
       - "error: *spank: required plugin {reason}"
       - "error: *Plugin stack initialization failed"
-      - "error: *Failed to invoke * plugin"
+      - "error: *Failed to invoke * plugin*"
       - "error: *container_g_*failed"
       - "error: *error in pam_setup"
       - "error: *pam_open_session: {reason}"
       - "error: *Failed mpi_*prefork"
       - "error: *mpi_hook_slurmstepd_prefork failed"
+      - "error: *Unable to configure MPI plugin"
+      - "error: *Unable to attach to interconnect"
+      - "error: *switch_g_job_*init: {reason}"
+      - "error: *proctrack_g_{reason}"
+      - "error: *task_g_*set_affinity: {reason}"
+      - "error: *spank_*failed"
+      - "error: *cannot join container"
+      - "error: *Zero processors allocated to step"
+      - "error: *_become_user*: {reason}"
   - kind: undeliverable
     what: Jobs ended before their tasks had started.
     is_an_effect: true
@@ -568,6 +725,28 @@ signs:
     lines:
       - "error: job_manager*exiting abnormally"
       - "error: *_step_setup: no job returned"
+      - "error: *exiting abnormally: {reason}"
+  - kind: communication
+    what: Nodes could not connect back to srun.
+    at_least: 5
+    daemon: slurmd
+    next: Check that the nodes can reach the submit host on the ports of SrunPortRange. A killed srun does this too.
+    lines:
+      - "error: *connect io: {reason}"
+      - "error: *Failed to send RESPONSE_LAUNCH_TASKS: {reason}"
+      - "error: *_send_launch_failure: {reason}"
+      - "error: *slurm_open_msg_conn(pty_conn)"
+      - "error: *unable to send return code to address:port"
+  - kind: job-failure
+    what: X11 forwarding failed for many jobs.
+    at_least: 10
+    daemon: slurmd
+    next: Check that xauth is installed, and that the nodes can write the users' home folders.
+    lines:
+      - "error: *x11 port forwarding setup failed"
+      - "error: *failed to run xauth"
+      - "error: *Xauthority setup failed"
+      - "error: *Could not get x11 forwarding display"
   - kind: undeliverable
     what: Jobs were held, because they had failed to start too often.
     is_an_effect: true
@@ -620,6 +799,11 @@ signs:
       - "error: *PERSIST_RC is {reason}"
       - "error: *DBD_ID_RC is {nonzero}"
       - "error: slurmdbd: {reason}"
+      - "error: *Failure sending message: {reason}"
+      - "error: *Failure with message need to resend"
+      - "error: *unable to save pending requests"
+      - "error: *Failed to unpack persistent connection init resp"
+      - "error: *Unable to connect to database"
       - "error: *Issue with call DBD_{reason}"
       - "error: *Still don't know my ClusterID"
   - kind: accounting
@@ -643,6 +827,7 @@ signs:
       - "error: *deadlock detected attempt"
       - "error: Couldn't * rollup"
       - "error: *Cluster * rollup failed"
+      - "error: *We should have gotten a result"
       - "error: *It looks like the storage has gone away"
   - kind: accounting
     what: The accounts hold more time than the cluster has. Jobs that never got an end are the usual cause.
@@ -650,6 +835,14 @@ signs:
     next: Run `sacctmgr show runawayjobs`.
     lines:
       - "error: We have more *time than is possible"
+  - kind: accounting
+    what: slurmdbd refused many requests for a lack of privilege.
+    at_least: 10
+    daemon: slurmdbd
+    next: A user who tries sacctmgr does this too. Check that SlurmUser has the same uid on both hosts.
+    lines:
+      - "error: CONN:{number} Your user doesn't have privilege"
+      - "error: CONN:{number} Access/permission denied"
   - kind: accounting
     what: slurmdbd refused the messages of a controller or a client.
     daemon: slurmdbd
@@ -736,11 +929,23 @@ signs:
     what: A daemon refused requests from a user id that it does not trust.
     next: Check that SlurmUser and SlurmdUser have the same uid on all hosts.
     lines:
-      - "error: Security violation{reason}"
+      - "error: Security violation* ping RPC"
+      - "error: Security violation* NODE_REGISTER RPC"
+      - "error: Security violation* node_registration"
+      - "error: Security violation* batch launch RPC"
+      - "error: Security violation* kill_job("
+      - "error: Security violation* EPILOG_COMPLETE RPC"
+      - "error: Security violation* health check RPC"
       - "error: Do you have SlurmUser configured as uid"
       - "error: *Unexpected uid (*) != Slurm uid"
       - "error: *Registration request from non-super user"
       - "error: *Update Association request from non-super user"
+  - kind: communication
+    what: A daemon refused many requests for a lack of privilege.
+    at_least: 5
+    next: A user who tries an admin's command does this too. Check that SlurmUser has the same uid on all hosts.
+    lines:
+      - "error: Security violation{reason}"
   - kind: configuration
     what: Hosts run releases of Slurm that cannot talk to each other.
     next: >-
@@ -779,8 +984,23 @@ signs:
       - "error: *registered on unknown node {hosts}"
       - "error: Registration message from unknown node {hosts}"
       - "error: _slurm_rpc_node_registration node={hosts}: Invalid node name"
-      - "error: *find_node_record*: lookup failure for {hosts}$"
       - "error: Node {hosts} has vanished from configuration"
+  - kind: configuration
+    what: Many requests named nodes that are not in the configuration.
+    at_least: 10
+    next: A user's typing mistake does this too. Check that all hosts have the same slurm.conf, and have read it.
+    lines:
+      - 'error: *find_node_record*: lookup failure for node "{hosts}"'
+      - "error: *find_node_record*: lookup failure for {hosts}$"
+  - kind: configuration
+    what: The list of nodes has changed, and a reconfigure is not enough for that.
+    daemon: slurmctld
+    next: Copy the same slurm.conf to all hosts. Then restart slurmctld and every slurmd.
+    lines:
+      - "error: *changed before reconfiguration"
+      - "error: Nodes added to configuration"
+      - "error: Reboot of all slurm daemons is recommended"
+      - "error: Configured cpu count change on {hosts}"
   - kind: configuration
     what: A daemon cannot load a plugin.
     is_an_effect: true
@@ -811,6 +1031,14 @@ signs:
       - "error: *read_slurm_conf{reason}"
       - "error: power_save module disabled, {reason}"
       - "error: *Duplicated NodeHostName"
+      - "error: *Could not find configured group {reason}"
+      - "error: *ignoring SchedulerParameters{reason}"
+      - "error: *Invalid SuspendExc{reason}"
+      - "error: power_save program {reason}"
+      - "error: *Ignoring invalid Allow/DenyQOS value"
+      - "error: *default partition not set"
+      - "error: *Rejected request as configless is disabled"
+      - "error: * can not be executed ({reason}"
   - kind: configuration
     what: A reconfigure failed, and the daemon went on with its old configuration.
     next: Correct the configuration now, because the daemon would not start with it.
@@ -870,6 +1098,9 @@ signs:
       - "error: *Address family '{number}' not supported"
       - "error: *We were unable to forward message to '{hosts}'"
       - "error: *slurm_get_ip_str: {reason}"
+      - "error: *auth*get_host: Lookup failed"
+      - "error: * lacks alloc_node from uid"
+      - "error: *failed getting address for parent NodeName {hosts}"
 
   # A controller that is silent or overloaded.
   - kind: unresponsive
@@ -946,6 +1177,7 @@ signs:
     lines:
       - active_threads == MAX_THREADS
       - "error: *Timeout waiting for completion of {number} threads"
+      - "error: *Too many pending requests"
       - "error: *which is more than MessageTimeout"
   - kind: communication
     what: One controller could not hand control over to the other.

@@ -29,8 +29,8 @@ signs:
     what: The {daemon} daemon aborted, because the C library found an error in it.
     next: Look for the core dump with `coredumpctl list`, and get its backtrace. Read the daemon's last lines.
     lines:
-      - "*** Error in `*/{daemon}': {reason}: 0x"
-      - "*** glibc detected *** */{daemon}: {reason}: 0x"
+      - "*** Error in `*/{daemon}': {reason}: 0x*"
+      - "*** glibc detected *** */{daemon}: {reason}: 0x*"
       - "{daemon}: *.c:{number}: *: Assertion {reason} failed.$"
       - double free or corruption (*)$
       - "free(): double free detected in tcache"
@@ -120,3 +120,9 @@ signs:
       - "{daemon}.service: Failed with result 'protocol'"
       - Unit {daemon}.service entered failed state
       - Failed to start {daemon}.service
+  - kind: unresponsive
+    what: systemd says that the unit of {daemon} failed.
+    is_an_effect: true
+    next: Read the unit's lines just before that time, with `journalctl -u`.
+    lines:
+      - "{daemon}.service: Failed with result {reason}"
