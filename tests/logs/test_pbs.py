@@ -31,7 +31,8 @@ def test_loops(check, write):
     # These jobs were run again by an order, or failed by themselves, or were deleted.
     assert check(log(write(7, -11) * 7 + write(7, 0))).status == 0
     for status in 0, 1, 271:
-        assert check(log(line for job in range(30) for line in write(job, status))).status == 0
+        lines = [line for job in range(30) for line in write(job, status)]
+        assert check(log(lines + write(30, 0))).status == 0
 
 
 @pytest.mark.parametrize(

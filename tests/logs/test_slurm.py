@@ -51,17 +51,21 @@ def kinds(ran):
         ("slurmctld", "error: ControlMachine a not responding, BackupController1 b taking over", "unresponsive"),
         ("slurmctld", "error: Registered JobId=7 StepId=7.batch on wrong node n2", "double-run"),
         ("slurmctld", "error: Registered PENDING JobId=7 StepId=7.batch on n2", "double-run"),
-        ("slurmctld", "Batch JobId=7 missing from batch node n1 (not found BatchStartTime after startup)", "undeliverable"),
+        ("slurmctld", "Batch JobId=7 missing from batch node n1 (not found BatchStartTime after startup)",
+         "undeliverable"),
         ("slurmctld", "error: Sending PersistInit msg: Connection refused", "accounting"),
-        ("slurmctld", "error: slurmdbd: agent queue is full (10000), discarding DBD_JOB_START:1425 request", "accounting"),
-        ("slurmctld", "error: Can't save state, create file /s/job_state.new error No space left on device", "out-of-resources"),
+        ("slurmctld", "error: slurmdbd: agent queue is full (10000), discarding DBD_JOB_START:1425 request",
+         "accounting"),
+        ("slurmctld", "error: Can't save state, create file /s/job_state.new error No space left on device",
+         "out-of-resources"),
         ("slurmctld", "error: Incomplete job record", "lost-job"),
         ("slurmctld", "error: Munge decode failed: Expired credential", "communication"),
         ("slurmctld", "error: Node n1 appears to have a different slurm.conf than the slurmctld.", "configuration"),
         ("slurmctld", "Killing JobId=7 on DOWN node n1", "job-failure"),
         ("slurmctld", "Killing JobId=7 on defunct partition old", "job-failure"),
         ("slurmctld", "error: a message from a later release", "unknown-error"),
-        ("slurmd", "[7.0] error: *** STEP 7.0 STEPD TERMINATED ON n1 AT 2026-02-03T10:00:00 DUE TO JOB NOT ENDING WITH SIGNALS ***", "unkillable"),
+        ("slurmd", "[7.0] error: *** STEP 7.0 STEPD TERMINATED ON n1 AT 2026-02-03T10:00:00 DUE TO "
+         "JOB NOT ENDING WITH SIGNALS ***", "unkillable"),
         ("slurmd", "error: Unable to register: Unable to contact slurm controller (connect failure)", "unresponsive"),
         ("slurmd", "error: Security violation, ping RPC from uid 64030", "communication"),
         ("slurmd", "[7.0] error: Failed to invoke task plugins: task_p_pre_launch error", "undeliverable"),
@@ -190,7 +194,8 @@ def test_systemds_words_for_a_failed_start(check, line):
 @pytest.mark.parametrize(
     ("daemon", "before", "after"),
     [
-        ("slurmctld", ["Processing Reconfiguration Request", "Attempting to reconfigure"], ["Relinquishing control to new slurmctld process (9)"]),
+        ("slurmctld", ["Processing Reconfiguration Request", "Attempting to reconfigure"],
+         ["Relinquishing control to new slurmctld process (9)"]),
         ("slurmd", ["Caught SIGHUP. Triggering reconfigure."], ["Relinquishing control to new slurmd process (9)"]),
         ("slurmd", [], ["child started successfully"]),
     ],
@@ -221,7 +226,10 @@ def test_a_node_that_flaps(check):
 
 
 def test_one_epilog_that_drains_many_nodes_is_one_incident(check):
-    each = ["error: job_epilog_complete: JobId={0} epilog error on n{0}, draining the node", "drain_nodes: node n{0} state set to DRAIN"]
+    each = [
+        "error: job_epilog_complete: JobId={0} epilog error on n{0}, draining the node",
+        "drain_nodes: node n{0} state set to DRAIN",
+    ]
     ran = check(log(*(line.format(number) for number in (1, 2, 3) for line in each), every_s=20))
     assert incidents(ran) == [("node-drained", ["n1", "n2", "n3"], ["1", "2", "3"])]
 
