@@ -26,7 +26,8 @@ def log(check):
 
     def run(daemon, *messages, unstamped=()):
         quiet = ["Reconfig done"] * 4 * len(messages)
-        return check([*(f"{STAMP} {it}" for it in (banner(daemon), *quiet, *messages)), *unstamped])
+        stamped = (f"{STAMP} {it}" for it in (*quiet, *messages))
+        return check([f"02/03/26 09:00:00 {banner(daemon)}", *stamped, *unstamped])
 
     return run
 
@@ -131,6 +132,7 @@ TROUBLES = [
     ("job-failure", "dagman", "**** condor_scheduniv_exec.7.0 (condor_DAGMAN) pid 5 EXITING WITH STATUS 1"),
     ("unknown-error", "schedd", "ERROR: the flux table is upside down"),
     ("unknown-error", "startd", "slot1: Failed to polish the slot"),
+    ("unknown-error", "startd", "(D_ERROR) The flux table is upside down"),
 ]
 
 
@@ -165,6 +167,15 @@ def test_an_error_with_no_stamp_stops_a_pass(log, before, line):
 def test_some_errors_are_trouble_only_in_numbers(log, kind, message, few, many):
     assert kinds(log("schedd", *(message.format(n=n) for n in range(few)))) == []
     assert kinds(log("schedd", *(message.format(n=n) for n in range(many)))) == [kind]
+
+
+@pytest.mark.parametrize(("second", "named"), [("01", []), ("30", ["communication"])])
+def test_daemons_may_start_before_their_collector(cli, tmp_path, second, named):
+    for host in range(6):
+        lines = [f"{STAMP} {it}" for it in (banner("startd"), *["Reconfig done"] * 9)]
+        lines.append(f"02/03/26 10:00:{second} Failed to start non-blocking update to <192.0.2.1:9618>.")
+        (tmp_path / f"n{host}.StartLog").write_text("\n".join(lines))
+    assert kinds(cli("check", ".", "--json")) == named
 
 
 def test_a_lost_job_names_its_execute_host(log):

@@ -1,6 +1,9 @@
 """Reads HTCondor's daemon logs, and dagman.out. One reader reads them all, because an excerpt may mix them."""
 
 import re
+from math import inf
+
+from msgspec.structs import replace
 
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
@@ -26,6 +29,9 @@ _CONTINUATION = re.compile(r"\s+\S|\w+ = |\S+\[0x[\da-f]+\]|\S+\) \[0x|Backtrace
 _DAEMONS = ("master", "schedd", "startd", "collector", "negotiator", "dagman")
 # A daemon exits with this status to ask not to be restarted.
 _NO_RESTART = 99
+# A pool's daemons start in any order, so their first connections may fail. It takes this many times as many such lines
+# to make an incident.
+_STARTING_S, _STARTING_FACTOR = 10, 10
 # The outcome for each exit status of a shadow. Any other status is an interruption.
 _SHADOW: dict[int, events.Outcome | None] = {100: "succeeded", 115: "succeeded", 107: None, 112: None}
 _SHADOW |= dict.fromkeys((4, 44, 103, 105, 106, 108, 110), "failed")
@@ -281,6 +287,9 @@ class DaemonLog(RuledReader):
         attempt = self.attempts.get(meaning.parts.get("job", ""))
         if attempt and meaning.entry and meaning.entry.kind in ("node-down", "communication", "job-failure"):
             meaning.parts.setdefault("hosts", attempt[0])
+        is_starting = self.earliest - self._started_at.get((self.host, self._own_daemon), -inf) < _STARTING_S
+        if is_starting and (entry := meaning.entry) and entry.kind == "communication" and entry.at_least > 1:
+            meaning = meaning._replace(entry=replace(entry, at_least=entry.at_least * _STARTING_FACTOR))
         super().tell(meaning)
 
     @property

@@ -1,6 +1,6 @@
-# HTCondor's lines have no level, so an error is known by its words. A word inside a path or a name does not count.
+# HTCondor's lines seldom have a level, so an error is known by its words. A word in a path or a name does not count.
 errors: >-
-  (?i)(?<![\w/.=-])(?:error|fail(?:ed|ure|ing)|fatal|panic|can'?t|cannot|could(?:n'| no)t|unable\sto|denied|refused|timed\sout|corrupt(?:ed)?|aborting|giving\sup|exception|unexpectedly)(?![\w/=-]|\.\w)
+  (?i)(?<![\w/.=-])(?:error|fail(?:ed|ure|ing)|fatal|panic|can'?t|cannot|could(?:n'| no)t|unable\sto|denied|refused|timed\sout|corrupt(?:ed)?|aborting|giving\sup|exception|unexpectedly)(?![\w/=-]|\.\w)|\(D_ERROR\b
 jobs: '\((\d+\.\d+)(?:\.\d+)?\)|\b[Jj]ob (\d+\.\d+)|\d\[(\d+\.\d+)\]'
 daemons: 'condor\w*|htcondor'
 
