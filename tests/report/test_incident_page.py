@@ -78,6 +78,18 @@ def test_a_month_of_a_large_cluster_stays_small_and_shows_the_outage(tmp_path, v
     assert "n[0000-0999]" in page.inner_text("#incident-1-1")
 
 
+def test_many_worse_incidents_leave_room_for_the_hosts(tmp_path, visit):
+    incidents = Incidents()
+    for number in range(40):
+        incidents.subscriptions()[Sign](Sign(f"Trouble {number}.", "cannot-start", earliest=1.8e9 + number))
+    incidents.subscriptions()[Sign](Sign("A node is down.", "node-down", "n1", earliest=1.8e9))
+    result = Result(name="many", verdict="inconclusive", incidents=incidents.found([]))
+    (path := tmp_path / "many.html").write_text(incident_page([result]))
+    page = visit(path)
+    assert page.locator(".hosts .name > :first-child").all_inner_texts() == ["no host named", "n1"]
+    assert (page.locator(".summary:visible").count(), page.locator(".incident").count()) == (12, 41)
+
+
 def test_a_users_file_is_not_replaced(cli, checked):
     assert cli("check", "log", "--out=out").status == 1
     PAGE.write_text("Mine.")

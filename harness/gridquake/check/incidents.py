@@ -114,7 +114,7 @@ class Incidents:
         grouped: dict[_Key, list[Violation]] = defaultdict(list)
         for violation in violations:
             kind, what = _described(violation)
-            key = kind, violation.detail if kind == "crash" else what
+            key: _Key = kind, violation.detail if kind == "crash" else what
             grouped[key].append(violation)
             self._tallies.setdefault(key, Tally(kind, what))
         for key, its in grouped.items():

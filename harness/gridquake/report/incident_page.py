@@ -1,5 +1,6 @@
 """Builds the page that `check --out` writes: when and where each incident was, and the lines behind it."""
 
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,15 +15,12 @@ from gridquake.report.standing import standing, worst
 from gridquake.report.terminal import moment, tally
 from gridquake.verdicts.result import Result
 
-# Only the worst incidents are drawn, because more colours cannot be told apart. All the incidents are described.
-_MOST_DRAWN = 20
-
 
 class Section(NamedTuple):
     result: Result
     standing: str
     chart: Chart | None
-    # Each incident that is drawn also has a chart of its own, which shows only its own period.
+    # Each incident in the hosts' rows also has a chart of its own, which shows only its own period.
     own_charts: dict[int, Chart]
 
 
@@ -41,14 +39,14 @@ def with_page(coming: Iterable[Result], path: Path) -> Iterator[Result]:
 
 
 def incident_page(results: list[Result]) -> str:
-    zones = (it.timezone for result in results for it in result.incidents)
+    zone = next((it.timezone for result in results for it in result.incidents), "")
     return render(
         "incidents.html",
         ("base.css", "incidents.css"),
         sections=[*map(_section, results)],
         standing=standing(worst(results)),
         heading=tally(results) if results[1:] else results[0].name,
-        subtitle=f"times are in {next(zones, '') or 'the time zone of the machine that checked the logs'}",
+        subtitle=f"times are in {zone or '/'.join(dict.fromkeys(time.tzname))}",
         columns=COLUMNS,
         text=incident_text,
         folded=folded,
@@ -57,6 +55,7 @@ def incident_page(results: list[Result]) -> str:
 
 
 def _section(result: Result) -> Section:
-    drawn = {number: it for number, it in enumerate(result.incidents[:_MOST_DRAWN], 1) if it.since}
-    own_charts = {number: Chart({number: it}) for number, it in drawn.items()}
-    return Section(result, standing(result), Chart(drawn) if drawn else None, own_charts)
+    timed = {number: it for number, it in enumerate(result.incidents, 1) if it.since}
+    chart = Chart(timed) if timed else None
+    own_charts = {number: Chart({number: it}) for number, it in chart.in_host_rows.items()} if chart else {}
+    return Section(result, standing(result), chart, own_charts)
