@@ -178,6 +178,23 @@ def test_daemons_may_start_before_their_collector(cli, tmp_path, second, named):
     assert kinds(cli("check", ".", "--json")) == named
 
 
+@pytest.mark.parametrize(
+    ("then", "is_named"),
+    [
+        ("13:00:00 slot1: Changing state and activity: Preempting/Killing -> Owner/Idle", True),
+        ("13:00:00 Reconfig done", True),
+        ("10:00:40 slot1: Changing state and activity: Preempting/Killing -> Owner/Idle", False),
+        # The end of the kill is missing from the excerpt.
+        ("13:00:00 slot1: Changing state: Owner -> Unclaimed", False),
+        (f"13:00:00 {banner('startd')}", False),
+    ],
+)
+def test_a_kill_that_does_not_end_is_named_with_its_duration(check, then, is_named):
+    ran = check([f"{STAMP} slot1: Changing activity: Vacating -> Killing", f"02/03/26 {then}"])
+    assert kinds(ran) == ["unkillable"] * is_named
+    assert ("3 hours" in ran.out) == is_named
+
+
 def test_a_lost_job_names_its_execute_host(log):
     accepted = f"(7.0) (9): Request to run on slot1_1@n4 {ADDRESS} was ACCEPTED"
     (incident,) = log("shadow", accepted, "(7.0) (9): JobLeaseDuration remaining: EXPIRED!").results[0]["incidents"]

@@ -9,6 +9,7 @@ from gridquake.history import events
 from gridquake.history.recent import forget_oldest
 from gridquake.logs import htcondor_fatal as fatal
 from gridquake.logs.clock import ISO, SLASHED, SYSLOG, UNIX
+from gridquake.logs.htcondor_slots import Slots
 from gridquake.logs.ruled import RuledReader, rule
 from gridquake.logs.signs.table import Entry, Meaning
 from gridquake.logs.wrappings import ELISION, NOT_SYSLOG, unwrap_syslog
@@ -16,7 +17,6 @@ from gridquake.logs.wrappings import ELISION, NOT_SYSLOG, unwrap_syslog
 _STAMP = rf"{SLASHED}|{ISO}|{UNIX}|(?<=\[){SYSLOG}"
 # After the stamp: (pid:7), (fd:3), (D_ALWAYS) and the like.
 _HEAD = rf"\[?\(?({_STAMP})[\])]? {NOT_SYSLOG}(?:\((?:[a-z]+:|D_)[^)]*\) )*"
-_SLOT = r"(?:((?:slot|vm)[\d_]+)(?:\[\S*\])?: )?"
 _JOB = r"(\d+\.\d+)"
 # A shadow writes its job and its process id before each message, and a local job's starter writes its job.
 _OF_A_JOB = r"(?:\([\d?]+\.[\d?]+\) +(?:\(\d+\): ?)?)?"
@@ -37,7 +37,7 @@ _SHADOW: dict[int, events.Outcome | None] = {100: "succeeded", 115: "succeeded",
 _SHADOW |= dict.fromkeys((4, 44, 103, 105, 106, 108, 110), "failed")
 
 
-class DaemonLog(RuledReader):
+class DaemonLog(Slots, RuledReader):
     format = "HTCondor daemon log"
     scheduler = "htcondor"
     programs = re.compile("(?:ht)?condor")
@@ -54,8 +54,6 @@ class DaemonLog(RuledReader):
     def _begin(self) -> None:
         super()._begin()
         self._own_daemon = ""
-        self._claimed: set[tuple[str, str]] = set()
-        self._partitionable: set[tuple[str, str]] = set()
         self._shadows: dict[str | None, str] = {}
         # The shadows that the schedd itself has killed.
         self._killed: dict[str, None] = {}
@@ -67,7 +65,7 @@ class DaemonLog(RuledReader):
     def _take_wrapped(self, line: str) -> bool:
         if ELISION.match(line):
             # Any claim may have ended in the lines that were left out.
-            self._forget_claims()
+            self.forget_claims()
         if super()._take_wrapped(line):
             return True
         if unwrap_syslog(line):
@@ -92,22 +90,6 @@ class DaemonLog(RuledReader):
             return bool(_CONTINUATION.match(line))
         return True
 
-    @rule(rf"{_SLOT}Changing (?:state|activity|state and activity): (\S+) -> (\S+)", is_routine=True)
-    def _slot_changes(self, slot: str | None, before: str, after: str) -> None:
-        slot = slot or "slot1"
-        parent, dynamic, _ = slot.partition("_")
-        if dynamic and (self.host, parent) not in self._partitionable:
-            # A partitionable slot's claim stays idle by design, while its dynamic slots do the work.
-            self._claim(parent, "released", known_since_last_seen=False)
-            self._partitionable.add((self.host, parent))
-        if after in ("Claimed", "Claimed/Idle") or (after == "Idle" and before in ("Busy", "Suspended")):
-            self._claim(slot, "released", known_since_last_seen=False)
-            self._claim(slot, "idle")
-        elif after.removeprefix("Claimed/") in ("Busy", "Suspended", "Retiring"):
-            self._claim(slot, "busy", known_since_last_seen=before.endswith("Idle"))
-        else:
-            self._claim(slot, "released", known_since_last_seen=before.startswith("Claimed"))
-
     @rule(
         r"Starter pid \d+ exited with status 0$|Failed to write ToE tag"
         rf"|{_OF_A_JOB}(?:About to exec |(?:Input|Output|Error) file: )",
@@ -116,38 +98,13 @@ class DaemonLog(RuledReader):
     def _of_every_job(self) -> None:
         """These lines share words with signs of trouble, so the table would search each of them."""
 
-    def _claim(self, slot: str, state: events.ClaimState, *, known_since_last_seen: bool = True) -> None:
-        key = self.host, slot
-        if key in self._partitionable or (state == "released" and key not in self._claimed):
-            return
-        self._claimed.discard(key) if state == "released" else self._claimed.add(key)
-        self.sees.add("claims")
-        self.emit(event := events.ClaimSeen(slot, self.host, state))
-        if not known_since_last_seen:
-            # The line that ended the claim's idle time is missing, so the idle time may have ended at any moment.
-            event.earliest = 0
-
-    def _forget_claims(self) -> None:
-        for host, slot in sorted(self._claimed):
-            if host == self.host:
-                self._claim(slot, "released", known_since_last_seen=False)
-
-    def finish(self) -> None:
-        if len(self.hosts_named) > 1:
-            # Later lines from another host say nothing about this host's claims.
-            for host in sorted(self.hosts_named):
-                self.host = host
-                self._forget_claims()
-        super().finish()
-        self._forget_claims()
-
     @rule(r"\*{20}")
     def _banner(self) -> None:
-        self._forget_claims()
+        self.forget_claims()
 
     @rule(r"(?:: )?\*\*? condor_(\w+)\S* (?:\(CONDOR_\w+\) )?STARTING UP")
     def _starting_up(self, program: str) -> None:
-        self._forget_claims()
+        self.forget_claims()
         self._own_daemon = daemon = _daemon_of(program)
         if daemon in _DAEMONS:
             if daemon == "master":
@@ -157,7 +114,7 @@ class DaemonLog(RuledReader):
 
     @rule(r"\*\*\*\* condor_(\w+)\S* \(condor_\w+\) (?:pid \d+ )?EXITING WITH STATUS (\d+)")
     def _exiting(self, program: str, status: str) -> None:
-        self._forget_claims()
+        self.forget_claims()
         if (daemon := _daemon_of(program)) in _DAEMONS:
             # DAGMan's status says how its DAG ended.
             self.daemon_exited(daemon, 0 if int(status) == _NO_RESTART or daemon == "dagman" else int(status))
@@ -193,7 +150,7 @@ class DaemonLog(RuledReader):
         self._crashed(self.own_daemon, {})
 
     def _crashed(self, daemon: str, parts: dict[str, str]) -> None:
-        self._forget_claims()
+        self.forget_claims()
         self._stopping.discard((self.host, daemon))
         self._tell(fatal.CRASH, daemon=daemon, **parts)
 
