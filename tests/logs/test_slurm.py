@@ -145,6 +145,11 @@ def test_a_failed_start_and_its_cause_are_one_incident(check):
     assert (incident["kind"], "auth/x" in incident["what"]) == ("cannot-start", True)
 
 
+def test_a_controller_that_uses_mysql_is_no_slurmdbd(check):
+    ran = check(log(*work("slurmctld"), "error: mysql_real_connect failed: 2002 Can't connect", "fatal: cannot go on"))
+    assert [it["subject"] for it in ran.results[0]["violations"]] == ["the slurmctld daemon on the log's host"]
+
+
 def test_a_second_copy_that_cannot_start_is_no_crash(check):
     ran = check(log(*work("slurmctld"), "fatal: slurm_init_msg_engine_port error Address already in use"))
     assert (ran.status, kinds(ran)) == (3, ["cannot-start"])

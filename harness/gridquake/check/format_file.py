@@ -101,8 +101,8 @@ class FormatFile(Versioned):
             for text in texts:
                 if happening.startswith("attempt") and "{job}" not in text:
                     self.fail("events", f"{text!r} needs {{job}}, where the message has the job's id", happening)
-        ends = [name for name in ("attempt_failed", "attempt_requeued") if self.events.get(name)]  # type: ignore[call-overload]
-        if ends == ["attempt_requeued"] and not self.events.get("attempt_started"):
+        given = self.events.get
+        if given("attempt_requeued") and not (given("attempt_failed") or given("attempt_started")):
             self.fail("events", "`attempt_requeued` needs `attempt_started` too", "attempt_requeued")
 
     def reader(self) -> type[Reader]:

@@ -99,4 +99,3 @@ class DispatchCloud(Reader):
         elif entry.state in _FINAL_STATES:
             self.ended(job, "succeeded" if entry.state == "Complete" else "interrupted")
             self.emit(events.JobSeen(job, _FINAL_STATES[entry.state]))
-        return True

@@ -215,12 +215,12 @@ class Reporting(_Records):
             return line.startswith("#") or (line.startswith('{"time"') and self._take_json(line))
         if line[0] == "{":
             return self._take_json(line)
-        fields = line.split(":")
+        fields = line.split(":", 6)
         if fields[1] == "job_log":
             self._has_job_log = True
             if fields[3] in ("sent", "restart"):
                 self._job_log(fields[0], fields[3], job_name(fields[4], fields[5]))
-        elif fields[1] == "acct" and _is_whole_job(fields, 43):
+        elif fields[1] == "acct" and _is_whole_job(fields := line.split(":"), 43):
             self._acct(fields[0], job_name(fields[7], fields[37]), fields[3], int(fields[13]), int(fields[14]))
         return True
 

@@ -193,7 +193,7 @@ class Slurmdbd(SlurmDaemon):
     format = "slurmdbd log"
     daemon = "slurmdbd"
     programs = programs("slurmdbd")
-    signature = re.compile(rf"{STAMP}.*(?:slurmdbd version|slurmdbd\.service|as_mysql|mysql_(?:query|real_connect) )")
+    signature = re.compile(rf"{STAMP}.*(?:slurmdbd version|slurmdbd\.service|as_mysql)")
 
     @rule(r"slurmdbd version \S+ started")
     def _running(self) -> None:
