@@ -69,6 +69,7 @@ class Slots(Reader):
                 self.host = host
                 self.forget_claims()
         super().finish()
-        for self.host, slot in list(self._killing):
+        for host, slot in list(self._killing):
+            self.host = host
             self._killing_ends(slot, is_shown=True)
         self.forget_claims()
