@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
 
 from gridquake.history import events
-from gridquake.history.recent import forget_oldest
 from gridquake.logs.reader import DAMAGE, Reader
 from gridquake.logs.signs.table import DIGITS
 from gridquake.logs.wrappings import ELISION, unwrap_syslog
@@ -74,7 +73,7 @@ class RuledReader(Reader):
             self.number, self.line = other
             with suppress(*DAMAGE):
                 self.understood += self._take_wrapped(self.line)
-        forget_oldest(self.attempts)
+        self.forget_old_attempts()
 
     def _apply(self, lines: Iterable[tuple[int, str]], quoted: str = "") -> tuple[int, str] | None:
         """Applies the rules until a line is not of this format, and returns that line.
