@@ -1,4 +1,4 @@
-"""Times `gridquake check` on a large made-up log of each busy format, and measures its peak memory.
+"""Times `gridquake check` on a large made-up log of each busy format, and on a folder of logs.
 
 Usage: python benchmarks/check_logs.py [MEGABYTES]
 Each job is submitted, starts once and ends, with the other lines that its daemon writes by default. One in
@@ -16,6 +16,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 START = datetime(2026, 1, 5)
+FILES = 40
 ADDRESS = "<10.0.0.7:9618?addrs=10.0.0.7-9618&alias=node.example.org&noUDP&sock=startd_15_de02>"
 
 
@@ -56,6 +57,16 @@ def reporting(job: int, at: datetime, failed: bool, first: bool) -> str:
     return "".join(map(log.format, steps)) + f"{now}:acct:{record}{':0' * 28}:NONE:0:0:0\n{log.format('finished')}"
 
 
+def sched_log(job: int, at: datetime, failed: bool, first: bool) -> str:
+    head, slot = f"{at:%m/%d/%y %H:%M:%S} (pid:15)", f"slot1_1@node{job % 2500} {ADDRESS} for user"
+    return (
+        f"{head} Starting add_shadow_birthdate({job}.0)\n"
+        f"{head} Started shadow for job {job}.0 on {slot}, (shadow pid = {job % 32000})\n"
+        f"{head} Shadow pid {job % 32000} for job {job}.0 exited with status {4 if failed else 100}\n"
+        f"{head} Match record ({slot}, {job}.0) deleted\n"
+    )
+
+
 def write(path: Path, lines_of: Callable[[int, datetime, bool, bool], str], size: int) -> int:
     """Returns how many jobs loop."""
     job = loops = written = 0
@@ -68,26 +79,28 @@ def write(path: Path, lines_of: Callable[[int, datetime, bool, bool], str], size
     return loops
 
 
+def measure(name: str, path: Path, size: int, loops: int) -> None:
+    began = time.perf_counter()
+    check = subprocess.Popen(
+        [sys.executable, "-m", "gridquake", "check", path, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    (result,) = json.load(check.stdout)["results"]
+    usage, took_s = os.wait4(check.pid, 0)[2], time.perf_counter() - began
+    assert len(result["violations"]) == loops
+    rates = f"{size / 1e6 / took_s:.1f} MB/s ({size / 1e6 / (usage.ru_utime + usage.ru_stime):.1f} by processor time)"
+    print(f"{name:<11} {size / 1e6:.0f} MB  {rates}  {usage.ru_maxrss / 1000:.0f} MB at most", flush=True)
+
+
 def main() -> None:
     size = int(sys.argv[1] if len(sys.argv) > 1 else 1000) * 10**6
-    for lines_of in (slurmctld, job_events, reporting):
+    for lines_of in (slurmctld, job_events, reporting, sched_log):
         with tempfile.TemporaryDirectory() as folder:
-            loops = write(path := Path(folder, "log"), lines_of, size)
-            began = time.perf_counter()
-            check = subprocess.Popen(
-                [sys.executable, "-m", "gridquake", "check", path, "--json"],
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-            (result,) = json.load(check.stdout)["results"]
-            usage, took_s = os.wait4(check.pid, 0)[2], time.perf_counter() - began
-        assert len(result["violations"]) == loops
-        rates = (
-            f"{size / 1e6 / took_s:.1f} MB/s ({size / 1e6 / (usage.ru_utime + usage.ru_stime):.1f} by processor time)"
-        )
-        print(
-            f"{lines_of.__name__:<11} {size / 1e6:.0f} MB  {rates}  {usage.ru_maxrss / 1000:.0f} MB at most", flush=True
-        )
+            path = Path(folder, "log")
+            measure(lines_of.__name__, path, size, write(path, lines_of, size))
+    with tempfile.TemporaryDirectory() as folder:
+        # The same jobs loop in each log, and a job is accused once.
+        loops = [write(Path(folder, f"{number}.events"), job_events, size // FILES) for number in range(FILES)]
+        measure("folder", Path(folder), size, loops[0])
 
 
 if __name__ == "__main__":

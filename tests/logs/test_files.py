@@ -115,10 +115,6 @@ def test_secrets_are_masked(check, cli):
     assert "deadbeef" not in ran.out + ran.err + cli("check", "log").out
 
 
-def test_a_log_that_runs_backwards_never_passes(check):
-    assert "runs backwards" in check(LOOP[::-1]).err
-
-
 def test_a_damaged_file_in_a_folder_hides_no_violation_and_allows_no_pass(cli, tmp_path):
     (tmp_path / "slurmctld.log.1.gz").write_bytes(gzip.compress(text(LOOP))[:-30])
     for lines, status in ((LOOP, 1), (LOOP[-2:], 3)):

@@ -1,37 +1,26 @@
 """Judges what is already on disk: saved histories, and schedulers' own logs."""
 
-import gc
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
-from datetime import UTC
-from itertools import islice
 from pathlib import Path
 
 from gridquake.check.finding import find, is_lost_history, require_readable
-from gridquake.check.incidents import Incidents
-from gridquake.check.run_logs import explained, kills_beside
+from gridquake.check.judging import judge_in_parts, judge_logs
 from gridquake.check.site_promises import SitePromises
 from gridquake.check.tally import LONGEST_QUOTE
 from gridquake.history.errors import InputError, looking_at
-from gridquake.history.events import Ended, Event, Sign
 from gridquake.history.jsonl import Header, read_history
 from gridquake.history.secrets import mask
 from gridquake.invariants.model.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
-from gridquake.logs.streams import merged, recognise_quiet_parts
-from gridquake.runtimes.descriptors import raise_own_limit
+from gridquake.logs.streams import recognise_quiet_parts
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
 from gridquake.schedulers.reference import scenarios_for
 from gridquake.verdicts.builder import VerdictBuilder
 from gridquake.verdicts.result import MOST_LISTED, Reading, Result
-
-_EVENTS_AT_ONCE = 1000
-_PROGRESS_EVERY_S = 2
 
 
 def check_files(
@@ -61,27 +50,14 @@ def check_files(
                         f"{file.name}: a history is judged whole, by its own promises; leave out the log options"
                     )
                 yield _check_history(file, known)
-        passed_over = [Reading(file.name) for file in files if not (file.readers or file.is_history)]
+        others = [file for file in files if not (file.readers or file.is_history)]
         for scheduler in dict.fromkeys(reader.scheduler for file in files for reader in file.readers):
-            own = [replace(file, readers=[r for r in file.readers if r.scheduler == scheduler]) for file in files]
+            own = [file.as_read_for(scheduler) for file in files]
             own = [file for file in own if file.readers]
             name = own[0].name if len(own) == 1 else str(paths[0]) if len(paths) == 1 else f"{len(own)} files"
-            verdicts = VerdictBuilder(Header(name=name, promises=promises.of(scheduler), from_logs=True), known)
-            verdicts.judge.subscribe((incidents := Incidents()).subscriptions())
-            for file in files:
-                if file.damage:
-                    verdicts.judge.observe(Sign("A file could not be read.", "unread", reason=file.damage))
-            if (kills := kills_beside(own)) is None:
-                events = merged(own, options)
-            else:
-                # Containers use UTC, whatever the time zone of this machine is.
-                events = explained(merged(own, replace(options, zone=options.zone or UTC)), kills)
-            _judge_logs(verdicts, events, own, progress)
-            result = verdicts.result()
-            _add_incidents(result, incidents, options, sum(file.lines for file in own))
-            if options.has_a_period and not (verdicts.judge.world.coverage.aspects() or result.incidents):
-                result.reason = "no line that matters to an invariant falls between --since and --until"
-            yield _describe(result, scheduler, own, passed_over)
+            header = Header(name=name, promises=promises.of(scheduler), from_logs=True)
+            result = judge_logs(own, others, header, options, known, progress)
+            yield _describe(result, scheduler, own, [Reading(file.name) for file in others])
 
 
 def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
@@ -97,45 +73,10 @@ def _check_history(file: LogFile, known: Sequence[KnownFinding]) -> Result:
 def _judge_history(file: LogFile, known: Sequence[KnownFinding], *, forgetfully: bool) -> Result:
     header, events = read_history(file.name, file.texts())
     verdicts = VerdictBuilder(header, known)
-    for _ in _judge_in_parts(verdicts, events):
+    for _ in judge_in_parts(verdicts, events):
         if forgetfully:
             verdicts.judge.forget_old_jobs()
     return verdicts.result()
-
-
-def _judge_in_parts(verdicts: VerdictBuilder, events: Iterator[Event]) -> Iterator[None]:
-    # Events form no reference cycles, so the garbage collector would only waste time.
-    gc.disable()
-    try:
-        while some := list(islice(events, _EVENTS_AT_ONCE)):
-            verdicts.judge.observe_all(some)
-            yield
-    finally:
-        gc.enable()
-
-
-def _judge_logs(verdicts: VerdictBuilder, events: Iterable[Event], files: list[LogFile], progress: Progress) -> None:
-    # All the logs are open at once.
-    raise_own_limit()
-    size = sum(file.path.stat().st_size for file in files)
-    shown_at = time.monotonic()
-    for _ in _judge_in_parts(verdicts, iter(events)):
-        verdicts.judge.forget_old_jobs()
-        if time.monotonic() - shown_at > _PROGRESS_EVERY_S:
-            shown_at = time.monotonic()
-            progress(f"read {sum(file.bytes_read for file in files) / size:.0%} of {size / 1e6:.0f} MB")
-    # A log ends at the moment when it was copied, so a sudden end is no error.
-    verdicts.judge.observe(Ended("completed"))
-
-
-def _add_incidents(result: Result, incidents: Incidents, options: Options, lines_read: int) -> None:
-    """An incident that breaks no invariant still stops a pass."""
-    result.incidents = incidents.found(result.violations, lines_read)
-    for incident in result.incidents:
-        incident.timezone = str(options.zone or "")
-    if not all(incident.invariant for incident in result.incidents) and (result.accepted or not result.violations):
-        result.verdict = "violated" if result.violations else "inconclusive"
-        result.accepted, result.reason = False, "the logs show trouble that breaks no invariant"
 
 
 def _describe(result: Result, scheduler: str, files: list[LogFile], passed_over: list[Reading]) -> Result:

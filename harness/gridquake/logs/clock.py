@@ -37,6 +37,9 @@ class Clock:
         # Whether the clocks may have changed: the zone is unknown, and the stamp is in a night when clocks can change.
         self.may_have_changed = False
 
+    def afresh(self) -> "Clock":
+        return Clock(self._zone, self._written_by)
+
     def read(self, stamp: str) -> float:
         """Returns a stamp as Unix time. Raises ValueError for a date that does not exist."""
         if len(stamp) != self._length or not stamp.startswith(self._before):

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -21,7 +21,7 @@ _EXCERPT_BLOCKS = 8
 # A syslog may have many lines from other programs before the scheduler's first line.
 _SEARCHED_BLOCKS = 512
 _LONGEST_LINE = 2**20
-_FIRST_LINES = 20
+_FIRST_LINES, _KEPT_CHARS = 20, 300
 
 
 @dataclass
@@ -30,17 +30,23 @@ class LogFile:
     # The file's name as the user knows it.
     name: str
     readers: list[type[Reader]] = field(default_factory=list)
+    # These include the readers of other schedulers, where `readers` has only those of one.
+    all_readers: list[type[Reader]] = field(default_factory=list)
     is_history: bool = False
     is_excerpt: bool = False
     is_empty: bool = False
     # Whether no line had the signature of a format.
     is_guessed: bool = False
     first_lines: list[str] = field(default_factory=list)
+    last_lines: list[str] = field(default_factory=list)
     # Why the file could not be read.
     damage: str = ""
     lines: int = 0
     understood: int = 0
     bytes_read: int = 0
+
+    def as_read_for(self, scheduler: str) -> "LogFile":
+        return replace(self, readers=[it for it in self.readers if it.scheduler == scheduler], all_readers=self.readers)
 
     def texts(self) -> Generator[tuple[int, str], None, None]:
         """Yields texts of whole lines, each with the number of its first line."""
@@ -63,7 +69,10 @@ class LogFile:
 
     def blocks(self) -> Generator[tuple[int, list[str]], None, None]:
         with closing(self.texts()) as texts:
-            yield from ((first, text.split("\n")) for first, text in texts)
+            lines: list[str] = []
+            for first, text in texts:
+                yield first, (lines := text.split("\n"))
+            self.last_lines = [line[:_KEPT_CHARS] for line in lines[-_FIRST_LINES:]]
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         """Yields the lines that are not blank, each with its number."""
@@ -80,7 +89,7 @@ class LogFile:
                 if not turn:
                     self.is_empty, self.is_excerpt = is_last and not lines, is_last
                     self.is_history = bool(lines) and is_header(lines[0][1])
-                    self.first_lines = [line[:300] for _, line in lines[:_FIRST_LINES]]
+                    self.first_lines = [line[:_KEPT_CHARS] for _, line in lines[:_FIRST_LINES]]
                 if self.is_history or self.is_empty:
                     return
                 # Import late. The readers' patterns take 0.1 s to compile, and a history does not need them.

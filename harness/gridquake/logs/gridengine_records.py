@@ -90,6 +90,8 @@ class _Records(Reader):
 class _WholeAttempts(_Records):
     """Reads records that each hold a whole attempt."""
 
+    has_whole_attempts = True
+
     def _begin(self) -> None:
         super()._begin()
         self._newest = 0.0

@@ -3,12 +3,11 @@
 import html
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import ClassVar
 
 from gridquake.logs.clock import ISO, SLASHED
 from gridquake.logs.htcondor_jobs import RELEVANT, JobEvents
-from gridquake.logs.reader import DAMAGE, Place
+from gridquake.logs.reader import Place
 
 # An event's further lines, such as its table of resources, say nothing about how the job ended.
 _MOST_LINES = 20
@@ -47,11 +46,6 @@ class TextEvents(JobEvents):
             understood += 1
         self.understood += understood
         self.forget_old_jobs()
-
-    def _take_other(self, line: str) -> bool:
-        with suppress(*DAMAGE):
-            return self._take_wrapped(line)
-        return False
 
     def take(self, line: str) -> bool:
         if line == "...":

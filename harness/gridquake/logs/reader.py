@@ -3,15 +3,17 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from math import inf
 from typing import ClassVar
 
 from gridquake.history import events
+from gridquake.logs import strays
 from gridquake.logs.attempts import LONG_RUN_S, SHORT_RUN_S, Attempts
 from gridquake.logs.cursor import Place
 from gridquake.logs.options import Options
 from gridquake.logs.signs.table import Meaning, Table, built_in_table
-from gridquake.logs.wrappings import SYSTEM, TAIL_HEADING, unpaste, unstamp, unwrap_syslog
+from gridquake.logs.wrappings import SYSTEM, TAIL_HEADING, is_a_syslogs, unpaste, unstamp, unwrap_syslog
 
 __all__ = ["DAMAGE", "LONGEST_LINE", "LONG_RUN_S", "SHORT_RUN_S", "UNNAMED_HOST", "Place", "Reader"]
 
@@ -36,6 +38,9 @@ class Reader(Attempts, ABC):
     per_host: ClassVar[bool] = False
     # Two starts of one job within this time are one attempt, which ran on several hosts or was logged twice.
     same_attempt_s: ClassVar[float] = 0
+    # Whether the order of the lines matters, and whether each record holds a whole attempt.
+    has_an_order: ClassVar[bool] = True
+    has_whole_attempts: ClassVar[bool] = False
 
     def __init__(self, name: str, host: str, options: Options) -> None:
         self.understood = 0
@@ -43,6 +48,9 @@ class Reader(Attempts, ABC):
         # Whether the current line is the operating system's, such as systemd's or the kernel's.
         self._is_the_systems = False
         self._crashed_at: dict[tuple[str, str], float] = {}
+        # The readers of the file's other formats. Their lines are not strays.
+        self.others: list[Reader] = []
+        self._strays = strays.Strays()
         super().__init__(name, options)
 
     def _begin(self) -> None:
@@ -72,12 +80,39 @@ class Reader(Attempts, ABC):
         for self.number, line in lines:
             self.line = line
             try:
-                if take(line) or self._take_wrapped(line):
-                    understood += 1
+                understood += take(line) or self._take_other(line)
             except DAMAGE:
-                continue
+                self.not_read(strays.DAMAGED)
         self.understood += understood
         self.forget_old_attempts()
+
+    def _take_other(self, line: str) -> bool:
+        """Reads a line that `take` refused. If nobody knows the line, the line may stop a pass."""
+        try:
+            if self._take_wrapped(line):
+                return True
+        except DAMAGE:
+            self.not_read(strays.DAMAGED)
+            return False
+        if is_a_syslogs(line) or any(other.would_take(line) for other in self.others):
+            return False
+        if strays.is_an_error(line):
+            if (meaning := self.meaning_of(line)) and meaning.entry:
+                self.tell(meaning)
+                return True
+            self.not_read(strays.WITHOUT_A_STAMP)
+        elif why := self._strays.complaint(self.number, line, is_before_the_log=not self.earliest):
+            self.not_read(why)
+        return False
+
+    def would_take(self, line: str) -> bool:
+        self.line, self.events = line, []
+        with suppress(*DAMAGE):
+            return self.take(line) or self.take(unstamp(line))
+        return True
+
+    def not_read(self, why: str) -> None:
+        self.emit(events.Sign(why, "unread"))
 
     def _take_wrapped(self, line: str) -> bool:
         if heading := TAIL_HEADING.match(line):
@@ -144,5 +179,5 @@ class Reader(Attempts, ABC):
         """The daemon that writes this log. It is empty if that is not known."""
         return ""
 
-    def end_of_file(self) -> None:  # noqa: B027
+    def end_of_file(self) -> None:
         """Finishes the last record. Override this for a format whose last record may lack its closing line."""

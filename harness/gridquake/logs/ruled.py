@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from gridquake.history import events
 from gridquake.logs.reader import DAMAGE, Reader
 from gridquake.logs.signs.table import DIGITS
+from gridquake.logs.strays import DAMAGED
 from gridquake.logs.wrappings import ELISION, unwrap_syslog
 
 Method = TypeVar("Method", bound=Callable[..., None])
@@ -71,8 +72,7 @@ class RuledReader(Reader):
         lines = iter(lines)
         while other := self._apply(lines):
             self.number, self.line = other
-            with suppress(*DAMAGE):
-                self.understood += self._take_wrapped(self.line)
+            self.understood += self._take_other(self.line)
         self.forget_old_attempts()
 
     def _apply(self, lines: Iterable[tuple[int, str]], quoted: str = "") -> tuple[int, str] | None:
@@ -107,6 +107,7 @@ class RuledReader(Reader):
                         self.tell(meaning)
                 except DAMAGE:
                     understood -= 1
+                    self.not_read(DAMAGED)
             return None
         finally:
             self._last, self._last_number = last, last_number

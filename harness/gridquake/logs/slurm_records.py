@@ -43,6 +43,7 @@ class _Records(Reader):
     """Rows may come in any order, and may be repeated. So they wait in a temporary file, and are read sorted."""
 
     scheduler = "slurm"
+    has_an_order = False
     # What to do about a row that cannot be read.
     advice: ClassVar[str]
 

@@ -1,21 +1,20 @@
-"""Puts each log together from its rotated files, and merges the logs by time."""
+"""Finds which files are parts of one log, and merges the logs by time."""
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from math import inf
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from gridquake.history.errors import InputError
-from gridquake.history.events import AttemptEnded, AttemptStarted, Event, Sign
+from gridquake.history.events import AttemptEnded, AttemptStarted, Event
 from gridquake.history.recent import forget_oldest
+from gridquake.logs.assembly import Log
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
-from gridquake.logs.reader import LONGEST_LINE, UNNAMED_HOST, Reader
+from gridquake.logs.reader import UNNAMED_HOST, Reader
 
 _ROTATION = re.compile(
     r"(?:\.old|\.bak|\.orig|[.-]\d{8}(?:T\d{6}|[-\d]*)|[.-]\d{4}-\d\d-\d\d(?:[-_]\d\d)*|(?<=[A-Za-z])\.\d+)?"
@@ -39,20 +38,35 @@ def recognise_quiet_parts(files: list[LogFile]) -> None:
             file.readers = readers.get(_log_of(file), file.readers)
 
 
-def merged(files: list[LogFile], options: Options) -> Iterable[Event]:
-    logs: dict[tuple[type[Reader], Path], list[LogFile]] = {}
+def logs_in(files: list[LogFile], options: Options) -> list[Log]:
+    parts: dict[tuple[type[Reader], Path], list[LogFile]] = {}
     for file in files:
         for reader in file.readers:
-            logs.setdefault((reader, _log_of(file)), []).append(file)
+            parts.setdefault((reader, _log_of(file)), []).append(file)
     by_folder = len({file.path.parent for file in files}) > 1
-    streams = [
-        chain.from_iterable(_read(kind, _host_of(path, by_folder), parts, options))
-        for (kind, path), parts in logs.items()
-    ]
-    events: Iterable[Event] = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=attrgetter("latest"))
-    for kind in {kind for kind, _ in logs if kind.same_attempt_s}:
-        events = _each_attempt_once(events, kind)
-    return events
+    return [Log(kind, _host_of(path, by_folder), its, options) for (kind, path), its in parts.items()]
+
+
+@contextmanager
+def merged(logs: list[Log], on_each_log: Callable[[], None]) -> Iterator[Iterable[Event]]:
+    """Gives the events of all the logs. If the events raise OutOfOrder, ask for them again."""
+    # A log that is most of the work gains nothing from a process of its own.
+    largest = max(logs, key=attrgetter("size"))
+    streams = [largest.events()] if len(logs) == 1 or largest.size > 0.7 * sum(log.size for log in logs) else []
+    with ExitStack() as stack:
+        if others := [log for log in logs if not (streams and log is largest)]:
+            # Import late, because one log does not need this.
+            from gridquake.logs.spools import spooled
+
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="gridquake-")))
+            streams += spooled(others, folder, on_each_log)
+        events: Iterable[Event] = heapq.merge(*streams, key=attrgetter("latest")) if others else streams[0]
+        for kind in {log.kind for log in logs if log.kind.same_attempt_s}:
+            events = _each_attempt_once(events, kind)
+        yield events
+    for log in logs:
+        for file, count in zip(log.files, log.understood, strict=True):
+            file.understood += count
 
 
 def _each_attempt_once(events: Iterable[Event], kind: type[Reader]) -> Iterator[Event]:
@@ -71,51 +85,6 @@ def _each_attempt_once(events: Iterable[Event], kind: type[Reader]) -> Iterator[
                 forget_oldest(started_at)
                 forget_oldest(under_way)
         yield event
-
-
-def _read(kind: type[Reader], host: str, files: list[LogFile], options: Options) -> Iterator[Iterable[Event]]:
-    name = kind.format if kind.per_host else f"{kind.format} {files[0].name}"
-    reader = kind(name, host, options)
-    parts = [(_begins_at(kind, file, options) if len(files) > 1 else 0, file) for file in files]
-    for index, (begins_at, file) in enumerate(sorted(parts, key=itemgetter(0))):
-        # A file that overlaps the previous file in time is a copy, and not the next part.
-        if index and begins_at < reader.earliest - 1:
-            reader.start_over()
-        before = reader.understood
-        for _ in _feed(reader, file):
-            yield reader.drain()
-        file.understood += reader.understood - before
-    reader.finish()
-    yield reader.drain()
-
-
-def _feed(reader: Reader, file: LogFile) -> Iterator[None]:
-    reader.open(file.name, file.path.stat().st_mtime)
-    if file.is_excerpt:
-        mended = list(reader.mend([pair for first, lines in file.blocks() for pair in enumerate(lines, first)]))
-        # One line of a pasted page may hold many lines of the log.
-        file.lines = max(file.lines, len(mended))
-        reader.feed((number, line[:LONGEST_LINE]) for number, line in mended)
-    else:
-        try:
-            for first, lines in file.blocks():
-                is_long = max(map(len, lines)) > LONGEST_LINE
-                reader.feed(enumerate([line[:LONGEST_LINE] for line in lines] if is_long else lines, first))
-                yield
-        except InputError:
-            # What came before the damage still counts.
-            reader.emit(Sign("The file is damaged after this line, and the rest was not read.", "unread"))
-    with suppress(ValueError):
-        reader.end_of_file()
-    yield
-
-
-def _begins_at(kind: type[Reader], file: LogFile, options: Options) -> float:
-    reader = kind("", "", Options(options.zone))
-    for _ in _feed(reader, replace(file)):
-        if reader.events:
-            return next((event.earliest for event in reader.events if event.earliest), inf)
-    return reader.earliest or inf
 
 
 def _host_of(path: Path, by_folder: bool) -> str:

@@ -16,6 +16,10 @@ _SYSLOG_LINE = re.compile(
     r"(?:([\w.-]+) )?([\w./-]+)(?:\[\d+\])?: ?(.*)"
 )
 _RFC_5424_LINE = re.compile(rf"<\d+>1 ({ISO}) (\S+) (\S+) \S+ \S+ (?:-|(?:\[.*?\])+) ?(.*)")
+_ANY_SYSLOG_LINE = re.compile(
+    rf"<\d+>|{SYSLOG} (?![A-Z]+\b[: ])\S+ (?:\S+:|-- MARK|last message)|(?:[A-Z][a-z]{{2}} )?{ISO} "
+    r"(?:(?:[A-Z]{3,4} )?[\w.-]+ \S+\[\d+\]:|(?![A-Z]+ )[\w.-]+ [\w./()@-]+:)|\{.*__REALTIME_TIMESTAMP.*\}$"
+)
 # The operating system's own programs, which tell of other programs' crashes.
 SYSTEM = re.compile(r"systemd|kernel|abrt|earlyoom|init$")
 _CONTAINER_STAMP = re.compile(r"^\d{4}-[\d:T-]+\.\d+Z (?=\[?\d\d[\d/])")
@@ -53,6 +57,11 @@ def unwrap_syslog(line: str) -> tuple[str, str, str, str] | None:
             return stamp, entry.host, entry.program, entry.message
     match = _SYSLOG_LINE.match(line) or _RFC_5424_LINE.match(line)
     return (match[1], match[2] or "", match[3], match[4]) if match else None
+
+
+def is_a_syslogs(line: str) -> bool:
+    """Tells whether a line has the prefix of a syslog or a journal, whichever program wrote the line."""
+    return bool(_ANY_SYSLOG_LINE.match(line))
 
 
 def unpaste(line: str) -> Iterator[str]:

@@ -80,11 +80,11 @@ def _evidence(events: Sequence[Event]) -> Iterable[str]:
 
 def _reading(result: Result) -> Iterator[str]:
     for reading in result.reading[:_FILES_SHOWN]:
-        made_of_it = f"{reading.format}, {reading.understood} of {reading.lines} lines understood"
+        made_of_it = f"{reading.format}, {reading.understood} of {reading.lines} lines read in this format"
         yield f"  {reading.file}: {made_of_it if reading.format else 'passed over, because its format is unknown'}"
     if rest := result.reading[_FILES_SHOWN:]:
         understood, lines = sum(file.understood for file in rest), sum(file.lines for file in rest)
-        yield f"  and {len(rest)} more files: {understood} of {lines} lines understood"
+        yield f"  and {len(rest)} more files: {understood} of {lines} lines read in their formats"
 
 
 def _limits_of_logs(result: Result) -> Iterator[str]:
