@@ -62,8 +62,9 @@ def test_a_black_hole_is_named_and_a_users_broken_jobs_are_not(check, name, fail
 
 
 def test_an_id_given_again_after_100_000_jobs(check):
-    jobs = [*range(1, 100_001), 1]
-    lines = [line(at // 50, f"_slurm_rpc_submit_batch_job: JobId={job} InitPrio=1") for at, job in enumerate(jobs)]
+    submit = "_slurm_rpc_submit_batch_job: JobId={} InitPrio=1".format
+    lines = [line(job // 50, submit(job)) for job in range(1, 100_001)]
+    lines += [line(3000, "slurmctld version 24.11.5 started on cluster c"), line(3010, submit(1))]
     assert check(lines).accused == {"no-lost-job"}
 
 

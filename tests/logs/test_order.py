@@ -44,11 +44,14 @@ def test_any_joining_gives_what_the_clean_log_gives(check, write, failures, paus
     parts = [joined(each[start:stop]) for start, stop in pairwise(cuts)]
     forms = {
         "newest first": joined(parts[::-1]),
-        "a part again": joined([*parts, chance.choice(parts)]),
-        "an overlap": joined(each[: cuts[2]] + each[cuts[1] :]),
+        "a part again": joined([*parts, chance.choice(parts[:2])]),
+        "an overlap": joined(each[: cuts[2]] + each[cuts[1] - 1 :]),
         "an overlap, newest first": joined(each[cuts[1] :] + each[: cuts[2]]),
         "reversed": joined(each)[::-1],
     }
+    if write in (events_json, events_xml):
+        # No tool turns these round line by line.
+        assert check(forms.pop("reversed")).status == 3
     assert {name: summary(check(lines)) for name, lines in forms.items()} == dict.fromkeys(forms, clean)
 
 

@@ -90,7 +90,7 @@ class Repeats:
                     self._close((source, event.host), own_successes=1)
         elif event.outcome not in ("interrupted", "preempted"):
             key = source, event.job
-            streak = self._streaks[key] = self._streaks.pop(key, None) or _Streak(event, event)
+            streak = self._streaks[key] = self._streaks.pop(key, _Streak(event, event))
             streak.last, streak.count = event, streak.count + 1
             if streak.count >= self._too_many and len(self._loops) < _MOST_KEPT:
                 self._loops[key] = streak

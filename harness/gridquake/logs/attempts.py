@@ -61,10 +61,14 @@ class Attempts(Cursor):
         """Emits a whole attempt from one record. No outcome means that the job was requeued for no stated reason."""
         if outcome != "succeeded":
             # Records of different jobs have no order, but one job's records do.
-            if end <= self._recorded_until.pop(job, -inf):
-                self.went_back_s = inf
+            previous_end = self._recorded_until.pop(job, -inf)
             self._recorded_until[job] = end
             forget_oldest(self._recorded_until)
+            if end < previous_end:
+                self.went_back_s = inf
+            elif start < end == previous_end:
+                # The record is a copy.
+                return
         if self.during(start, end + 1):
             self.during(start, start + 1)
             self.started(job, host)

@@ -23,7 +23,7 @@ _STAMP = re.compile(
 # These lines begin a record whose stamp is on a later line.
 _OPENING = re.compile(r"\{$|<c>$|={20}")
 # Other ways to write a time, which gridquake does not read.
-_ANY_TIME = re.compile(r".{0,40}?(?:\d:\d\d:\d\d|\b1\d{9}\b)|\{.*(?:\d:\d\d:\d\d|\b1\d{9})")
+_ANY_TIME = re.compile(r".{0,30}?(?:\d:\d\d:\d\d|\b1\d{9}\b)|\{.*(?:\d:\d\d:\d\d|\b1\d{9})")
 # A comment, a setting, or an address.
 _NO_LOG_LINE = re.compile(r"\s*(?:[#$]|<\[?[\d:.]+\]?:\d+[?>]|[A-Za-z][\w.-]* ?[=:])")
 _LONGEST_RECORD = 1000

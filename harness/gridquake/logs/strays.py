@@ -2,6 +2,7 @@
 
 import re
 
+from gridquake.logs.clock import ISO, SLASHED
 from gridquake.logs.wrappings import ELISION
 
 # A message of several lines has a few lines with no stamp. This many in a row are something else.
@@ -17,6 +18,8 @@ _DAMAGED = re.compile(
     r"(?=[^A-Za-z\s]|[A-Z][a-z]{2} +\d).{0,24}\d:\d\d:\d|\W?\d{4}-\d\d-|\d{10}|\{\"|(?:[^\s:|]*[:|]){5}"
     r"|(?:.*?[\x01-\x08\x0e-\x1a\ufffd]){4}"
 )
+# A comment, a heading, or a stamp with an empty message.
+_IS_WHOLE = re.compile(rf"#|--|==>|\[?(?:{ISO}|{SLASHED})\]?$")
 _ERROR = re.compile(
     r"(?:[\w./\[\]-]+: )*(?:(?i:error|fatal|panic|critical)(?: error)?:|ERROR\b|FATAL\b)"
     r"|.{0,80}(?:Segmentation fault|\(core dumped\)|Assertion .* failed|Traceback \(most recent)|terminate called "
@@ -40,7 +43,7 @@ class Strays:
     """Counts the lines in a row that a reader did not take."""
 
     def __init__(self) -> None:
-        self._last, self._run = 0, 0
+        self._last, self._run = 0, 0.0
 
     def complaint(self, number: int, line: str, *, is_before_the_log: bool) -> str:
         """Returns why a line stops a pass, or nothing."""
@@ -48,10 +51,10 @@ class Strays:
         if not 0 <= number - self._last <= 2:
             self._run = 0
         self._last = number
-        if _DAMAGED.match(line[:200]) and not line.startswith(("#", "--", "==>")):
+        if _DAMAGED.match(line[:200]) and not _IS_WHOLE.match(line):
             return DAMAGED
         if _SAYS_NOTHING.match(line) or ELISION.fullmatch(line):
             return ""
-        # A mail has its words before the log.
-        self._run += not is_before_the_log or any(map(str.isdigit, line))
+        # A line with no digit may be a person's words. A mail has many of those, above all before the log.
+        self._run += 1 if any(map(str.isdigit, line)) else 0 if is_before_the_log else 0.5
         return _UNKNOWN_RUN if self._run >= _LONGEST_RUN else ""
