@@ -47,6 +47,7 @@ def kinds(ran):
         ("slurmctld", "node n1 not resumed by ResumeTimeout(60) - marking down and power_save", "node-down"),
         ("slurmctld", "error: Node n1 has low real_memory size (900 < 1000)", "node-drained"),
         ("slurmctld", "update_node: node n1 reason set to: NHC: check_fs_mount: /home not mounted", "node-drained"),
+        ("slurmctld", "debug:  Node n1 has low real_memory size (900 < 1000)", "node-drained"),
         ("slurmctld", "server_thread_count over limit (256), waiting", "unresponsive"),
         ("slurmctld", "error: ControlMachine a not responding, BackupController1 b taking over", "unresponsive"),
         ("slurmctld", "error: Registered JobId=7 StepId=7.batch on wrong node n2", "double-run"),

@@ -134,6 +134,7 @@ signs:
     lines:
       - "|C|setup failed"
       - "|C|can't switch to a*min_user"
+      - "|C|can't switch user"
       - "|C|can't get configuration*qmaster - terminating"
       - "|C|can't write manager list"
       - "|C|can't write operator list"

@@ -12,7 +12,7 @@ harmless:
   - "error: Configured MailProg is invalid"
   - "error: Database settings not recommended values"
   - "error: High latency for {number} calls to gettimeofday"
-  - "error: chdir(/var/log): Permission denied"
+  - "error: chdir(/var/log*): Permission denied"
   - "error: Ignoring obsolete * option"
   - 'error: The option "*" is defunct, please remove it'
   - "error: * option is obsolete, please remove it"
@@ -119,7 +119,7 @@ signs:
       Read the daemon's last lines before that time. Check the host's memory and the daemon's limits on threads and
       files.
     lines:
-      - "fatal: *pthread_{reason}"
+      - "fatal: *pthread_*"
       - "fatal: *malloc failed"
       - "fatal: *Assertion (*) failed"
       - "error: *Assertion (*) failed"
@@ -134,6 +134,13 @@ signs:
       - "bckfl[{number}]: segfault at"
       - "rpcmgr[{number}]: segfault at"
       - "sched_agent[{number}]: segfault at"
+  - kind: crash
+    what: The {daemon} daemon ended, because its database had failed.
+    daemon: slurmdbd
+    next: Read the database's own log. Check its disk, `innodb_lock_wait_timeout` and `innodb_buffer_pool_size`.
+    lines:
+      - "fatal: *mysql gave {reason} as an error"
+      - "fatal: *unable to resolve deadlock"
   - kind: job-failure
     what: The kernel killed a job's slurmstepd, because the job had used all its memory.
     next: Check that the job has ended on that node. Give such jobs more memory.
@@ -184,7 +191,7 @@ signs:
     next: Check that the path exists, and that its owner and mode suit SlurmUser.
     lines:
       - "fatal: Incorrect permissions on state save loc: {reason}"
-      - "fatal: mkdir({reason}"
+      - "fatal: mkdir({reason}): "
       - "fatal: *slurmdbd.conf file {reason}"
       - "fatal: *slurmdbd.conf not owned by {reason}"
       - "fatal: *Unable to open logfile {reason}"
@@ -227,6 +234,12 @@ signs:
       - "fatal: Unable to process configuration file"
       - "fatal: Could not establish a configuration source"
       - "fatal: Could not open/read/parse {reason}"
+  - kind: cannot-start
+    what: The {daemon} daemon cannot start, because a device in gres.conf is missing.
+    daemon: slurmd
+    next: Check that the device's driver is loaded before slurmd starts.
+    lines:
+      - "fatal: can't stat gres.conf file {reason}"
   - kind: cannot-start
     what: The {daemon} daemon gave up, and cannot start.
     next: Read the errors just before this line. To see more, run the daemon in the foreground with `-D -vvv`.
@@ -307,6 +320,7 @@ signs:
     next: Find the user with the most jobs. Raise MaxJobCount, lower MinJobAge, or set MaxSubmitJobs.
     lines:
       - MaxJobCount limit * reached
+      - "_slurm_rpc_submit_batch_job: Resource temporarily unavailable"
       - "error: *job_count exceeds *limit"
       - "error: We have exhausted our supply of valid job id values"
   - kind: configuration
@@ -439,8 +453,8 @@ signs:
       memory or GPUs.
     lines:
       - "error: Setting node {hosts} state to INVAL with reason:{reason}"
-      - "error: Node {hosts} has low {reason}"
-      - "error: _slurm_rpc_node_registration node={hosts}: Invalid argument"
+      - ": Node {hosts} has low {reason}"
+      - "_slurm_rpc_node_registration node={hosts}: Invalid argument"
       - "node {hosts} reason set to: Low RealMemory"
       - "node {hosts} reason set to: Low TmpDisk"
       - "node {hosts} reason set to: Low CPUs"
@@ -452,6 +466,7 @@ signs:
     next: Run the HealthCheckProgram by hand on one of these nodes.
     lines:
       - "node {hosts} reason set to: NHC: {reason}"
+      - "node {hosts} reason set to: Scheduler health check failed"
       - "error: health_check failed: {reason}"
       - "error: health_check killed by signal"
       - "error: health_check didn't run"
@@ -776,6 +791,13 @@ signs:
     next: Check that slurmdbd and its database are up, and read slurmdbd's log. `sdiag` shows the size of the queue.
     lines:
       - agent queue filling
+  - kind: accounting
+    what: Accounting records pile up in the controller, because slurmdbd does not take them.
+    at_least: 10
+    daemon: slurmctld
+    next: Check that slurmdbd and its database are up, and read slurmdbd's log. `sdiag` shows the size of the queue.
+    lines:
+      - "slurmdbd: agent queue size {nonzero}"
   - kind: accounting
     what: The controller cannot reach slurmdbd, or slurmdbd refuses its messages.
     daemon: slurmctld
@@ -1162,6 +1184,8 @@ signs:
     lines:
       - Retrying job complete RPC
       - Retrying prolog complete RPC
+      - Unable to register with slurm controller
+      - Failed to contact primary controller
   - kind: unresponsive
     what: Requests went to the backup controller, because the primary did not answer them.
     is_an_effect: true
@@ -1231,6 +1255,7 @@ signs:
       - "error: *No route to host"
       - "error: *Network is unreachable"
       - "error: *Communication connection failure"
+      - Error connecting slurm stream socket at
   - kind: communication
     what: A daemon received data that is not a message of Slurm.
     is_an_effect: true
