@@ -24,6 +24,7 @@ from gridquake.history.promises import Promise
 from gridquake.logs.files import LogFile
 from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
+from gridquake.logs.slurm_foreground import SlurmForeground
 from gridquake.runner.run_folder import HISTORY_FILE, RESULT_FILE
 from gridquake.verdicts.result import Result
 
@@ -46,11 +47,11 @@ def has_faults(run: Path) -> bool:
 
 
 def readable_logs(run: Path) -> list[Path]:
-    """A run's folder also has the output of each container, which is in no scheduler's format."""
+    """A run's folder also has the output of each container, which is in no format or repeats a log."""
     files = [LogFile(path, str(path)) for path in sorted(run.glob("*[Ll]og*"))]
     for file in files:
         file.survey(())
-    return [file.path for file in files if file.readers]
+    return [file.path for file in files if set(file.readers) - {SlurmForeground}]
 
 
 def disagreements(run: Path, live: Result) -> Iterator[str]:

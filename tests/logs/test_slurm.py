@@ -151,6 +151,16 @@ def test_a_controller_that_uses_mysql_is_no_slurmdbd(check):
     assert [it["subject"] for it in ran.results[0]["violations"]] == ["the slurmctld daemon on the log's host"]
 
 
+def test_the_output_of_a_daemon_in_the_foreground(check):
+    lines = ["$ slurmd -D", "slurmd: slurmd version 23.02.6 started", "slurmd: fatal: Can't find plugin for select/x"]
+    (incident,) = check(lines).results[0]["incidents"]
+    assert (incident["kind"], "The slurmd daemon" in incident["what"]) == ("cannot-start", True)
+    harmless = "slurmctld: error: Configured MailProg is invalid"
+    ran = check([harmless])
+    assert (ran.status, kinds(ran)) == (3, [])
+    assert check([harmless, *log(*work("slurmctld"))]).status == 0
+
+
 def test_a_second_copy_that_cannot_start_is_no_crash(check):
     ran = check(log(*work("slurmctld"), "fatal: slurm_init_msg_engine_port error Address already in use"))
     assert (ran.status, kinds(ran)) == (3, ["cannot-start"])

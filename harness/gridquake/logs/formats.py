@@ -8,6 +8,7 @@ from gridquake.logs.htcondor_events import JsonEvents, TextEvents, XmlEvents
 from gridquake.logs.pbs import PbsAccounting, PbsLog
 from gridquake.logs.reader import Reader
 from gridquake.logs.slurm_daemons import Slurmctld, Slurmd, Slurmdbd
+from gridquake.logs.slurm_foreground import SlurmForeground
 from gridquake.logs.slurm_records import JobCompletions, Sacct
 
 # The names that `--format` takes.
@@ -18,6 +19,7 @@ FORMATS: dict[str, tuple[type[Reader], ...]] = {
     "slurmctld": (Slurmctld,),
     "slurmd": (Slurmd,),
     "slurmdbd": (Slurmdbd,),
+    "slurm-foreground": (SlurmForeground,),
     "slurm-jobcomp": (JobCompletions,),
     "sacct": (Sacct,),
     "gridengine-messages": (Messages,),
