@@ -6,7 +6,7 @@ import pytest
 from made_up_logs import FORMATS, START, attempts, slurmctld, slurmd
 
 from gridquake.history import recent
-from gridquake.logs import spools
+from gridquake.logs import cores
 
 
 def runs(count, run_s):
@@ -84,7 +84,7 @@ def test_many_processes_give_what_one_gives(cli, tmp_path, monkeypatch):
         lines = list(slurmd(story[host::3]))
         (tmp_path / f"slurmd-n{host}.log").write_text("\n".join(lines[::-1] if host else lines))
     (alone,) = cli("check", ".", "--json").results
-    monkeypatch.setattr(spools, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(cores, "_WORTH_PROCESSES", 0)
     assert (alone["verdict"], cli("check", ".", "--json").results) == ("violated", [alone])
 
 

@@ -9,34 +9,42 @@ from pathlib import Path
 
 from gridquake.folder_walk import files_below
 from gridquake.history.errors import InputError
+from gridquake.logs.cores import on_all_cores
 from gridquake.logs.files import LogFile
 from gridquake.logs.reader import Reader
 from gridquake.runner.run_folder import HISTORY_FILE, INDEX_FILE, JUNIT_FILE, SUMMARY_FILE
 
 # The page that `check --out` writes. It quotes logs, but it is no log.
 INCIDENTS_FILE = "incidents.html"
+# Detecting a file's format takes about as long as reading this much.
+_SURVEYED_BYTES = 100_000
 
 
 def find(path: Path, given: Sequence[type[Reader]], stack: ExitStack) -> list[LogFile]:
     name = "stdin" if str(path) == "-" else str(path)
     if path.is_dir():
-        files = [LogFile(file, str(file)) for file in sorted(files_below(path, _entries_to_check))]
-    elif str(path) == "-" or (path.exists() and not path.is_file()):
+        found = sorted(files_below(path, _entries_to_check))
+        # With a given format there is nothing to detect.
+        size = 0 if given else _SURVEYED_BYTES * len(found)
+        return list(on_all_cores(lambda at: _surveyed(LogFile(found[at], str(found[at])), given), len(found), size))
+    if str(path) == "-" or (path.exists() and not path.is_file()):
         # A pipe is copied, because a log is read twice: first to find its format, and then to judge it.
         copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="gridquake-"))  # noqa: SIM115
         shutil.copyfileobj(sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy)
         copy.flush()
-        files = [LogFile(Path(copy.name), name)]
+        file = LogFile(Path(copy.name), name)
     else:
-        files = [LogFile(path, name)]
-    for file in files:
-        try:
-            file.survey(given)
-        except InputError as error:
-            if not path.is_dir():
-                raise
-            file.damage = str(error)
-    return files
+        file = LogFile(path, name)
+    file.survey(given)
+    return [file]
+
+
+def _surveyed(file: LogFile, given: Sequence[type[Reader]]) -> LogFile:
+    try:
+        file.survey(given)
+    except InputError as error:
+        file.damage = str(error)
+    return file
 
 
 def _entries_to_check(folder: Path) -> list[Path]:

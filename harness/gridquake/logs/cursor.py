@@ -40,6 +40,8 @@ class Cursor:
         self.sees: set[events.Aspect] = set()
         self.began_at, self._went_back_from = inf, -inf
         self._shift_s = 0.0
+        # The stamp that gave the current time. Lines that follow each other often have the same stamp.
+        self._stamp: str | None = None
 
     def open(self, file: str, written_by: float) -> None:
         self.file, self._clock = file, Clock(self._zone, written_by)
@@ -59,6 +61,8 @@ class Cursor:
 
     def at(self, stamp: str) -> bool:
         """Moves to a line's time, and returns whether that time is within the requested period."""
+        if stamp == self._stamp:
+            return not self._is_muted
         clock = self._clock
         stated = clock.read(stamp)
         if stated > self._until and not self._is_muted and self.earliest:
@@ -72,6 +76,7 @@ class Cursor:
                 self._jump(now - self.earliest)
             now = stated + self._shift_s
             self.began_at = min(self.began_at, now)
+        self._stamp = stamp
         self.earliest = now
         self.latest = now + clock.step_s
         self._is_muted = not self._since <= stated <= self._until
@@ -79,7 +84,7 @@ class Cursor:
 
     def during(self, earliest: float, latest: float) -> bool:
         """Like `at`, but for a record that gives its own times. Such records need not be in order."""
-        self.earliest, self.latest, self._is_muted = earliest, latest, False
+        self.earliest, self.latest, self._is_muted, self._stamp = earliest, latest, False, None
         return self._since <= latest and earliest <= self._until
 
     def time_of(self, stamp: str) -> float:

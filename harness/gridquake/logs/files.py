@@ -13,6 +13,7 @@ from xopen import xopen
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import is_header
 from gridquake.logs.reader import Reader
+from gridquake.logs.signs.table import DIGITS
 
 # Blocks are small, because a folder may hold thousands of hosts' logs, and all the logs are open at once.
 _BLOCK_CHARS = 2**15
@@ -21,6 +22,7 @@ _EXCERPT_BLOCKS = 8
 # A syslog may have many lines from other programs before the scheduler's first line.
 _SEARCHED_BLOCKS = 512
 _LONGEST_LINE = 2**20
+_WHOLE_LINES = 100
 _FIRST_LINES, _KEPT_CHARS = 20, 300
 
 
@@ -81,6 +83,7 @@ class LogFile:
     def survey(self, given: Sequence[type[Reader]] = ()) -> None:
         """Detects the file's format from its content, unless the readers are given."""
         with closing(self.blocks()) as blocks:
+            shapes: set[bytes] = set()
             guessed: list[type[Reader]] = []
             for turn in range(_SEARCHED_BLOCKS // _EXCERPT_BLOCKS):
                 some = list(islice(blocks, _EXCERPT_BLOCKS))
@@ -95,10 +98,20 @@ class LogFile:
                 # Import late. The readers' patterns take 0.1 s to compile, and a history does not need them.
                 from gridquake.logs.recognising import by_likeness, by_signature
 
-                self.readers = list(given) or by_signature(lines, is_excerpt=self.is_excerpt)
+                self.readers = list(given) or by_signature(_new_ones(lines, shapes), is_excerpt=self.is_excerpt)
                 if self.readers:
                     return
                 guessed = guessed or by_likeness(lines, self.path.name, is_excerpt=self.is_excerpt)
                 if is_last:
                     break
             self.readers, self.is_guessed = guessed, True
+
+
+def _new_ones(lines: list[tuple[int, str]], shapes: set[bytes]) -> list[tuple[int, str]]:
+    """Leaves out each line that differs from an earlier line only in its digits. A short excerpt stays whole."""
+    new = []
+    for number, line in lines:
+        if (shape := line.encode().translate(None, DIGITS)) not in shapes or number <= _WHOLE_LINES:
+            shapes.add(shape)
+            new.append((number, line))
+    return new
