@@ -97,7 +97,7 @@ HEALTHY = list(slurmctld(attempts(2, 5)))
         [f"record {number} of some other kind" for number in range(9)],
         ["[2026-02-03T10:00:0 _job_complete: JobId=7 WEXI"],
         ["[2026-02-31T10:00:03.000] sched: Allocate JobId=9 NodeList=n1"],
-        ["slurmctld: error: The flux capacitor is empty"],
+        ["FATAL the flux capacitor is empty"],
         ["2026-02-03 10:00:03 ERROR store: the disk is gone"],
         [" ".join(HEALTHY[2:3] * 9).replace("] ", "]" + " x" * 2000).replace(" [", "[")],
     ],
