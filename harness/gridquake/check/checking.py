@@ -15,6 +15,7 @@ from gridquake.history.secrets import mask
 from gridquake.invariants.model.jobs import Forgotten
 from gridquake.logs.files import LogFile
 from gridquake.logs.options import Options
+from gridquake.logs.reader import Reader
 from gridquake.logs.streams import recognise_quiet_parts
 from gridquake.runtimes.protocol import Progress
 from gridquake.scenario.findings import KnownFinding
@@ -24,14 +25,22 @@ from gridquake.verdicts.result import MOST_LISTED, Reading, Result
 
 
 def check_files(
-    paths: list[Path], options: Options, promises: SitePromises, known: Sequence[KnownFinding], progress: Progress
+    paths: list[Path],
+    options: Options,
+    promises: SitePromises,
+    known: Sequence[KnownFinding],
+    progress: Progress,
+    readers: Sequence[type[Reader]] = (),
 ) -> Iterator[Result]:
-    """Yields one result for each history, and one result for all the logs of each scheduler."""
+    """Yields one result for each history, and one result for all the logs of each scheduler.
+
+    With no `readers`, each file's format is detected.
+    """
     with ExitStack() as stack:
         found = {}
         for path in dict.fromkeys(paths):
             with looking_at(path):
-                found[path] = find(path, options.readers, stack)
+                found[path] = find(path, readers, stack)
         files = list({file.path.resolve(): file for its in found.values() for file in its}.values())
         recognise_quiet_parts(files)
         # These histories belong to runs that were killed before they began, or the files were damaged later.
@@ -45,7 +54,7 @@ def check_files(
             raise InputError(f"{files[0].name}: the file is empty")
         for file in files:
             if file.is_history:
-                if promises or options != Options():
+                if promises or readers or options != Options():
                     raise InputError(
                         f"{file.name}: a history is judged whole, by its own promises; leave out the log options"
                     )

@@ -1,7 +1,6 @@
 """The command that judges saved histories and logs."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from gridquake.check.checking import check_files
 from gridquake.check.finding import INCIDENTS_FILE
@@ -9,6 +8,7 @@ from gridquake.check.site_promises import SitePromises
 from gridquake.cli.console import progress
 from gridquake.cli.outcome import report
 from gridquake.logs.options import read_options
+from gridquake.logs.reader import Reader
 from gridquake.scenario.findings import load_known
 
 
@@ -16,11 +16,12 @@ def check(options: Namespace) -> int:
     known = load_known(options.known) if options.known else []
     promises = SitePromises(options.config, options.promise, progress)
     period = read_options(options.timezone, options.since, options.until)
+    readers: tuple[type[Reader], ...] = ()
     if options.format:
         from gridquake.check.format_file import readers_for
 
-        period = replace(period, readers=readers_for(options.format))
-    results = check_files(options.files, period, promises, known, progress)
+        readers = readers_for(options.format)
+    results = check_files(options.files, period, promises, known, progress, readers)
     if not options.page_folder:
         return report(results, options, known)
     # Import late, because only the page needs templates.

@@ -1,16 +1,12 @@
-"""Which period of the logs to read, in which time zone, and in which format."""
+"""Which period of the logs to read, and in which time zone."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from math import inf
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from gridquake.history.errors import InputError
-
-if TYPE_CHECKING:
-    from gridquake.logs.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -19,8 +15,6 @@ class Options:
     zone: tzinfo | None = None
     since: float = -inf
     until: float = inf
-    # The readers that the user has chosen. With none, each file's format is detected.
-    readers: tuple["type[Reader]", ...] = ()
 
     @property
     def has_a_period(self) -> bool:
