@@ -299,6 +299,7 @@ OTHER_FILES = {
     "ProcLog": f"""
         {STAMP} : * condor_procd STARTING UP
         {STAMP} : PROC_FAMILY_GET_USAGE
+        {STAMP} : GroupTracker (pid = 9): error reading from status file: No such process (3)
         {STAMP} : get_family_usage failure: family with root 9 not found
     """,
     "MatchLog": f"""

@@ -64,6 +64,9 @@ harmless:
   - "ProcAPI::buildFamily failed: parent * not found"
   - ": family with root {number} not found"
   - ProcAPI sanity failure
+  - Failed to rename update ad from
+  - "GroupTracker (pid = {number}): *: No such process"
+  - "GroupTracker (pid = {number}): *: No such file or directory"
   - Send (softkill) signal failed, retrying
   - "ERROR: No family with the given PID is registered"
   - error unregistering pid {number} with the procd
