@@ -1,5 +1,6 @@
 """The order in which a log's parts were joined does not matter."""
 
+import json
 import random
 from datetime import timedelta
 from itertools import chain, pairwise
@@ -95,3 +96,8 @@ def test_lines_in_no_order_never_pass(check):
     lines = list(submits(range(1, 60), 300))
     random.Random(1).shuffle(lines)
     assert check(lines).status != 0
+
+
+def test_the_keys_of_a_json_record_in_any_order(check):
+    lines = [json.dumps(json.loads(line), sort_keys=True) for line in accounting_json(attempts(7, 5))]
+    assert check(lines).accused == {"no-retry-loop"}

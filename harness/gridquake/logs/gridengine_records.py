@@ -135,7 +135,7 @@ class _WholeAttempts(_Records):
 class Accounting(_WholeAttempts):
     format = "Grid Engine accounting"
     _COLONS = r"[^:]+:[^:]+:(?:[^:]*:){3}\d+:[^:]*:-?\d+:(?:\d{9,}|0):\d+:\d+:\d+:-?\d+:"
-    signature = re.compile(rf'(?!\d+:){_COLONS}|\{{(?!"time").*"job_number":.*"end_time":')
+    signature = re.compile(rf'(?!\d+:){_COLONS}|\{{(?!"time")(?=.*"job_number":).*"end_time":')
 
     def take(self, line: str) -> bool:
         if not self.signature.match(line):
