@@ -111,6 +111,7 @@ TROUBLES = [
         "  Negotiation with u@pool skipped because MAX_TIME_PER_CYCLE of 1200 secs exceeded",
     ),
     ("unresponsive", "collector", "QueryWorker: dropping low priority query request due to max pending workers of 50"),
+    ("unresponsive", "procd", ": ERROR: Watcher pid 9 exited so procd is exiting. Bye."),
     ("node-down", "shadow", "(7.0) (9): Reconnect FAILED: Job disconnected too long: JobLeaseDuration (2400) expired"),
     ("unkillable", "startd", "slot1: starter (pid 9) is not responding to the request to hardkill its job."),
     ("double-run", "dagman", "BAD EVENT: job (8.0.0) executing, total end count != 0 (1)"),

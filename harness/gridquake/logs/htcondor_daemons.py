@@ -54,6 +54,7 @@ class DaemonLog(Slots, RuledReader):
     def _begin(self) -> None:
         super()._begin()
         self._own_daemon = ""
+        self._starting_until = -inf
         self._shadows: dict[str | None, str] = {}
         # The shadows that the schedd itself has killed.
         self._killed: dict[str, None] = {}
@@ -106,6 +107,8 @@ class DaemonLog(Slots, RuledReader):
     def _starting_up(self, program: str) -> None:
         self.forget_claims()
         self._own_daemon = daemon = _daemon_of(program)
+        if daemon not in fatal.PER_JOB:
+            self._starting_until = self.earliest + _STARTING_S
         if daemon in _DAEMONS:
             if daemon == "master":
                 # The previous master's children ended with that master.
@@ -244,8 +247,7 @@ class DaemonLog(Slots, RuledReader):
         attempt = self.attempts.get(meaning.parts.get("job", ""))
         if attempt and meaning.entry and meaning.entry.kind in ("node-down", "communication", "job-failure"):
             meaning.parts.setdefault("hosts", attempt[0])
-        is_starting = self.earliest - self._started_at.get((self.host, self._own_daemon), -inf) < _STARTING_S
-        if is_starting and (entry := meaning.entry) and entry.kind == "communication" and entry.at_least > 1:
+        if self.earliest < self._starting_until and (entry := meaning.entry) and entry.at_least > 1:
             meaning = meaning._replace(entry=replace(entry, at_least=entry.at_least * _STARTING_FACTOR))
         super().tell(meaning)
 

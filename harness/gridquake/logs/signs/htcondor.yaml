@@ -308,7 +308,10 @@ signs:
     what: A daemon's parent went away, so the daemon shut down.
     next: Read the log of the parent at that time. A shadow's parent is the schedd, and a starter's parent is the startd.
     is_an_effect: true
-    lines: ["Our parent process (pid {number}) went away", "Our parent process (pid {number}) exited"]
+    lines:
+      - Our parent process (pid {number}) went away
+      - Our parent process (pid {number}) exited
+      - Watcher pid {number} exited so procd is exiting
 
   # ---- A daemon hangs, or has too much to do.
   - kind: unresponsive
