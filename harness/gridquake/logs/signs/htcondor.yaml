@@ -380,6 +380,7 @@ signs:
     lines:
       - Timeout when prefetching from <{hosts}:*
       - Timeout when prefetching from
+      - Error when prefetching from
       - still waiting on response from * giving up
       - prefetches in progress when timeout limit was reached
       - Ignoring submitter for this cycle
@@ -509,6 +510,7 @@ signs:
       - "SECMAN: required authentication with * failed"
       - "DC_AUTHENTICATE: authenticate failed"
       - "SECMAN: no classad from server"
+      - Connection closed during command authorization
       - "SECMAN:2004:Failed to create security session"
       - deadline for security handshake
   - kind: configuration
