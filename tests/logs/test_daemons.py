@@ -166,10 +166,11 @@ def test_hosts_in_one_file_are_kept_apart(check, second):
 
 
 @pytest.mark.parametrize(("killed_at", "status"), [(20, 0), (50, 1)])
-def test_in_a_runs_folder_an_ordered_kill_is_no_crash(cli, tmp_path, killed_at, status):
+@pytest.mark.parametrize("primitive", ["kill", "memory"])
+def test_in_a_runs_folder_an_ordered_kill_is_no_crash(cli, tmp_path, primitive, killed_at, status):
     header = Header(name="run", started_at=datetime(2026, 2, 3, 10, tzinfo=UTC).timestamp())
     kill = [
-        FaultOrdered(1, "kill-daemon", "kill", ["master"], earliest=killed_at, latest=killed_at),
+        FaultOrdered(1, "a-fault", primitive, ["master"], earliest=killed_at, latest=killed_at),
         FaultHealed(1, latest=killed_at + 1),
     ]
     (tmp_path / "history.jsonl").write_bytes(b"".join(map(encode_line, [header, *kill])))

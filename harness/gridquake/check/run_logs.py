@@ -14,7 +14,7 @@ _SLACK_S = 3
 
 
 def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
-    """Returns when each ordered kill began and was healed. Returns None if the files are not the logs of one run."""
+    """Returns when each lethal fault began and was healed. Returns None if the files are not the logs of one run."""
     folders = {file.path.parent for file in files}
     history = Path(*folders, HISTORY_FILE) if len(folders) == 1 else None
     if not (history and history.is_file()):
@@ -23,7 +23,7 @@ def kills_beside(files: list[LogFile]) -> list[tuple[float, float]] | None:
     kills: dict[int, tuple[float, float]] = {}
     zero = header.started_at or 0
     for event in recorded:
-        if isinstance(event, events.FaultOrdered) and event.nature.kills:
+        if isinstance(event, events.FaultOrdered) and event.nature.is_lethal:
             kills[event.fault] = zero + event.earliest - _SLACK_S, inf
         elif isinstance(event, events.FaultHealed) and event.fault in kills:
             kills[event.fault] = kills[event.fault][0], zero + event.latest + _SLACK_S
