@@ -227,6 +227,7 @@ HEALTHY = {
         "(pid:5) Error file: /home/u/job.error",
         "About to exec /home/u/run --on error",
         "Process exited, pid=9, status=1",
+        "(7.0)  Failed to write ToE tag to .job.ad file (13): Permission denied",
         "Job was held due to OOM event: Job has gone over memory limit of 128 megabytes.",
     ],
     "shadow": [

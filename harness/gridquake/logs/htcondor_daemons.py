@@ -92,8 +92,8 @@ class DaemonLog(Slots, RuledReader):
         return True
 
     @rule(
-        r"Starter pid \d+ exited with status 0$|Failed to write ToE tag"
-        rf"|{_OF_A_JOB}(?:About to exec |(?:Input|Output|Error) file: )",
+        r"Starter pid \d+ exited with status 0$"
+        rf"|{_OF_A_JOB}(?:Failed to write ToE tag|About to exec |(?:Input|Output|Error) file: )",
         is_routine=True,
     )
     def _of_every_job(self) -> None:
