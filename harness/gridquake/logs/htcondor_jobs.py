@@ -1,6 +1,7 @@
 """Follows jobs through HTCondor's job events, whatever form the events were written in."""
 
 import re
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from gridquake.history.recent import forget_oldest
 from gridquake.logs.clock import HOUR_S
 from gridquake.logs.htcondor_fatal import CRASH, OWN_FAULT, daemon_at_fault
 from gridquake.logs.reader import DAMAGE, LONG_RUN_S, SHORT_RUN_S, Place, Reader
-from gridquake.logs.signs.table import Entry, Meaning
+from gridquake.logs.signs.table import Entry, Meaning, built_in_table
 
 _SUBMIT, _EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 0, 1, 2, 4, 5, 7, 9
 _HELD, _RELEASED, _REMOTE_ERROR, _DISCONNECTED, _RECONNECTED, _NOT_RECONNECTED = 12, 13, 21, 22, 23, 24
@@ -176,8 +177,7 @@ class JobEvents(Reader):
         last = self._setbacks.get(job)
         if last and last.message == entry.what and last.reason == reason:
             return
-        # The word makes the table tell a harmless reason from an unknown one.
-        if not (cause := self.meaning_of(f"ERROR {reason}")):
+        if not (cause := _cause_of(reason)):
             self._got_over(job, _GAVE_UP)
             return
         host = _host(details) or self.attempts.get(job, ("",))[0]
@@ -211,6 +211,12 @@ class JobEvents(Reader):
                 self.events += (replace(sign, message=what, at_least=1, is_an_effect=True) for sign in signs)
         self._setbacks.clear()
         super().finish()
+
+
+@lru_cache(maxsize=1000)
+def _cause_of(reason: str) -> Meaning | None:
+    """The added word makes the table tell a harmless reason from an unknown one."""
+    return built_in_table(JobEvents.scheduler).meaning(f"ERROR {reason}")
 
 
 def _host(details: str) -> str:
