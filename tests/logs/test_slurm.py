@@ -60,6 +60,7 @@ def kinds(ran):
         ("slurmctld", "error: Can't save state, create file /s/job_state.new error No space left on device",
          "out-of-resources"),
         ("slurmctld", "error: Incomplete job record", "lost-job"),
+        ("slurmctld", "error: slurm_cred_create: fetch_identity() failed", "undeliverable"),
         ("slurmctld", "error: Munge decode failed: Expired credential", "communication"),
         ("slurmctld", "error: Node n1 appears to have a different slurm.conf than the slurmctld.", "configuration"),
         ("slurmctld", "Killing JobId=7 on DOWN node n1", "job-failure"),

@@ -613,7 +613,7 @@ signs:
       - "error: agent waited too long for nodes to respond"
       - "error: agent(batch_launch) removed pending request for * missing node {hosts}"
       - "error: *Can not create job credential"
-      - "error: *slurm_cred_create *"
+      - "error: *slurm_cred_create"
   - kind: undeliverable
     what: The controller's own prolog or epilog failed. A job does not start without that prolog.
     daemon: slurmctld
