@@ -25,8 +25,10 @@ from gridquake.logs.files import LogFile
 from gridquake.logs.formats import SHOWN_BY
 from gridquake.logs.options import Options
 from gridquake.logs.slurm_foreground import SlurmForeground
-from gridquake.runner.run_folder import HISTORY_FILE, RESULT_FILE
+from gridquake.runner.run_folder import HISTORY_FILE, PAGE_FILE, RESULT_FILE
 from gridquake.verdicts.result import Result
+
+OWN_FILES = HISTORY_FILE, PAGE_FILE, RESULT_FILE
 
 
 class PromisesOfRun(SitePromises):
@@ -48,7 +50,9 @@ def has_faults(run: Path) -> bool:
 
 def readable_logs(run: Path) -> list[Path]:
     """A run's folder also has the output of each container, which is in no format or repeats a log."""
-    files = [LogFile(path, str(path)) for path in sorted(run.glob("*[Ll]og*"))]
+    files = [
+        LogFile(path, str(path)) for path in sorted(run.iterdir()) if path.is_file() and path.name not in OWN_FILES
+    ]
     for file in files:
         file.survey(())
     return [file.path for file in files if set(file.readers) - {SlurmForeground}]
