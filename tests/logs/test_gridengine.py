@@ -145,3 +145,9 @@ def test_qacct_of_launches_that_have_no_times(check):
 def test_a_cut_record_of_qacct_stops_a_pass(check):
     ran = check(list(qacct(2))[:-3])
     assert (ran.status, incidents(ran)[0][0]) == (3, "unread")
+
+
+def test_a_line_that_is_there_twice_is_one_failure(check):
+    lines = [f"02/03/2026 10:00:{n:02}|worker|head|W|rescheduling job 7.1" for n in range(0, 40, 10)]
+    assert not check(sorted(lines * 2)).accused
+    assert check([line.replace("10:00", f"10:0{n}") for n in (0, 1) for line in lines]).accused == {"no-retry-loop"}

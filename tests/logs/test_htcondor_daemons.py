@@ -130,7 +130,6 @@ TROUBLES = [
     ("out-of-resources", "schedd", "**** PANIC -- OUT OF FILE DESCRIPTORS at line 7 in reli_sock.cpp"),
     ("lost-job", "schedd", "WARNING: Encountered corrupt log record 12 (byte offset 345)"),
     ("lost-job", "schedd", "Job 7.0 has no Owner attribute.  Removing...."),
-    ("job-failure", "dagman", "**** condor_scheduniv_exec.7.0 (condor_DAGMAN) pid 5 EXITING WITH STATUS 1"),
     ("unknown-error", "schedd", "ERROR: the flux table is upside down"),
     ("unknown-error", "startd", "slot1: Failed to polish the slot"),
     ("unknown-error", "startd", "(D_ERROR) The flux table is upside down"),

@@ -5,7 +5,7 @@ from gridquake.logs.gridengine import Messages
 from gridquake.logs.gridengine_records import Accounting, Qacct, Reporting
 from gridquake.logs.htcondor_daemons import DaemonLog
 from gridquake.logs.htcondor_events import JsonEvents, TextEvents, XmlEvents
-from gridquake.logs.pbs import PbsAccounting, PbsLog
+from gridquake.logs.pbs import PbsAccounting, PbsLog, Tracejob
 from gridquake.logs.reader import Reader
 from gridquake.logs.slurm_daemons import Slurmctld, Slurmd, Slurmdbd
 from gridquake.logs.slurm_foreground import SlurmForeground
@@ -26,7 +26,7 @@ FORMATS: dict[str, tuple[type[Reader], ...]] = {
     "gridengine-reporting": (Reporting,),
     "gridengine-accounting": (Accounting,),
     "qacct": (Qacct,),
-    "pbs": (PbsLog,),
+    "pbs": (PbsLog, Tracejob),
     "pbs-accounting": (PbsAccounting,),
 }
 READERS = tuple(reader for readers in FORMATS.values() for reader in readers)

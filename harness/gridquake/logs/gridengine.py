@@ -13,6 +13,8 @@ _HEAD = rf"({SLASHED}|{ISO})\|[\w .-]+\|(?:-?\d+\|)?[\w.-]+\|[A-Z]\|"
 _WRITER = re.compile(r"\|([\w .-]+)\|(?:-?\d+\|)?([\w.-]+)\|[A-Z]\|")
 # The threads that only the master has. Old releases cut their names to six letters.
 _MASTERS = re.compile("qmaste|worker|reader|schedu|listen|event|timer|signal|mirror")
+# A daemon gives its own address when it cannot open its port. The other words are only in the execd's lines.
+_NAMES_ITSELF = re.compile(r'error for "[^/"]*/(\w+)/\d+" running on|shepherd of job|active_jobs/|\bPD[CF]\b|\bPTF\b')
 _JOB = r"job (\d+)\.(\d+)"
 
 
@@ -27,13 +29,17 @@ class Messages(RuledReader):
         super()._begin()
         self._daemon = ""
         self._just_failed = ""
+        # The latest time stamp that had a failure, and the jobs that failed then.
+        self._failed_now: tuple[float, set[str]] = 0, set()
 
     @property
     def own_daemon(self) -> str:
-        return self._daemon or ("shadowd" if "messages_shadowd" in self.file else "execd")
+        return self._daemon or next((it for it in ("shadowd", "qmaster") if it in self.file), "Grid Engine")
 
     def _here(self) -> str:
         """Sets `host` to the host that wrote the line, and returns the daemon that wrote the line."""
+        if itself := _NAMES_ITSELF.search(self.line):
+            self._daemon = itself[1] or "execd"
         if found := _WRITER.search(self.line):
             self.host, thread = found[2], found[1].strip()
             self._daemon = "schedd" if thread == "schedd" else "qmaster" if _MASTERS.match(thread) else self._daemon
@@ -87,5 +93,12 @@ class Messages(RuledReader):
 
         The attempt counts as started at its end, which can only make the pause before the attempt seem longer.
         """
+        if outcome != "succeeded":
+            if self._failed_now[0] != self.earliest:
+                self._failed_now = self.earliest, set()
+            if job in self._failed_now[1]:
+                # The line is a copy.
+                return
+            self._failed_now[1].add(job)
         self.started(job, host)
         self.ended(job, outcome)

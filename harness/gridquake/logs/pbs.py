@@ -7,6 +7,7 @@ from typing import ClassVar
 from gridquake.history import events
 from gridquake.logs.declared import DeclaredReader, Happening
 from gridquake.logs.reader import Reader
+from gridquake.logs.signs.table import Meaning
 
 _STAMP = r"\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d++)?"
 _SEAM = re.compile(rf"(?<=\S) +(?={_STAMP};)")
@@ -51,6 +52,25 @@ class PbsLog(DeclaredReader):
             "Svr;die;caught signal 2$",
         ],
     }
+
+
+class Tracejob(DeclaredReader):
+    """Reads what `tracejob` prints: the lines about one job, from all the logs, without the job's id."""
+
+    format = "tracejob output"
+    scheduler = "pbs"
+    begins = rf"(?P<time>{_STAMP}) +[SLMA] {{3,}}+"
+    happenings: ClassVar[Mapping[Happening, Sequence[str]]] = {}
+    _HEADING = re.compile(rf"Job: ({_JOB_ID})")
+    _job = ""
+
+    def _take_wrapped(self, line: str) -> bool:
+        if heading := self._HEADING.match(line):
+            self._job = heading[1]
+        return bool(heading) or super()._take_wrapped(line)
+
+    def tell(self, meaning: Meaning) -> None:
+        super().tell(meaning._replace(parts={"job": self._job} | meaning.parts))
 
 
 class PbsAccounting(Reader):

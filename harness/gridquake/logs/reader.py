@@ -13,6 +13,7 @@ from gridquake.logs.attempts import LONG_RUN_S, SHORT_RUN_S, Attempts
 from gridquake.logs.cursor import Place
 from gridquake.logs.options import Options
 from gridquake.logs.signs.table import Meaning, Table, built_in_table
+from gridquake.logs.signs.topics import unknown_error
 from gridquake.logs.wrappings import SYSTEM, TAIL_HEADING, is_a_syslogs, unpaste, unstamp, unwrap_syslog
 
 __all__ = ["DAMAGE", "LONGEST_LINE", "LONG_RUN_S", "SHORT_RUN_S", "UNNAMED_HOST", "Place", "Reader"]
@@ -151,16 +152,17 @@ class Reader(Attempts, ABC):
         hosts, job = parts.get("hosts") or self.named_host, parts.get("job", "")
         if not entry:
             self.understood -= 1
-            self.emit(events.Sign("The log has errors that gridquake does not know.", hosts=hosts, job=job))
+            self.emit(unknown_error(self.line, hosts, job))
             return
         daemon = parts.get("daemon", "").lower().removeprefix("condor_") or entry.daemon or self.own_daemon
-        sign = events.Sign(entry.what.replace("{daemon}", daemon or "scheduler's"), entry.kind, hosts, job, daemon)
+        daemon = daemon or "scheduler's"
+        sign = events.Sign(entry.what.replace("{daemon}", daemon), entry.kind, hosts, job, daemon)
         sign.reason, sign.seconds, sign.advice = parts.get("reason", ""), float(parts.get("seconds", 0)), entry.next
         sign.is_an_end, sign.is_an_effect, sign.at_least = meaning.is_an_end, entry.is_an_effect, entry.at_least
         sign.invariant = entry.tested_by
         self.emit(sign)
         if entry.kind == "crash" and not meaning.is_an_end:
-            self.daemon_crashed(daemon or "unnamed")
+            self.daemon_crashed(daemon)
 
     def daemon_crashed(self, daemon: str) -> None:
         """Several lines may tell of one crash."""

@@ -7,6 +7,7 @@ from gridquake.logs.formats import FORMATS, READERS
 from gridquake.logs.reader import LONGEST_LINE, Reader
 from gridquake.logs.ruled import RuledReader
 from gridquake.logs.signs.table import built_in_table
+from gridquake.logs.slurm_daemons import AnySlurmDaemon
 from gridquake.logs.wrappings import SYSTEM, unstamp, unwrap_syslog
 
 Lines = Sequence[tuple[int, str]]
@@ -20,6 +21,8 @@ _OWN_STAMPS = {
 # or a message that only this reader's daemon writes.
 _BY_STAMP, _BY_MESSAGE, _BY_DAEMON = 1, 1_000, 1_000_000
 _GUESSED_LINES = 500
+# The first line of `systemctl status`.
+_STATUS_HEADING = re.compile(r"\W? ?(\w+)\.service - ")
 # A journal's line whose month is not in English, such as `mars 02 13:44:12 head1 slurmctld[500]: `.
 _OTHER_LANGUAGE = re.compile(
     r" *(?:\d\d? ?)?[^\W\d]\S*(?: \S+)? +\d\d? \d\d:\d\d:\d\d(?:\.\d+)? \S+ [\w./-]+(?:\[\d+\])?: "
@@ -40,7 +43,8 @@ def by_likeness(lines: Lines, name: str, *, is_excerpt: bool) -> list[type[Reade
             if sum(its) >= _BY_MESSAGE or 2 * sum(its) > len(its):
                 is_named = bool(reader.daemon and re.search(rf"{reader.daemon}(?![a-z])", name))
                 weights[reader] = sum(its) // _BY_DAEMON, is_named, sum(its)
-    return [max(weights, key=weights.__getitem__)] if weights else []
+    best = [reader for reader, weight in weights.items() if weight == max(weights.values())]
+    return [AnySlurmDaemon] if best[1:] and best[0].scheduler == AnySlurmDaemon.scheduler else best[:1]
 
 
 def why_not_read(lines: Sequence[str]) -> str:
@@ -57,6 +61,8 @@ def _as_read_by(reader: type[Reader], lines: Lines, is_excerpt: bool) -> list[st
 
 def _weight(reader: type[RuledReader], line: str) -> int:
     line, table = unstamp(line), built_in_table(reader.scheduler)
+    if (unit := _STATUS_HEADING.match(line)) and table.is_a_daemon(unit[1]):
+        return _BY_DAEMON if unit[1] == reader.daemon else _BY_MESSAGE
     if (wrapped := unwrap_syslog(line)) and SYSTEM.match(wrapped[2]):
         meaning = table.meaning(f"{wrapped[2]}: {wrapped[3]}", is_the_schedulers=False)
         daemon = meaning and meaning.entry and meaning.parts.get("daemon", meaning.entry.daemon)
@@ -70,7 +76,8 @@ def _weight(reader: type[RuledReader], line: str) -> int:
     own_stamp = _OWN_STAMPS.get(reader.scheduler)
     weight = _BY_STAMP if own_stamp and own_stamp.match(line) else 0
     if (meaning := table.meaning(line)) and meaning.entry:
-        if meaning.entry.daemon == reader.daemon != "":
+        names_it = meaning.entry.kind == "cannot-start" and re.search(rf"(?i)\b{reader.daemon}\b", line)
+        if reader.daemon and (meaning.entry.daemon == reader.daemon or (weight and names_it)):
             return weight + _BY_DAEMON
         # With another program's stamp, a few common words such as `fatal:` prove nothing.
         return weight + _BY_MESSAGE * bool(weight or meaning.entry.daemon)

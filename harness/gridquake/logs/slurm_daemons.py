@@ -200,3 +200,11 @@ class Slurmdbd(SlurmDaemon):
         """slurmdbd says this only when it has reached its database."""
         self._launched()
         self._now_works(True)
+
+
+class AnySlurmDaemon(Slurmctld):
+    """Reads an excerpt that any of Slurm's daemons could have written, and names none of them."""
+
+    format = "Slurm daemon log"
+    daemon = "Slurm"
+    programs = programs(r"slurm\w*")

@@ -8,9 +8,10 @@ from gridquake.logs.wrappings import ELISION
 # A message of several lines has a few lines with no stamp. This many in a row are something else.
 _LONGEST_RUN = 5
 # Lines that say nothing by themselves: an indented part of a message, an attribute, a stack's frame, a comment, a
-# rule of dashes, the frame around events, and the remarks of journalctl, syslog, tail and logrotate.
+# rule of dashes, the frame around events, and the remarks of systemctl, journalctl, syslog, tail and logrotate.
 _SAYS_NOTHING = re.compile(
     r"\s|[\W_]*$|[\w.]+ = |#|[\w./+-]+(?:\(\S*\))? ?\[0x[\da-f]+\]|Backtrace |Stack (?:dump|trace) |Module \S+ "
+    r"|(?:Loaded|Active|Docs|Process|Main PID|Tasks|Memory|CPU|CGroup|Drop-In|Status): |\W ?[─\w]\S*\.service - |[└├]─"
     r"|-- |==> |<\?xml|<!DOCTYPE|</?classads>|.* last message repeated|.* logfile turned over"
 )
 # A line that begins like a stamp or a record, or has many bytes that are not text.
@@ -23,6 +24,7 @@ _IS_WHOLE = re.compile(rf"#|--|==>|\[?(?:{ISO}|{SLASHED})\]?$")
 _ERROR = re.compile(
     r"(?:[\w./\[\]-]+: )*(?:(?i:error|fatal|panic|critical)(?: error)?:|ERROR\b|FATAL\b)"
     r"|.{0,80}(?:Segmentation fault|\(core dumped\)|Assertion .* failed|Traceback \(most recent)|terminate called "
+    r"|\s*(?:Active: failed |Main PID: \d+ \(code=(?:dumped|killed, signal=(?:SEGV|ABRT)))"
 )
 _TIME = re.compile(r"\d\d:\d\d:\d\d|\b1\d{9}:")
 DAMAGED = "Lines are damaged, or have a format that gridquake does not know."

@@ -1,8 +1,9 @@
 # Grid Engine's `messages` files, from Sun's 6.0 to Open Cluster Scheduler 9. A `|` ties a template to the level, or to
 # the start of the message. The first template that matches is taken.
-errors: '\|[EC]\|'
+# Grid Engine logs many of its own failures as mere warnings.
+errors: '\|[EC]\||\|W\|(?:can''?t|cannot|could not|unable to|failed|error)\b'
 jobs: '\b(?:job|ja-task|task \d+ of job) \(?"?(\d+(?:\.\d+)?)'
-daemons: (?:sge_)?(?:qmaster|execd|schedd|shadowd|shepherd|coshepherd)
+daemons: (?:sge_?)?(?:qmaster|execd|schedd|shadowd|shepherd|coshepherd)|sgemaster
 harmless:
   # Requests that were refused because of their sender's mistake.
   - "|denied: job * does not exist"
@@ -477,6 +478,7 @@ signs:
       - "|can't read usage file for job {job}"
       - "|can't open pid file * for job {job}"
       - "|can't read pid file * of shepherd"
+      - "|can't read pid from pid file"
       - "|can't read config file for job {job}"
       - "|can't read error file for job {job}"
       - "|can't find directory * for reaping job {job}"

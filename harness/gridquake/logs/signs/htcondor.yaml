@@ -5,6 +5,19 @@ jobs: '\((\d+\.\d+)(?:\.\d+)?\)|\b[Jj]ob (\d+\.\d+)|\d\[(\d+\.\d+)\]'
 daemons: 'condor\w*|htcondor'
 
 harmless:
+  # A DAG fails through its own nodes, or through a mistake in its own files.
+  - the following job(s) failed
+  - the following node(s) failed
+  - Aborting DAG
+  - "Error: Job proc (*) failed"
+  - a cycle exists in the dag
+  - DAG finished but not all nodes are complete
+  - "From submit: ERROR: you specified"
+  - "From submit: ERROR: on Line {number} of submit file"
+  - "From submit: ERROR: Executable file * does not exist"
+  - failed while reading from pipe
+  # A heading of the job router's table.
+  - "Recent: Started Succeeded Failed"
   # A daemon starts, and tries what the host may not have.
   - during DISCARD_SESSION_KEYRING_ON_STARTUP, continuing anyway
   - "SharedPortEndpoint: failed to open *shared_port_ad: No such file"
@@ -90,6 +103,7 @@ harmless:
   - "Failed to execute '*(errno=2: 'No such file or directory')"
   - "Failed to execute '*(errno=8: 'Exec format error')"
   - has gone over * memory limit
+  - has gone over memory limit
   - Job was held due to OOM event
   - Job {job} going into Hold state (code 1,
   - Job {job} going into Hold state (code 3,
@@ -665,17 +679,6 @@ signs:
       - submit attempt failed
       - Failed to run condor_submit for node
       - "Failed to submit job "
-  - kind: job-failure
-    what: A DAG ended before all of its nodes had succeeded.
-    next: Read the list of failed nodes in dagman.out, and then those jobs' own error output.
-    lines:
-      - the following job(s) failed
-      - the following node(s) failed
-      - Aborting DAG
-      - (condor_DAGMAN) pid {number} EXITING WITH STATUS 1$
-      - "Error: Job proc (*) failed"
-      - a cycle exists in the dag
-      - DAG finished but not all nodes are complete
 
   # ---- Jobs that do not start.
   - kind: loop

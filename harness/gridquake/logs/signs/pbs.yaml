@@ -18,6 +18,8 @@ harmless:
   - ;Job;*;saving task
   - ;Job;*;job successfully started
   - ;Job;*;job * reported successful start on
+  # A MOM needs no config file.
+  - "in read_config, fstat: config"
   # Requests that were refused because of their sender's mistake.
   - LOG_ERROR::Unknown Job Id*(15001)
   - LOG_ERROR::Unknown queue (
@@ -94,6 +96,9 @@ signs:
     what: Hosts had jobs that the server did not expect there. The jobs may have run in two places.
     lines:
       - stray job {job} found on {hosts}
+  - kind: job-failure
+    what: The server refused a node's report that a job had ended, so the job's result may be lost.
+    lines: [Server rejected Obit, server rejected job obit]
 
   - kind: unresponsive
     what: The scheduler could not get the server's state, so no jobs were started.
@@ -151,8 +156,16 @@ signs:
     what: The server could not deliver jobs to their nodes.
     lines:
       - "send of job to {hosts} failed {reason}"
+      - "send to MOM '{hosts}' failed"
       - Unable to Run Job, {reason}
       - "Failed to run: Execution server rejected request"
+  - kind: undeliverable
+    what: The server refused to run jobs on the nodes that the scheduler had chosen.
+    next: Compare the node's jobs in `pbsnodes` with those that really run there.
+    lines: ["cannot allocate node '{hosts}' to job"]
+  - kind: node-down
+    what: The server refused the status of nodes, because the status does not fit their configuration.
+    lines: ["Node {hosts} isn't declared to be NUMA"]
   - kind: loop
     what: Jobs were held, because they had failed to start too many times.
     lines: [too many failed attempts to run]
@@ -162,6 +175,7 @@ signs:
       - kill_task*not killing process
       - Unable to abort Job {job}
       - purging job * without checking MOM
+      - exiting job * still exists
   - kind: job-failure
     what: Nodes kept reporting the ends of jobs that the server did not expect.
     at_least: 10

@@ -1,7 +1,7 @@
 # The signs in the logs of slurmctld, slurmd, slurmstepd and slurmdbd, from release 14 on. The first match wins.
 errors: '(?:^|[\]:] +)(?:error|fatal|emerg): '
 jobs: '\b(?:JobI[dD]|StepId)=(\d+(?:[_+]\d+)?)|\[(\d+)\.(?:batch|extern|interactive|\d{1,5})\] |\b(?:[Jj]ob|JOB|STEP) (\d+(?:[_+]\d+)?)\b'
-daemons: slurm(?:ctld|d|dbd|stepd|scriptd|restd)|munged?|sackd
+daemons: slurm(?:ctld|d|dbd|stepd|scriptd|restd)?|munged?|sackd
 harmless:
   # The first start of a daemon finds no saved state.
   - "error: Could not open * state file *: No such file or directory$"
@@ -870,6 +870,7 @@ signs:
     daemon: slurmdbd
     next: Check that `sacctmgr show cluster` lists the cluster, and that SlurmUser has the same uid on both hosts.
     lines:
+      - trying to register a cluster * with no remote port
       - "error: CONN:{number} {reason}"
       - "error: *Cluster * not registered"
       - "error: *cluster not registered"

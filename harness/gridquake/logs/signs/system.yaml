@@ -25,6 +25,10 @@ signs:
       - "{daemon}.service: Main process exited, code=killed, status=*/FPE"
       - "{daemon}.service: Main process exited, code=killed, status=*/ILL"
       - "{daemon}.service: Failed with result 'core-dump'"
+      # `systemctl status` prints these above the journal's lines.
+      - "Main PID: {number} (code=dumped, signal={reason})"
+      - "Main PID: {number} (code=killed, signal=SEGV)"
+      - "Main PID: {number} (code=killed, signal=ABRT)"
   - kind: crash
     what: The {daemon} daemon aborted, because the C library found an error in it.
     next: Look for the core dump with `coredumpctl list`, and get its backtrace. Read the daemon's last lines.
@@ -126,3 +130,9 @@ signs:
     next: Read the unit's lines just before that time, with `journalctl -u`.
     lines:
       - "{daemon}.service: Failed with result {reason}"
+  - kind: unresponsive
+    what: systemd says that the daemon's unit has failed.
+    is_an_effect: true
+    next: Read the unit's lines just before that time, with `journalctl -u`.
+    lines:
+      - "Active: failed (Result: {reason}) since"

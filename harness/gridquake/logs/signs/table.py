@@ -102,12 +102,15 @@ class Table:
         for row in rows:
             if match := row.template.pattern.search(line):
                 parts = match.groupdict()
-                if "daemon" in parts and not self._daemons.fullmatch(parts["daemon"]):
+                if "daemon" in parts and not self.is_a_daemon(parts["daemon"]):
                     continue
                 if not row.entry or float(parts.get("seconds", "inf")) < row.entry.longer_than_s:
                     return None
                 return Meaning(row.entry, row.is_an_end, self._job_in(line) | parts)
         return Meaning(None, False, self._job_in(line)) if is_an_error and is_the_schedulers else None
+
+    def is_a_daemon(self, program: str) -> bool:
+        return bool(self._daemons.fullmatch(program))
 
     def _job_in(self, line: str) -> dict[str, str]:
         found = self._jobs.search(line)
