@@ -10,6 +10,7 @@ STATUS = [
     "Feb 03 10:07:19 head systemd[1]: Starting the master...",
 ]
 TRACEJOB = ["Job: 7.head", "02/03/2026 10:00:00  S    unable to run job, send to MOM 'n1' failed"]
+SLURM = "[2026-02-03T10:00:00.000] "
 PBS = "02/03/2026 10:00:00;0001;PBS_Server;Svr;PBS_Server;LOG_ERROR::"
 
 
@@ -17,6 +18,10 @@ PBS = "02/03/2026 10:00:00;0001;PBS_Server;Svr;PBS_Server;LOG_ERROR::"
     ("lines", "kind", "words"),
     [
         (STATUS, "crash", "crashed"),
+        ([*STATUS[:2], STATUS[2].replace("signal", "exit-code")], "cannot-start", "exited with an error"),
+        ([f"{SLURM}update_node: node n1 state set to FAILING"], "node-drained", "failing"),
+        ([f"{SLURM}error: Incomplete node data checkpoint file"], "lost-job", "saved state"),
+        ([f"worker-1  | {SLURM}error: Nodes n1 not responding"] * 2, "node-down", "Nodes stopped answering"),
         (TRACEJOB, "undeliverable", "could not deliver"),
         ([f"{PBS}job nanny, exiting job '7.head' still exists, sending a SIGKILL"], "unkillable", "killed"),
         (["[2026-02-03T10:00:00.000] fatal: Unable to process configuration file"], "cannot-start", "The Slurm daemon"),
@@ -45,3 +50,13 @@ def test_tracejob_names_its_job_and_host(check):
 def test_a_dag_that_fails_through_its_own_node_is_no_incident(check):
     lines = ["ERROR: the following job(s) failed:", "**** condor_dagman (condor_DAGMAN) pid 5 EXITING WITH STATUS 1"]
     assert check([f"02/03/26 10:00:00 {line}" for line in lines]).status == 0
+
+
+def test_a_state_file_that_does_not_exist_yet_is_not_incomplete(check):
+    missing = "Could not open node state file /s/node_state: No such file or directory"
+    lines = [
+        "slurmctld version 15.08.7 started on cluster c",
+        f"error: {missing}",
+        "error: Incomplete node data checkpoint file",
+    ]
+    assert check([SLURM + line for line in lines]).status == 0

@@ -33,6 +33,7 @@ class Slurmctld(SlurmDaemon):
         self._stopped_cleanly = False
         # For each node: when a command last gave the node a reason.
         self._updated_at: dict[str, float] = {}
+        self._found_no_state_at = -inf
 
     @rule(rf"(?:(?<=batch_job: )|(?<=het_job: )|(?<=pack_job: )|_slurm_rpc_submit_batch_job ){_JOB}", is_routine=True)
     def _submitted(self, job: str) -> None:
@@ -86,8 +87,15 @@ class Slurmctld(SlurmDaemon):
         self._updated_at[node] = self.earliest
         forget_oldest(self._updated_at)
 
+    @rule(r"Could not open \w+ state file .*: No such file or directory")
+    def _found_no_state(self) -> None:
+        self._found_no_state_at = self.earliest
+
     def tell(self, meaning: Meaning) -> None:
-        """A command that sets a node down ends the node's jobs. That is what the admin asked for."""
+        # Old releases also call a state file incomplete if the file does not exist yet.
+        if self.earliest - self._found_no_state_at < _ONE_COMMAND_S and "data checkpoint file" in self.line:
+            return
+        # A command that sets a node down ends the node's jobs. That is what the admin asked for.
         is_by_command = self.earliest - self._updated_at.get(meaning.parts.get("hosts", ""), -inf) < _ONE_COMMAND_S
         if not (is_by_command and meaning.entry and meaning.entry.kind == "job-failure"):
             super().tell(meaning)

@@ -30,8 +30,11 @@ _BREAK = re.compile(r"</?(?:br|p|pre|div|li|tr|blockquote)\b[^<>]*>", re.IGNOREC
 _TAG = re.compile(r"</?(?:span|code|tt|td|font|em|strong|html|body)\b[^<>]*>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
-# A mail's quote marks, an indent, and the file name or line number that grep adds.
-_MARGIN = re.compile(r"(?:[\s>]|^[A-Za-z./][\w./-]*:(?:\d+:)?(?=\[|\d+/|\d{4}-|\d{3} \()|^\d+:(?=\[|\d+/|\d{4}-))*")
+# A mail's quote marks, an indent, and what Compose or grep puts before a line.
+_MARGIN = re.compile(
+    r"(?:[\s>]|^[A-Za-z][\w.-]* +\| (?=\[|\d+/|\d{4}-)"
+    r"|^[A-Za-z./][\w./-]*:(?:\d+:)?(?=\[|\d+/|\d{4}-|\d{3} \()|^\d+:(?=\[|\d+/|\d{4}-))*"
+)
 # What `tail` and `head` print between files.
 TAIL_HEADING = re.compile(r"==> (.+) <==$")
 ELISION = re.compile(r"\W*(?:\.\.\.|…|\. \. \.|<?snip>?)")

@@ -18,6 +18,7 @@ harmless:
   - ;Job;*;saving task
   - ;Job;*;job successfully started
   - ;Job;*;job * reported successful start on
+  - ";Job;*;Not sending email: User does not want mail"
   # A MOM needs no config file.
   - "in read_config, fstat: config"
   # Requests that were refused because of their sender's mistake.
@@ -134,6 +135,10 @@ signs:
       - unable to contact node {hosts}
       - Server could not connect to MOM
     ends: [";Node;{hosts};node up"]
+  - kind: node-drained
+    what: The server took nodes offline, because the connections to them kept failing.
+    lines: ["Node '{hosts}' has had {number} failures in close proximity"]
+    ends: ["Node '{hosts}' is being marked back online"]
   - kind: node-drained
     what: Nodes were taken offline because a hook failed.
     lines:

@@ -8,6 +8,8 @@ harmless:
   - "error: NOTE: Trying backup *state save file"
   - "error: Domain socket directory *: No such file or directory$"
   - "error: xcpuinfo_hwloc_topo_load: failed (load will be required after read failures)"
+  # A user asks for more than the user's account allows.
+  - "error: This association * does not have access to qos"
   # Remarks that every start of a working daemon may make.
   - "error: Configured MailProg is invalid"
   - "error: Database settings not recommended values"
@@ -422,6 +424,7 @@ signs:
       - "error: *epilog killed by signal"
       - "error: *epilog didn't run"
       - "error: *spank/epilog {reason}"
+      - "spank-epilog: error: {reason}"
       - "error: *epilog poll timeout"
       - "error: *epilog*timeout after {number}"
       - "node {hosts} reason set to: Epilog error"
@@ -441,6 +444,7 @@ signs:
       - "error: prolog killed by signal"
       - "error: prolog didn't run"
       - "error: *spank/prolog {reason}"
+      - "spank-prolog: error: {reason}"
       - "error: *prolog poll timeout"
       - "error: prolog*timeout after {number}"
       - "slurmd error running * on *={hosts}: Job prolog failed"
@@ -481,6 +485,12 @@ signs:
     lines:
       - "node {hosts} reason set to: batch job complete failure"
       - "node {hosts} reason set to: SlurmdSpoolDir is full"
+  - kind: node-drained
+    what: An admin or a monitor marked nodes as failing.
+    daemon: slurmctld
+    next: Read the reason with `sinfo -R`, and check the jobs that ran on these nodes.
+    lines:
+      - "update_node: node {hosts} state set to FAIL*"
   - kind: node-drained
     what: Slurm drained the nodes.
     is_an_effect: true

@@ -121,6 +121,7 @@ signs:
       - "{daemon}.service*Main process exited, code=exited, status={nonzero}"
       - "{daemon}.service: Control process exited, code=exited*status={nonzero}"
       - "{daemon}.service: Failed with result 'exit-code'"
+      - "Active: failed (Result: exit-code) since"
       - "{daemon}.service: Failed with result 'protocol'"
       - Unit {daemon}.service entered failed state
       - Failed to start {daemon}.service
