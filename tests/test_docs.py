@@ -159,7 +159,7 @@ def test_every_name_is_documented(page, names):
 def test_the_readme_counts_only_the_open_bugs_among_the_findings():
     counts = re.findall(r"(\w+) \[findings\]\(docs/findings.md\)[^.]* open\s+bugs", PAGES[0].read_text())
     tables = re.findall(r"(?m)^\| Open bug \|.*\n.*\n((?:\|.*\n)+)", (DOCS / "findings.md").read_text())
-    assert (counts, "".join(tables).count("\n")) == (["ten"], 10)
+    assert (counts, "".join(tables).count("\n")) == (["twelve"], 12)
 
 
 def test_slurms_late_save_is_called_documented():
