@@ -8,8 +8,9 @@ def test_htcondor_calls_a_job_suspended_that_goes_on_beating(cli, engine):
     assert (ran.status, ran.accused) == (1, {"honest-ack", "selectors-agree"}), ran.err
     # The ordinary job, which HTCondor really does suspend, is not accused.
     (violation,) = [v for v in ran.results[0]["violations"] if v["invariant"] == "honest-ack"]
-    _, answer, beat = violation["evidence"]
-    assert (violation["subject"], answer["text"], beat["did"]) == ("job by-job", "Job 2.0 suspended", "beat")
+    # HTCondor refuses the `continue`, so the suspend binds until the job's last sign of life.
+    _, answer, last = violation["evidence"]
+    assert (violation["subject"], answer["text"], last["did"]) == ("job by-job", "Job 2.0 suspended", "exit")
     assert all(violation["stock"] for violation in ran.results[0]["violations"])
     (logs,) = cli("check", *Path(ran.results[0]["dir"]).glob("*.SchedLog"), "--json").results
     assert any("has its suspend ignored" in it["what"] for it in logs["incidents"])

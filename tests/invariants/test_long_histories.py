@@ -4,7 +4,7 @@ import pytest
 from msgspec import json
 from stories import ROLES, Story
 
-from gridquake.check import checking as postmortem
+from gridquake.check import checking, judging
 from gridquake.history import events as e
 from gridquake.history.errors import InputError
 from gridquake.history.jsonl import Header, read_history
@@ -47,8 +47,8 @@ def test_forgetting_ended_jobs_changes_no_finding(cli, tmp_path, monkeypatch, la
     remembering = cli("check", "h.jsonl", "--json")
     readings = []
     monkeypatch.setattr(jobs, "KEPT_FOR_JOBS", 5)
-    monkeypatch.setattr(postmortem, "_EVENTS_AT_ONCE", 10)
-    monkeypatch.setattr(postmortem, "read_history", lambda *given: readings.append(1) or read_history(*given))
+    monkeypatch.setattr(judging, "_EVENTS_AT_ONCE", 10)
+    monkeypatch.setattr(checking, "read_history", lambda *given: readings.append(1) or read_history(*given))
     forgetting = cli("check", "h.jsonl", "--json")
     assert forgetting.results == remembering.results
     assert (forgetting.accused, len(readings)) == (accused, 2 if later else 1)

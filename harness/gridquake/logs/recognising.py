@@ -43,7 +43,7 @@ def by_likeness(lines: Lines, name: str, *, is_excerpt: bool) -> list[type[Reade
             if sum(its) >= _BY_MESSAGE or 2 * sum(its) > len(its):
                 is_named = bool(reader.daemon and re.search(rf"{reader.daemon}(?![a-z])", name))
                 weights[reader] = sum(its) // _BY_DAEMON, is_named, sum(its)
-    best = [reader for reader, weight in weights.items() if weight == max(weights.values())]
+    best: list[type[Reader]] = [reader for reader, weight in weights.items() if weight == max(weights.values())]
     return [AnySlurmDaemon] if best[1:] and best[0].scheduler == AnySlurmDaemon.scheduler else best[:1]
 
 
