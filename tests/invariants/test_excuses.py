@@ -271,3 +271,10 @@ def test_the_first_of_many_drains_still_binds():
     for number in range(40):
         story.order(1 + number, "drain")
     assert "drain-by-address" in accused(story.start(41, "j"))
+
+
+def test_a_hold_may_hide_that_another_part_of_a_job_failed_to_launch():
+    half = Story(outage_time=5).running("j", spans=2).process(20, "j", "gone")
+    for story, is_accused in ((half, False), (spanning(), True)):
+        story.control(20.2, "hold", "j").at(20.3, e.AttemptEnded("j", "a2", "interrupted"))
+        assert ("no-needless-kill" in accused(story)) == is_accused

@@ -96,7 +96,9 @@ class Hearing:
             since, until, stalls_since = weighing.counted_from, breach.until, self._stalls_since(weighing)
             # With no time allowed and nothing to recover from, no stall can explain the breach.
             spare_s, overrun_s = overrun_s, overrun_s if limits or excuse else inf
-            remarks.append(f"that time is counted from {since:.2f} s, because {excuse.reason}" if excuse else "")
+            if excuse:
+                counted = "" if excuse.lacks_s else f"that time is counted from {since:.2f} s, because "
+                remarks.append(counted + excuse.reason)
         if excuse and excuse.evidence and excuse.evidence not in evidence:
             evidence = sorted([excuse.evidence, *evidence], key=_latest)
         is_on_any_agent = breach.hosts is world.services.agents

@@ -74,10 +74,12 @@ class Attempts:
 
     def _stated_end(self, event: events.AttemptEnded) -> None:
         job, outcome = self._jobs[event.job], event.outcome
-        if outcome == "preempted" or (job.spans > 1 and outcome != "interrupted"):
+        # A hold or a cancel may have come first, and hidden that the attempt failed to launch on one of its hosts.
+        has_launched = job.is_whole if job.spans > 1 else job.starts > 0
+        may_have_failed = outcome == "launch-failed" or (outcome == "interrupted" and not has_launched)
+        if outcome == "preempted" or (job.spans > 1 and (outcome != "interrupted" or may_have_failed)):
             job.stated_ends += (event,)
-        # A hold or a cancel may have come first, and hidden that the attempt failed to launch.
-        if outcome == "launch-failed" or (outcome == "interrupted" and not job.starts):
+        if may_have_failed:
             for host in self.hosts_under(event):
                 self.failed_launches[host].append(event)
 
