@@ -7,9 +7,9 @@ demo: .venv/installed
 	$(BIN)/gridquake selftest --seeds 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet or alone)'
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m 'not (chaos or needs_quiet or alone or long)'
 	$(BIN)/pytest --numprocesses 2 -m '(chaos or needs_quiet) and not (long or alone)'
-	$(BIN)/pytest -m alone
+	$(BIN)/pytest -m 'alone and not long'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 soak: .venv/installed-dev
 	$(BIN)/gridquake selftest --seeds 60 --sweeps
 	$(BIN)/gridquake explore --runs 100000 --seed 3000000
-	CI=true $(BIN)/pytest -m 'needs_quiet and long'
+	CI=true $(BIN)/pytest -m 'long and not chaos'
 	$(BIN)/gridquake run --runtime docker --jobs 2 --repeat 3
 	$(BIN)/python ci/kill_runs.py
 

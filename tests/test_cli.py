@@ -17,7 +17,15 @@ def test_a_run_leaves_its_own_folder(cli):
     assert json.loads((first / "result.json").read_text()) == ran.results[0]
 
 
-@pytest.mark.parametrize("name", [name for name in DEFECTS if not DEFECTS[name].has_real_cost])
+# The result of `list-cut-short` has thousands of violations, and takes half a minute to write three times.
+IN_SIM = [
+    pytest.param(name, marks=[pytest.mark.long] * (name == "list-cut-short"))
+    for name, defect in DEFECTS.items()
+    if not defect.has_real_cost
+]
+
+
+@pytest.mark.parametrize("name", IN_SIM)
 def test_a_defect_is_caught_live_by_its_replay_and_from_its_history(cli, name):
     defect = DEFECTS[name]
     ran = cli("run", defect.scenario, "--defect", name, "--seed=3", "--json")

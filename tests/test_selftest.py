@@ -1,14 +1,17 @@
 import json
 
+import pytest
+
 from gridquake.invariants.rules.no_stale_claim import NoStaleClaim
 from gridquake.schedulers.reference import DEFECTS
 
 
-def test_selftest_holds_on_three_seeds(cli):
-    ran = cli("selftest", "--seeds=3", "--json")
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.long)])
+def test_selftest_holds(cli, seeds):
+    ran = cli("selftest", f"--seeds={seeds}", "--json")
     assert ran.status == 0, ran.err
     trials = json.loads(ran.out)["trials"]
-    caught = {trial["defect"] for trial in trials if trial["example"] and trial["seeds"] == 3}
+    caught = {trial["defect"] for trial in trials if trial["example"] and trial["seeds"] == seeds}
     assert set(DEFECTS) - caught == {"dependency-blowup", "exponential-cycle-check", "descriptor-leak"}
 
 

@@ -148,6 +148,7 @@ def test_a_login_that_fails_is_an_error_with_its_cause(cli, site):
     assert "Permission denied" in ran.results[0]["reason"]
 
 
+@pytest.mark.long
 def test_a_load_run_keeps_to_the_cap_and_takes_its_jobs_away(cli, site):
     ran = cli("load", "--time=3s", "--job-time=5m", "--users=3", "--mix=submitter,chain", *site.options(max_jobs=6))
     assert ran.status == 0, ran.err

@@ -6,21 +6,12 @@ from gridquake.suites.selection import select
 
 pytestmark = pytest.mark.needs_quiet
 
-# Those of the founding reports, and one for each invariant that they leave out.
-ALWAYS = {
-    *list(DEFECTS)[:6],
-    "ids-repeat",
-    "first-dependency-suffices",
-    "agent-forgets-jobs",
-    "children-survive",
-    "newest-first",
-    "slot-freed-before-clean-up",
-    "wall-clock-timeouts",
-}
+# `make test` runs the defects of the founding reports, one that needs a real clock and one that has a real cost.
+ALWAYS = {*list(DEFECTS)[:6], "wall-clock-timeouts", "descriptor-leak"}
 
 
 def marks(name):
-    return [pytest.mark.alone] if DEFECTS[name].has_real_cost else [] if name in ALWAYS else [pytest.mark.long]
+    return [pytest.mark.alone] * DEFECTS[name].has_real_cost + [pytest.mark.long] * (name not in ALWAYS)
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=marks(name)) for name in DEFECTS])

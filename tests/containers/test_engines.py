@@ -42,6 +42,7 @@ def signal_the_way_in(run, number):
                 process.send_signal(number)
 
 
+@pytest.mark.long
 def test_a_remote_engine_needs_no_port_and_its_death_is_an_error(remote, tmp_path):
     with long_run(tmp_path / "run", "--runtime=docker", environment=remote) as run:
         containers = connect().api.containers(filters={"name": run.project})

@@ -98,6 +98,10 @@ def test_faults_of_a_host_show_there_and_heal(trial):
             elif fault == "failing-names":
                 host.crash_and_restart()
                 host.run(AWAIT_A_LOOK_UP)
+            elif fault == "clock-forward":
+                # An idle agent need not read the wall clock. A new agent does so when it writes its first line.
+                host.crash_and_restart()
+                run.cluster.submit("succeed").wait("succeeded")
         assert not host.run(symptom, may_fail=True).status, fault
     run.cluster.submit("succeed").wait("succeeded")
     assert run.conclude().verdict == "passed", run.result.reason
@@ -127,6 +131,7 @@ def test_a_script_and_links_that_the_cluster_was_not_set_up_for(trial, own_fault
     assert run.conclude().verdict == "passed"
 
 
+@pytest.mark.long
 def test_every_fault_that_is_made_to_do_nothing_is_inconclusive(trial, monkeypatch, own_fault):
     async def do_nothing(self, fault):
         pass

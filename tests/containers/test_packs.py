@@ -24,6 +24,7 @@ def test_agents_are_cut_off_one_by_one(packed, engine):
 
 
 @pytest.mark.needs_quiet
+@pytest.mark.long
 def test_a_cut_that_does_nothing_is_inconclusive(packed, engine, monkeypatch):
     async def do_nothing(*_):
         pass

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def test_htcondor_calls_a_job_suspended_that_goes_on_beating(cli, engine):
     ran = cli("run", "suspend-local-job", "--scheduler=htcondor", "--json")
@@ -38,6 +40,7 @@ def test_slurm_with_a_changed_setting_hangs_when_stopped_and_leaves_its_stacks(c
     assert result["versions"]["slurmctld"]["master"][0].isdecimal()
 
 
+@pytest.mark.long
 def test_slurm_takes_a_load(cli, engine):
     ran = cli(
         "load", "--scheduler=slurm", "--rate=1", "--time=6s", "--mix=submitter,chain,poller", "--users=3", "--json"

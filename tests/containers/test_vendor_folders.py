@@ -61,6 +61,7 @@ def test_no_file_of_a_run_holds_a_secret_that_a_host_has_printed(cli, toy, tmp_p
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="it makes a Debian package")
+@pytest.mark.long
 def test_an_image_is_rebuilt_when_its_base_or_a_package_changes(toy, tmp_path):
     nightly = f"gridquake-test/nightly:{secrets.token_hex(4)}"
 

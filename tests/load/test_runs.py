@@ -48,6 +48,7 @@ def test_a_fixed_rate_is_shared_among_workers(cli):
 
 
 @pytest.mark.needs_quiet
+@pytest.mark.long
 def test_a_ramp_stops_short_of_what_the_slots_can_do(cli):
     # Two slots, and half a second a job.
     options = ["--hosts=1", "--job-time=500ms", "--mix=submitter", "--threshold=start.max=1s"]
