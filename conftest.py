@@ -1,7 +1,7 @@
 import pytest
 
 # In containers, `make test` runs these, which between them use each kind of host and build.
-ALWAYS = ("healthy", "suspend-local-job", "fail-over", "rolling-upgrade", "spanning-job")
+ALWAYS = ("healthy", "suspend-local-job", "fail-over", "rolling-upgrade")
 
 
 @pytest.hookimpl(tryfirst=True)

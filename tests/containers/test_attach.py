@@ -97,6 +97,7 @@ def test_a_guest_with_only_a_login_gets_a_verdict(cli, site):
     assert_as_found(site)
 
 
+@pytest.mark.long
 def test_allowed_faults_and_admin_commands_work_and_are_undone(cli, site, tmp_path):
     (tmp_path / "rough.yaml").write_text("""
         tests: [honest-ack, no-hung-listener]

@@ -99,8 +99,7 @@ def test_faults_of_a_host_show_there_and_heal(trial):
                 host.crash_and_restart()
                 host.run(AWAIT_A_LOOK_UP)
             elif fault == "clock-forward":
-                # An idle agent need not read the wall clock. A new agent does so when it writes its first line.
-                host.crash_and_restart()
+                # An idle agent need not read the wall clock. The agent does so when it logs the end of a job.
                 run.cluster.submit("succeed").wait("succeeded")
         assert not host.run(symptom, may_fail=True).status, fault
     run.cluster.submit("succeed").wait("succeeded")

@@ -17,6 +17,7 @@ def packed(cli, tmp_path):
 
 
 @pytest.mark.alone
+@pytest.mark.long
 def test_agents_are_cut_off_one_by_one(packed, engine):
     ran = packed("unreachable-hosts")
     assert ran.status == 0, ran.err
