@@ -8,7 +8,8 @@ from datetime import datetime
 import msgspec
 
 from gridquake.history import events
-from gridquake.logs.reader import Place, Reader
+from gridquake.logs.cursor import Place
+from gridquake.logs.reader import Reader
 
 # The codes in sge_status(5) for a failure before the job began, and for a job that was moved on purpose.
 _NOT_LAUNCHED = range(1, 12)

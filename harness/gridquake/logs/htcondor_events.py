@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from gridquake.logs.clock import ISO, SLASHED
+from gridquake.logs.cursor import Place
 from gridquake.logs.htcondor_jobs import RELEVANT, JobEvents
-from gridquake.logs.reader import Place
 
 # An event's further lines, such as its table of resources, say nothing about how the job ended.
 _MOST_LINES = 20

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from gridquake.history import events
 from gridquake.history.recent import forget_oldest
+from gridquake.logs.attempts import LONG_RUN_S, SHORT_RUN_S
 from gridquake.logs.clock import HOUR_S
+from gridquake.logs.cursor import Place
 from gridquake.logs.htcondor_fatal import CRASH, OWN_FAULT, daemon_at_fault
-from gridquake.logs.reader import DAMAGE, LONG_RUN_S, SHORT_RUN_S, Place, Reader
+from gridquake.logs.reader import DAMAGE, Reader
 from gridquake.logs.signs.table import Entry, Meaning, built_in_table
 
 _SUBMIT, _EXECUTE, _CANNOT_EXECUTE, _EVICTED, _TERMINATED, _EXCEPTION, _ABORTED = 0, 1, 2, 4, 5, 7, 9

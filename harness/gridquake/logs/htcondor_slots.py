@@ -1,7 +1,8 @@
 """Follows the slots in an HTCondor StartLog: how long a claim is idle, and how long a job takes to be killed."""
 
 from gridquake.history import events
-from gridquake.logs.reader import Place, Reader
+from gridquake.logs.cursor import Place
+from gridquake.logs.reader import Reader
 from gridquake.logs.ruled import rule
 from gridquake.logs.signs.table import Entry, Meaning
 

@@ -9,14 +9,11 @@ from typing import ClassVar
 
 from gridquake.history import events
 from gridquake.logs import strays
-from gridquake.logs.attempts import LONG_RUN_S, SHORT_RUN_S, Attempts
-from gridquake.logs.cursor import Place
+from gridquake.logs.attempts import Attempts
 from gridquake.logs.options import Options
 from gridquake.logs.signs.table import Meaning, Table, built_in_table
 from gridquake.logs.signs.topics import unknown_error
 from gridquake.logs.wrappings import SYSTEM, TAIL_HEADING, is_a_syslogs, unpaste, unstamp, unwrap_syslog
-
-__all__ = ["DAMAGE", "LONGEST_LINE", "LONG_RUN_S", "SHORT_RUN_S", "UNNAMED_HOST", "Place", "Reader"]
 
 # The exceptions that stray bytes or a truncated line can cause.
 DAMAGE = (ValueError, IndexError, OverflowError)
